@@ -1,0 +1,119 @@
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { execa } from "execa";
+
+export const root = resolve(__dirname, "../..");
+
+export function writeFiles(dir: string, files: Record<string, string>) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  }
+}
+
+/** The shell's variables with the checkout's tools first on PATH, and without the developer's accounts. */
+export function cleanEnv() {
+  const kept = Object.entries(process.env).filter(([name]) => !/^(SLESS_|NUBES_|PULUMI_|KUBECONFIG$)/.test(name));
+  return {
+    ...Object.fromEntries(kept),
+    PATH: join(root, ".tools/bin") + delimiter + process.env.PATH,
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_IGNORE_AMBIENT_PLUGINS: "false",
+  } as Record<string, string>;
+}
+
+interface ProjectOptions {
+  /** An existing Pulumi project. Without it, one is made from `program` and `files`. */
+  dir?: string;
+  /** CommonJS, with `pulumi` and everything that the package exports in scope. */
+  program?: string;
+  files?: Record<string, string>;
+  env?: Record<string, string>;
+  name?: string;
+  stack?: string;
+}
+
+export type Project = Awaited<ReturnType<typeof createProject>>;
+
+/** A stack driven by the plain `pulumi` command, with a home, a backend and a config file of its own. */
+export async function createProject(options: ProjectOptions) {
+  const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
+  const dir = options.dir ?? join(scratch, "project");
+  const stack = options.stack ?? "test";
+  const configFile = join(scratch, "config.yaml");
+  const env: Record<string, string> = {
+    ...cleanEnv(),
+    PULUMI_HOME: join(scratch, "home"),
+    PULUMI_BACKEND_URL: `file://${scratch}`,
+    PULUMI_CONFIG_PASSPHRASE: "test",
+    PULUMI_STACK: stack,
+    ...options.env,
+  };
+
+  const write = (files: Record<string, string>) => writeFiles(dir, files);
+  const setProgram = (program: string) =>
+    write({
+      "index.js": `const pulumi = require("@pulumi/pulumi");
+const { sless, nubes, Database, Migrations, HttpFunction, CronFunction, linkEnv } = require("pulumi-sless");
+${program}`,
+    });
+
+  /** Starts `pulumi`. The result has `exitCode`, `stdout` and `all`; a failure does not reject. */
+  const spawn = (args: string[], moreEnv: Record<string, string> = {}, detached = false) => {
+    const readsConfig = ["up", "preview", "refresh", "destroy", "config"].includes(args[0]);
+    const flags = ["--non-interactive", "--color=never", ...(readsConfig ? ["--config-file", configFile] : [])];
+    return execa("pulumi", [...flags, ...args], {
+      cwd: dir,
+      env: { ...env, ...moreEnv },
+      extendEnv: false,
+      all: true,
+      reject: false,
+      detached,
+    });
+  };
+  const expectExit = async (succeeds: boolean, args: string[]) => {
+    const result = await spawn(args);
+    if (result.code === "ENOENT") throw new Error("Pulumi is not installed: `npm test` sets it up.");
+    if ((result.exitCode === 0) !== succeeds) {
+      throw new Error(`pulumi ${args.join(" ")} should have ${succeeds ? "succeeded" : "failed"}:\n${result.all}`);
+    }
+    return result;
+  };
+  const run = async (...args: string[]) => (await expectExit(true, args)).all;
+  const json = async (...args: string[]) => JSON.parse((await expectExit(true, args)).stdout);
+
+  if (!options.dir) {
+    write({
+      "Pulumi.yaml": `name: ${options.name ?? "app"}\nruntime: nodejs\n`,
+      "package.json": "{}",
+      ...options.files,
+    });
+    setProgram(options.program ?? "");
+    symlinkSync(join(root, "node_modules"), join(dir, "node_modules"));
+  }
+  await run("stack", "init", stack);
+
+  return {
+    dir,
+    scratch,
+    env,
+    write,
+    setProgram,
+    spawn,
+    /** Runs `pulumi`, which must succeed, and returns what it printed. */
+    run,
+    /** Runs `pulumi`, which must fail, and returns what it printed. */
+    fails: async (...args: string[]) => (await expectExit(false, args)).all,
+    up: (...args: string[]) => run("up", "--yes", "--skip-preview", ...args),
+    refresh: (...args: string[]) => run("refresh", "--yes", "--skip-preview", ...args),
+    destroy: (...args: string[]) => run("destroy", "--yes", "--skip-preview", ...args),
+    outputs: () => json("stack", "output", "--json", "--show-secrets"),
+    state: (...args: string[]) => json("stack", "export", ...args),
+    remove: () => {
+      rmSync(scratch, { recursive: true, force: true });
+      // `stack init` takes no --config-file, and leaves the passphrase's salt in the project.
+      rmSync(join(dir, `Pulumi.${stack}.yaml`), { force: true });
+    },
+  };
+}
