@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { chmodSync, mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Faults } from "./faults/faults";
+import type { Dialects, FaultRow } from "./faults/types";
+import { nubesDialect } from "./nubes/faults";
+import { type Random, seededRandom } from "./random";
+import { slessDialect } from "./sless/faults";
+import { checkTiming, defaultTiming, draw, type Timing, type TimingKey } from "./timing";
+import { Tokens } from "./tokens";
+
+/** Something that the platform spent time on. Times are milliseconds since the epoch. */
+export interface Activity {
+  kind: "operation" | "lock-tail" | "build" | "pod-start" | "job" | "finalizer";
+  /** What it happened to: an instance's uid, or `namespace/name` in sless. */
+  subject: string;
+  /** The operation's name, or the sless kind (`function`, `service`, `trigger`, `job`). */
+  name: string;
+  start: number;
+  end: number;
+}
+
+/** One line that a function, service or job printed. */
+export interface LogLine {
+  namespace: string;
+  name: string;
+  text: string;
+}
+
+export interface ContextOptions {
+  /** Ids of known faults, in any letter case, or rows of your own. */
+  faults?: (string | FaultRow)[];
+  timing?: Timing;
+  /**
+   * Decides every `[min, max]` timing and every fault's `probability`.
+   * @default 1
+   */
+  seed?: number;
+  /** Receives what functions and jobs print. */
+  onLog?: (line: LogLine) => void;
+}
+
+const defaultDialects: Dialects = { sless: slessDialect, nubes: nubesDialect };
+
+/** What the two halves of one local cloud share. */
+export class CloudContext {
+  readonly id: string = randomUUID();
+  /** Scratch space, removed on stop. */
+  readonly dir: string;
+  readonly random: Random;
+  readonly faults: Faults;
+  readonly tokens = new Tokens();
+  readonly timeline: Activity[] = [];
+  private readonly stopping = new AbortController();
+  private readonly timers = new Set<NodeJS.Timeout>();
+
+  constructor(private readonly options: ContextOptions = {}) {
+    checkTiming(options.timing ?? {});
+    this.random = seededRandom(options.seed ?? 1);
+    this.faults = new Faults(this.random);
+    this.faults.inject(...(options.faults ?? []));
+    setMaxListeners(0, this.signal);
+    this.dir = realpathSync(mkdtempSync(join(tmpdir(), "sless-local-")));
+    // Under root, PostgreSQL runs as another user, who must be able to reach its folder.
+    chmodSync(this.dir, 0o711);
+  }
+
+  /** Aborted as soon as the cloud begins to stop. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  /** Milliseconds for one piece of work; `label` names the work. A fault's lag is a floor under the user's timing. */
+  duration(key: TimingKey, label = ""): number {
+    const durations = [this.options.timing?.[key] ?? defaultTiming[key], ...this.faults.lags(key)];
+    return Math.max(...durations.map((duration) => draw(duration, () => this.random(`${key} ${label}`))));
+  }
+
+  /** One point of wire shape or behaviour. Read it when it is needed, as faults come and go. */
+  dialect<Api extends keyof Dialects, Key extends keyof Dialects[Api]>(api: Api, key: Key): Dialects[Api][Key] {
+    return this.faults.dialect(api, key) ?? defaultDialects[api][key];
+  }
+
+  /** Runs `action` later, unless the cloud stops or the returned function is called first. */
+  after(ms: number, action: () => void): () => void {
+    if (this.signal.aborted) return () => {};
+    const timer = setTimeout(() => {
+      this.timers.delete(timer);
+      action();
+    }, ms);
+    this.timers.add(timer);
+    return () => {
+      this.timers.delete(timer);
+      clearTimeout(timer);
+    };
+  }
+
+  /** Never resolves if the cloud stops first, so the work behind it is abandoned: a `stop()` must not wait for it. */
+  sleep(ms: number): Promise<void> {
+    return new Promise((resolve) => this.after(ms, resolve));
+  }
+
+  record(activity: Activity): void {
+    this.timeline.push(activity);
+  }
+
+  log(line: LogLine): void {
+    this.options.onLog?.(line);
+  }
+
+  /** Ends the timers, lets the halves stop, and removes the scratch space. */
+  async stop(stopHalves?: () => Promise<unknown>): Promise<void> {
+    this.stopping.abort();
+    for (const timer of this.timers) clearTimeout(timer);
+    try {
+      await stopHalves?.();
+    } finally {
+      await rm(this.dir, { recursive: true, force: true, maxRetries: 5 });
+    }
+  }
+}

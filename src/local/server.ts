@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import type { CloudContext } from "./context";
+import type { Api, Facts, Reply, SeenRequest } from "./faults/types";
+
+/** One of the two APIs, as the server needs it. */
+export interface Half {
+  app: { fetch(request: Request): Response | Promise<Response> };
+  /** The path that intercepts match, where it is not the URL's own. */
+  route?(url: URL): string;
+  /** What an intercept's `when` may want to know and cannot read from the request. */
+  facts?(request: Omit<SeenRequest, "facts">): Facts;
+  stop(): Promise<void>;
+}
+
+export interface RequestRecord {
+  /** When it arrived, in milliseconds since the epoch. */
+  time: number;
+  api: Api;
+  method: string;
+  /** As sent, without the query. */
+  path: string;
+  /** 0 if the connection was dropped. */
+  status: number;
+}
+
+export interface Listening {
+  origin: string;
+  close(): void;
+}
+
+/** Serves one half on a free loopback port, behind the intercepts. */
+export async function listen(ctx: CloudContext, api: Api, half: Half, requests: RequestRecord[]): Promise<Listening> {
+  const listener = getRequestListener(
+    async (request, { incoming, outgoing }) => {
+      const arrival = { time: Date.now(), api, method: request.method, path: new URL(request.url).pathname };
+      outgoing.setHeader("x-sless-local", ctx.id);
+      const response = await answer(ctx, api, half, request);
+      requests.push({ ...arrival, status: response?.status ?? 0 });
+      if (!response) incoming.socket.destroy();
+      return response ?? RESPONSE_ALREADY_SENT;
+    },
+    // The cloud lives inside users' test processes, whose Request and Response are not ours to replace.
+    { overrideGlobalObjects: false },
+  );
+  // Only clients close idle connections: a reset that no fault asked for would make tests flaky.
+  const server = createServer({ keepAliveTimeout: 0 }, (incoming, outgoing) => void listener(incoming, outgoing));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+/** The reply to send, or undefined to drop the connection. */
+async function answer(ctx: CloudContext, api: Api, half: Half, incoming: Request): Promise<Response | undefined> {
+  const { method, headers } = incoming;
+  const url = new URL(incoming.url);
+  // Read in full before any fault, so that an early reply never resets a client that is still sending.
+  const bytes = method === "GET" || method === "HEAD" ? undefined : Buffer.from(await incoming.arrayBuffer());
+  const handle = async (): Promise<Response> => half.app.fetch(new Request(url, { method, headers, body: bytes }));
+
+  const body = bytes && headers.get("content-type")?.includes("json") ? bytes.toString() : "";
+  const plain = { method, path: half.route?.(url) ?? url.pathname, query: url.searchParams, headers, body };
+  const seen = { ...plain, facts: half.facts?.(plain) ?? {} };
+  const rule = ctx.faults.intercept(api, seen);
+  if (!rule) return handle();
+
+  const handled = rule.afterEffect ? await handle() : undefined;
+  if (rule.delayMs) await ctx.sleep(rule.delayMs);
+  if (rule.drop) return undefined;
+  if (rule.reply) return toResponse(typeof rule.reply === "function" ? rule.reply(seen) : rule.reply);
+  return handled ?? handle();
+}
+
+function toResponse({ status, body, headers }: Reply): Response {
+  if (body === undefined || typeof body === "string") return new Response(body || null, { status, headers });
+  return Response.json(body, { status, headers });
+}
