@@ -1,0 +1,86 @@
+import { some, SourceError } from "./error";
+import type { Folder } from "./folder";
+
+export interface Handler {
+  runtime: string;
+  entrypoint: string;
+  /** The handler's file, when it needs bundling. */
+  typescript?: string;
+}
+
+interface Language {
+  runtime: string;
+  /** Where a module of this name may be. The first is the usual place. */
+  files(module: string): string[];
+  defaultExport: string;
+}
+
+const NODE: Language = { runtime: "nodejs20", files: (m) => [`${m}.js`, `${m}.ts`], defaultExport: "handle" };
+const PYTHON: Language = {
+  runtime: "python3.11",
+  files: (m) => [...new Set([`${m}.py`, `${m.replaceAll(".", "/")}.py`, `${m.replaceAll(".", "/")}/__init__.py`])],
+  defaultExport: "handle",
+};
+const GO: Language = { runtime: "go1.21", files: (m) => [`${m}.go`], defaultExport: "Handle" };
+const LANGUAGES = [NODE, PYTHON, GO];
+
+const DEFAULT_MODULE = "handler";
+const ENTRYPOINT = /^(.*[^./])\.[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
+
+/** Fills in the runtime and the entrypoint from the files, and checks that the entrypoint's file is among them. */
+export function findHandler(folder: Folder, given: { runtime?: string; entrypoint?: string }): Handler {
+  const paths = new Set(folder.files.map((file) => file.path));
+  const module = given.entrypoint === undefined ? DEFAULT_MODULE : moduleOf(given.entrypoint, paths);
+
+  // A Node version that we do not know yet still cannot run TypeScript.
+  const isAllowed = (language: Language) =>
+    given.runtime === undefined ||
+    given.runtime === language.runtime ||
+    (language === NODE && given.runtime.startsWith("nodejs"));
+  const candidates = LANGUAGES.filter(isAllowed).flatMap((language) =>
+    language.files(module).map((path) => ({ language, path })),
+  );
+  const found = candidates.filter(({ path }) => paths.has(path));
+  const [first] = found;
+
+  if (!first) {
+    // How other runtimes find a module is not known, Go's included (A15).
+    if (given.runtime !== undefined && given.runtime !== NODE.runtime && given.runtime !== PYTHON.runtime) {
+      const name = given.runtime === GO.runtime ? GO.defaultExport : NODE.defaultExport;
+      return { runtime: given.runtime, entrypoint: given.entrypoint ?? `${module}.${name}` };
+    }
+    const wanted = new Intl.ListFormat("en", { type: "disjunction" }).format(candidates.map(({ path }) => path));
+    const byDepth = [...paths].sort().sort((a, b) => a.split("/").length - b.split("/").length);
+    throw new SourceError(
+      "entrypoint",
+      `"${folder.shown}" has no ${wanted}. Files found: ${some(byDepth)}. ` +
+        `Add the file, or set entrypoint to "module.funcName" of another.`,
+    );
+  }
+
+  const ambiguity = `"${folder.shown}" has ${found.map(({ path }) => path).join(" and ")}`;
+  if (found.some(({ language }) => language !== first.language)) {
+    throw new SourceError("runtime", `${ambiguity}. Set runtime to say which one to run.`);
+  }
+  if (found.length > 1) throw new SourceError("exclude", `${ambiguity}. Remove or exclude all but the one to run.`);
+
+  return {
+    runtime: given.runtime ?? first.language.runtime,
+    entrypoint: given.entrypoint ?? `${module}.${first.language.defaultExport}`,
+    typescript: first.path.endsWith(".ts") ? first.path : undefined,
+  };
+}
+
+function moduleOf(entrypoint: string, paths: Set<string>): string {
+  const module = ENTRYPOINT.exec(entrypoint)?.[1];
+  if (module === undefined || /^\.*\//.test(module)) {
+    throw new SourceError(
+      "entrypoint",
+      `"${entrypoint}" is not of the form "module.funcName", such as "handler.handle" or "src/api.main".`,
+    );
+  }
+  if (paths.has(entrypoint)) {
+    throw new SourceError("entrypoint", `"${entrypoint}" is a file. Name its function too, as in "${module}.handle".`);
+  }
+  return module;
+}

@@ -1,0 +1,61 @@
+import { hashFiles, prepareZip } from "./archive";
+import { listFolder, readFiles } from "./folder";
+import { findHandler } from "./handler";
+import { readMigrations, readRunner } from "./migrations";
+import { bundleTypeScript } from "./typescript";
+
+export { SourceError } from "./error";
+export { type Migration, readMigrations } from "./migrations";
+
+export interface SourceSpec {
+  /** Absolute, or relative to the working directory. */
+  dir: string;
+  runtime?: string;
+  entrypoint?: string;
+  /** gitignore patterns, applied after the defaults and the folder's .slessignore. */
+  exclude?: string[];
+  /** With "migrations", `dir` holds .sql files and the source is the function that applies them. */
+  kind?: "migrations";
+}
+
+export interface Source {
+  runtime: string;
+  entrypoint: string;
+  hash: string;
+  /** The archive of what was hashed, whatever has happened to the folder since. */
+  zip(): Uint8Array;
+}
+
+const FILES_FORMAT = "sless-source-1";
+/** Stands for the runner's bytes in the hash. Raise it only when deployed runners must be replaced. */
+const RUNNER_FORMAT = "sless-migrations-1";
+
+/** Reads and hashes a function's folder. Throws a `SourceError` for anything that the user can put right. */
+export async function readSource(spec: SourceSpec): Promise<Source> {
+  if (spec.kind === "migrations") return migrationsSource(spec);
+
+  const folder = listFolder(spec.dir, spec.exclude);
+  const { runtime, entrypoint, typescript } = findHandler(folder, spec);
+  const files = readFiles(folder);
+  const { shipped, inputs } = typescript
+    ? await bundleTypeScript(folder, files, typescript)
+    : { shipped: files, inputs: files };
+  return { runtime, entrypoint, hash: hashFiles(FILES_FORMAT, inputs), zip: prepareZip(shipped, spec.dir) };
+}
+
+/** The runtime that `readSource` would give, without reading any code. */
+export function detectRuntime(spec: Omit<SourceSpec, "kind">): string {
+  return spec.runtime ?? findHandler(listFolder(spec.dir, spec.exclude), spec).runtime;
+}
+
+function migrationsSource({ dir, exclude }: SourceSpec): Source {
+  const migrations = readMigrations(dir, exclude);
+  const files = migrations.map(({ name, sql }) => ({ path: `sql/${name}`, bytes: Buffer.from(sql) }));
+  const order = { path: "order.json", bytes: Buffer.from(JSON.stringify(migrations.map(({ name }) => name))) };
+  return {
+    runtime: "nodejs20",
+    entrypoint: "runner.handle",
+    hash: hashFiles(RUNNER_FORMAT, files),
+    zip: prepareZip([...files, order, { path: "runner.js", bytes: readRunner() }], dir),
+  };
+}
