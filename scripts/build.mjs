@@ -1,8 +1,9 @@
-// Compiles the package into dist/.
+// Compiles the package into dist/, and bundles the function that `Migrations` deploys.
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
@@ -10,3 +11,24 @@ rmSync("dist", { recursive: true, force: true });
 // `npm run typecheck` checks the types; leaving that out here halves the build.
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
+
+// One file with `pg` inside, so that the platform's build has nothing to install.
+const runner = "dist/migrations-runner.js";
+const { metafile } = await build({
+  entryPoints: ["components/app/runner/main.ts"],
+  outfile: runner,
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  external: ["pg-native"],
+  metafile: true,
+});
+
+// Their licences ask that a copy of the code carries the notice.
+const bundled = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []));
+for (const dir of bundled) {
+  const file = readdirSync(dir).find((name) => /^licen[cs]e/i.test(name));
+  const { name, license, author } = JSON.parse(readFileSync(`${dir}/package.json`, "utf8"));
+  const notice = file ? readFileSync(`${dir}/${file}`, "utf8") : `${license} licence, ${author.name ?? author}\n`;
+  appendFileSync(runner, `\n/*! ${name}\n${notice}*/\n`);
+}

@@ -50,12 +50,15 @@ export function detectRuntime(spec: Omit<SourceSpec, "kind">): string {
 
 function migrationsSource({ dir, exclude }: SourceSpec): Source {
   const migrations = readMigrations(dir, exclude);
-  const files = migrations.map(({ name, sql }) => ({ path: `sql/${name}`, bytes: Buffer.from(sql) }));
-  const order = { path: "order.json", bytes: Buffer.from(JSON.stringify(migrations.map(({ name }) => name))) };
+  const checksums = migrations.map(({ name, checksum }) => ({ path: name, bytes: Buffer.from(checksum) }));
+  const shipped = [
+    { path: "migrations.json", bytes: Buffer.from(JSON.stringify(migrations)) },
+    { path: "runner.js", bytes: readRunner() },
+  ];
   return {
     runtime: "nodejs20",
     entrypoint: "runner.handle",
-    hash: hashFiles(RUNNER_FORMAT, files),
-    zip: prepareZip([...files, order, { path: "runner.js", bytes: readRunner() }], dir),
+    hash: hashFiles(RUNNER_FORMAT, checksums),
+    zip: prepareZip(shipped, dir),
   };
 }

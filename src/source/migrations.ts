@@ -1,13 +1,17 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { some, SourceError } from "./error";
 import { listFolder, readFiles, type SourceFile } from "./folder";
+import { forOneTransaction } from "./sql";
 import { decodeText } from "./text";
 
 export interface Migration {
   /** The file's path in its folder. */
   name: string;
-  /** Its text with no BOM, LF line ends and no space at the end. The ledger's checksum is of this. */
+  /** SHA-256 of its text with no BOM, LF line ends and no space at the end. Users' ledgers hold this. */
+  checksum: string;
+  /** What to run. */
   sql: string;
 }
 
@@ -47,8 +51,12 @@ function toMigration({ path, bytes }: SourceFile, dir: string): Migration {
         `Remove it, or move it to a .down.sql file.`,
     );
   }
-  // macOS and Linux may spell the same name differently, and the ledger must see one.
-  return { name: path.normalize("NFC"), sql };
+  return {
+    // macOS and Linux may spell the same name differently, and the ledger must see one.
+    name: path.normalize("NFC"),
+    checksum: createHash("sha256").update(sql).digest("hex"),
+    sql: forOneTransaction(sql, join(dir, path)),
+  };
 }
 
 /** By the numbers that a name starts with (9 before 10, V1 before V1.1), then by the name. Ledgers rely on this. */
