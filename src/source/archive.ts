@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { Zip, ZipDeflate } from "fflate";
+import { constants, deflateRawSync } from "node:zlib";
+import { Zip, ZipPassThrough } from "fflate";
 import type { SourceFile } from "./folder";
 import { formatSize, MAX_ARCHIVE_BYTES, tooBig } from "./limits";
 
@@ -28,6 +29,16 @@ export function prepareZip(files: SourceFile[], shownDir: string): () => Uint8Ar
   return () => (archive ??= zip(files, shownDir));
 }
 
+/** Node's zlib is quicker than fflate's own, most of all on the large files that will not compress. */
+class DeflatedEntry extends ZipPassThrough {
+  override compression = 8;
+
+  protected override process(chunk: Uint8Array, final: boolean): void {
+    const finishFlush = final ? constants.Z_FINISH : constants.Z_SYNC_FLUSH;
+    this.ondata(null, deflateRawSync(chunk, { finishFlush }), final);
+  }
+}
+
 function zip(files: SourceFile[], shownDir: string): Uint8Array {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -45,7 +56,7 @@ function zip(files: SourceFile[], shownDir: string): Uint8Array {
   };
 
   for (const { path, bytes, executable } of sorted(files)) {
-    const entry = new ZipDeflate(path);
+    const entry = new DeflatedEntry(path);
     // A zip holds local time, so this is the same in every time zone.
     entry.mtime = new Date(2000, 0, 1, 12);
     entry.os = UNIX;

@@ -23,7 +23,8 @@ const UNDO_SECTION = /^--[ \t]*(migrate:down\b.*|\+(goose|migrate) down\b.*|down
 /** The folder's migrations, in the order in which they run. */
 export function readMigrations(dir: string, exclude?: string[]): Migration[] {
   const folder = listFolder(dir, exclude);
-  const files = folder.files.filter(({ path }) => /\.sql$/i.test(path) && !UNDO_FILE.test(path));
+  const paths = new Set(folder.files.map(({ path }) => path));
+  const files = folder.files.filter(({ path }) => /\.sql$/i.test(path) && !undoes(path, paths));
   if (files.length === 0) {
     const found = some(folder.files.map(({ path }) => path).sort());
     throw new SourceError("sourceDir", `"${dir}" has no .sql file to apply. Files found: ${found}.`);
@@ -39,6 +40,12 @@ export function readMigrations(dir: string, exclude?: string[]): Migration[] {
   return readFiles({ ...folder, files })
     .map((file) => toMigration(file, dir))
     .sort((a, b) => compareNames(a.name, b.name));
+}
+
+/** "3_scale_down.sql" undoes only if there is a "3_scale_up.sql". */
+function undoes(path: string, paths: Set<string>): boolean {
+  const up = path.replace(/([_-])down(\.sql)$/i, "$1up$2");
+  return UNDO_FILE.test(path) || (up !== path && paths.has(up));
 }
 
 function toMigration({ path, bytes }: SourceFile, dir: string): Migration {

@@ -16,7 +16,7 @@ const compile = (patterns: string[]): Ignore =>
   ignore({ ignorecase: false, allowRelativePaths: true })
     .add(DEFAULTS)
     // To git, "./secrets" matches nothing, which would upload the very thing that the user named.
-    .add(patterns.map((pattern) => pattern.trimStart().replace(/^(!?)\.\//, "$1/")));
+    .add(patterns.map((pattern) => pattern.trim().replace(/^(!?)\.\//, "$1/")));
 
 const defaults = compile([]);
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { BuildFailure, Metafile, Plugin } from "esbuild";
 import { z } from "zod";
 import { SourceError } from "./error";
@@ -110,20 +110,26 @@ async function build(folder: Folder, entry: string, external: string[]) {
 }
 
 /**
- * Names each module by its place in the import graph, as "/<entry>/<number><extension>><numbers of its imports>".
+ * Names each module by its place in the import graph, as "/<entry>/<number>/<file name>><numbers of its imports>".
  * A path would not do: that of a linked package depends on where the checkout is.
  */
 function importGraph(metafile: Metafile, entry: string, read: (input: string) => Uint8Array | undefined): SourceFile[] {
-  const numbers = new Map([[Object.values(metafile.outputs)[0]!.entryPoint!, 0]]);
-  const modules: SourceFile[] = [];
-  // A Map's iterator also visits what is added on the way.
-  for (const [input, number] of numbers) {
-    const imports = (metafile.inputs[input]?.imports ?? []).filter(({ external }) => !external);
-    for (const { path } of imports) if (!numbers.has(path)) numbers.set(path, numbers.size);
-    const edges = imports.map(({ path }) => numbers.get(path)).join(",");
-    // esbuild adds import attributes to a file's name, and makes up modules, which have no contents, for globs.
+  const numbers = new Map<string, number>();
+  const visit = (input: string): void => {
+    if (numbers.has(input)) return;
+    numbers.set(input, numbers.size);
+    importsOf(input).forEach(visit);
+  };
+  const importsOf = (input: string): string[] =>
+    (metafile.inputs[input]?.imports ?? []).filter(({ external }) => !external).map(({ path }) => path);
+  visit(Object.values(metafile.outputs)[0]!.entryPoint!);
+  // No import leads to the files that a pattern matched, as in require(`./texts/${language}.json`).
+  Object.keys(metafile.inputs).sort().forEach(visit);
+
+  return [...numbers].map(([input, number]) => {
+    // esbuild adds import attributes to a file's name.
     const file = input.replace(/ with \{.*\}$/, "");
-    modules.push({ path: `/${entry}/${number}${extname(file)}>${edges}`, bytes: read(file) ?? new Uint8Array() });
-  }
-  return modules;
+    const edges = importsOf(input).map((path) => numbers.get(path));
+    return { path: `/${entry}/${number}/${basename(file)}>${edges.join(",")}`, bytes: read(file) ?? new Uint8Array() };
+  });
 }

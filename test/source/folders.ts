@@ -1,0 +1,33 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { strFromU8, unzipSync } from "fflate";
+import { afterAll, expect } from "vitest";
+import { readSource, SourceError } from "../../src/source";
+
+const scratch = mkdtempSync(join(tmpdir(), "sless-source-"));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+/** A new folder with these files, written in the order given. */
+export function folder(files: Record<string, string | Uint8Array>) {
+  const dir = mkdtempSync(join(scratch, "моя функция "));
+  for (const [path, contents] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), contents);
+  }
+  return dir;
+}
+
+export const hashOf = async (dir: string, spec = {}) => (await readSource({ dir, ...spec })).hash;
+
+export async function archiveOf(dir: string, spec = {}) {
+  const entries = Object.entries(unzipSync((await readSource({ dir, ...spec })).zip()));
+  return Object.fromEntries(entries.map(([path, bytes]) => [path, strFromU8(bytes)]));
+}
+
+/** The refusal, as "property: message". */
+export async function refusalOf(dir: string, spec = {}) {
+  const error = await readSource({ dir, ...spec }).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(SourceError);
+  return `${error.property}: ${error.message}`;
+}
