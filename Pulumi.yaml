@@ -1,0 +1,177 @@
+name: sless-platform
+description: Installs the sless platform on the current Kubernetes cluster. The guide is docs/platform.md.
+runtime: nodejs
+main: examples/platform
+
+# Required keys default to "" too, so that the program can report all that is missing or contradictory at once.
+# Pulumi refuses `secret: true` on a key with a default.
+config:
+  host:
+    type: string
+    default: ""
+    description: Required. The public DNS name of the API and of every function.
+  database:
+    type: string
+    default: ""
+    description: Required, or databaseFrom. The operator's PostgreSQL connection string. Set it with --secret.
+  databaseFrom:
+    type: string
+    default: ""
+    description: SECRET/KEY, of a Secret in sless that holds the connection string.
+
+  registryHost:
+    type: string
+    default: ""
+    description: Required. Where built functions are pushed, such as registry.example.com/team or a Docker Hub account.
+  registryUsername:
+    type: string
+    default: ""
+    description: Required, or registryExistingSecret. A login that may push there.
+  registryPassword:
+    type: string
+    default: ""
+    description: Required, or registryExistingSecret. That login's password. Set it with --secret.
+  registryExistingSecret:
+    type: boolean
+    default: false
+    description: You keep the Secret sless-registry-auth in sless yourself.
+
+  storageEndpoint:
+    type: string
+    default: ""
+    description: Required, or storageRegion for AWS. The S3 service, as a host or an https:// URL.
+  storageRegion:
+    type: string
+    default: ""
+    description: The bucket's region.
+  storageBucket:
+    type: string
+    default: ""
+    description: Required. The bucket for the functions' code.
+  storageCreate:
+    type: boolean
+    default: false
+    description: Make the bucket, private.
+  storageAccessKey:
+    type: string
+    default: ""
+    description: Required, or storageAccessKeyFrom. The operator's S3 access key. Set it with --secret.
+  storageAccessKeyFrom:
+    type: string
+    default: ""
+    description: SECRET/KEY, of a Secret in sless that holds the access key.
+  storageSecretKey:
+    type: string
+    default: ""
+    description: Required, or storageSecretKeyFrom. The operator's S3 secret key. Set it with --secret.
+  storageSecretKeyFrom:
+    type: string
+    default: ""
+    description: SECRET/KEY, of a Secret in sless that holds the secret key.
+
+  routingTlsSecret:
+    type: string
+    default: ""
+    description: The Secret in sless with the certificate. This, an issuer, external TLS or a gateway is required.
+  routingIssuer:
+    type: string
+    default: ""
+    description: A cert-manager Issuer in sless.
+  routingClusterIssuer:
+    type: string
+    default: ""
+    description: A cert-manager ClusterIssuer.
+  routingExternalTls:
+    type: boolean
+    default: false
+    description: A load balancer, or the controller's default certificate, provides TLS.
+  routingIngressClass:
+    type: string
+    default: ""
+    description: The Ingress class, if not nginx.
+  routingGateway:
+    type: string
+    default: ""
+    description: NAMESPACE/NAME or NAMESPACE/NAME/LISTENER, of a Gateway to route through in place of an Ingress.
+  routingTimeoutSec:
+    type: integer
+    default: 0
+    description: The route's timeout. 0 derives it from maxFunctionTimeoutSec.
+  maxFunctionTimeoutSec:
+    type: integer
+    default: 900
+    description: The longest timeout that any function will have.
+  maxUploadMb:
+    type: integer
+    default: 32
+    description: The largest archive of code.
+
+  operatorImage:
+    type: string
+    default: ""
+    description: The operator's image with a fixed tag or a digest, if not naeel/sless-operator:v0.1.51.
+  operatorAllowUnsupportedImage:
+    type: boolean
+    default: false
+    description: Only warn about latest and about versions before v0.1.51.
+  operatorApiPort:
+    type: integer
+    default: 9090
+    description: The port of the operator's API.
+  operatorMetricsPort:
+    type: integer
+    default: 8080
+    description: Where the image serves metrics.
+  operatorHealthPort:
+    type: integer
+    default: 8081
+    description: Where the image serves /healthz and /readyz.
+  operatorVariableNames:
+    type: array
+    items: { type: string }
+    default: []
+    description: Entries such as database=DATABASE_URL, where the image reads other variables than docs/platform.md lists.
+  operatorEnv:
+    type: array
+    items: { type: string }
+    default: []
+    description: More variables for the operator, each as NAME=value. The values go into its Secret.
+  operatorRolloutTimeoutSec:
+    type: integer
+    default: 600
+    description: How long a new operator pod may take to become ready.
+
+  console:
+    type: boolean
+    default: false
+    description: Install the console, which shows every function's source.
+  consoleImage:
+    type: string
+    default: ""
+    description: The console's image, if not naeel/sless-funcs-service:v0.2.2 on the registry's server.
+  consoleToken:
+    type: string
+    default: ""
+    description: Required with the console, or consoleTokenFrom. What it calls the operator's API with. Set it with --secret.
+  consoleTokenFrom:
+    type: string
+    default: ""
+    description: SECRET/KEY, of a Secret in sless that holds that token.
+
+  tenants:
+    type: array
+    items: { type: string }
+    default: []
+    description: The tenants' namespaces.
+  installCrds:
+    type: boolean
+    default: true
+    description: Turn off if the cluster has upstream's own CRDs.
+  createNamespace:
+    type: boolean
+    default: true
+    description: Turn off if the namespace sless already exists.
+  onDelete:
+    type: string
+    default: retain
+    description: What destroy does with the CRDs, the tenants' namespaces and a bucket made here, retain or delete.

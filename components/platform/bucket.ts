@@ -1,0 +1,54 @@
+import { createRequire } from "node:module";
+import * as pulumi from "@pulumi/pulumi";
+import type { StorageArgs } from "./storage";
+
+type Constructor<R> = new (name: string, args: pulumi.Inputs, opts: pulumi.CustomResourceOptions) => R;
+
+/** All that is used of the AWS SDK. Even the narrowest import of its own types makes the compiler read 11 MB. */
+interface Aws {
+  Provider: Constructor<pulumi.ProviderResource>;
+  s3: Record<"Bucket" | "BucketPublicAccessBlock", Constructor<pulumi.CustomResource>>;
+}
+
+function loadAws(): Aws {
+  try {
+    return createRequire(__filename)("@pulumi/aws");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
+    throw new pulumi.RunError(
+      "storage.create needs the AWS SDK: run `npm install @pulumi/aws`, or use an existing bucket.",
+    );
+  }
+}
+
+/** Returns the bucket, then whatever else must exist before it is used. */
+export function createBucket(name: string, args: StorageArgs, parent: pulumi.Resource): pulumi.CustomResource[] {
+  const aws = loadAws();
+  const forceDestroy = args.onDelete === "delete";
+  const opts = { parent, retainOnDelete: !forceDestroy };
+
+  if (args.endpoint) {
+    const provider = new aws.Provider(
+      name,
+      {
+        endpoints: [{ s3: pulumi.interpolate`https://${args.endpoint}` }],
+        region: args.region ?? "us-east-1",
+        accessKey: args.accessKey,
+        secretKey: args.secretKey,
+        s3UsePathStyle: true,
+        // Each of these would ask AWS itself, or the machine's metadata service.
+        skipCredentialsValidation: true,
+        skipRequestingAccountId: true,
+        skipMetadataApiCheck: true,
+        skipRegionValidation: true,
+      },
+      { parent },
+    );
+    // A new bucket is private. Not every other store has AWS's call for locking that in.
+    return [new aws.s3.Bucket(name, { bucket: args.bucket, forceDestroy }, { ...opts, provider })];
+  }
+
+  const bucket = new aws.s3.Bucket(name, { bucket: args.bucket, region: args.region, forceDestroy }, opts);
+  const block = { blockPublicAcls: true, blockPublicPolicy: true, ignorePublicAcls: true, restrictPublicBuckets: true };
+  return [bucket, new aws.s3.BucketPublicAccessBlock(name, { bucket: bucket.id, region: args.region, ...block }, opts)];
+}

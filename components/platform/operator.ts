@@ -1,0 +1,154 @@
+import type * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { check, port } from "./arguments";
+import { OPERATOR_PORTS, OPERATOR_PROBES, OPERATOR_VARIABLES } from "./assumptions";
+import { Crds } from "./crds";
+import { database, type Credential } from "./credentials";
+import { imageReference, listFaults, OPERATOR_IMAGE, operatorFaults } from "./images";
+import { NAMESPACE, OPERATOR, REGISTRY_SECRET } from "./objects";
+import { Rbac } from "./rbac";
+import { Registry } from "./registry";
+import { publicHost } from "./routing";
+import { Storage } from "./storage";
+import { createWorkload, eachVariableOnce, variableNames, workloadOptions, type WorkloadOptions } from "./workload";
+
+export interface OperatorOptions extends WorkloadOptions {
+  /**
+   * With a fixed tag or a digest.
+   * @default "naeel/sless-operator:v0.1.51"
+   */
+  image?: string;
+  /** Turns the refusal of `latest` and of versions before v0.1.51 into a warning. */
+  allowUnsupportedImage?: boolean;
+  /**
+   * Where the image listens. Only `api` is passed to it.
+   * @default { api: 9090, metrics: 8080, health: 8081 }
+   */
+  ports?: Partial<typeof OPERATOR_PORTS>;
+  /** The variables that the image reads, where they differ from ours: `{ database: "DATABASE_URL" }`. */
+  variableNames?: Partial<typeof OPERATOR_VARIABLES>;
+}
+
+export interface OperatorArgs extends OperatorOptions {
+  /** The public host of the API and of every function. */
+  host: pulumi.Input<string>;
+  /** A PostgreSQL connection string with the right to create tables, or anything with a `url`, such as `Database`. */
+  database: Credential | { url: pulumi.Input<string> };
+  registry: Registry;
+  storage: Storage;
+  /** Leave these out only if something else has installed them. */
+  rbac?: Rbac;
+  crds?: Crds;
+}
+
+/** @internal */
+export const operatorOptions = z
+  .strictObject({
+    ...workloadOptions,
+    image: imageReference.default(OPERATOR_IMAGE),
+    allowUnsupportedImage: z.boolean().optional(),
+    ports: z
+      .strictObject({
+        api: port.default(OPERATOR_PORTS.api),
+        metrics: port.default(OPERATOR_PORTS.metrics),
+        health: port.default(OPERATOR_PORTS.health),
+      })
+      .refine(({ api, metrics, health }) => api !== metrics && metrics !== health, {
+        error: "puts the metrics on another listener's port: move ports.metrics too",
+      })
+      .prefault({}),
+    variableNames: variableNames(OPERATOR_VARIABLES),
+  })
+  .check(eachVariableOnce)
+  .refine(({ image, allowUnsupportedImage }) => allowUnsupportedImage || operatorFaults(image).length === 0, {
+    path: ["image"],
+    when: ({ value }) => typeof (value as OperatorOptions | null)?.image === "string",
+    error({ input }) {
+      const { image } = input as { image: string };
+      return `${listFaults(image, operatorFaults(image))}\n    Use v0.1.51 or later, or set allowUnsupportedImage.`;
+    },
+  });
+
+const schema = operatorOptions.safeExtend({
+  host: publicHost,
+  database,
+  registry: z.instanceof(Registry),
+  storage: z.instanceof(Storage),
+  rbac: z.instanceof(Rbac).optional(),
+  crds: z.instanceof(Crds).optional(),
+});
+
+function containerOf({ image, ports, rolloutTimeoutSec }: z.output<typeof schema>): k8s.types.input.core.v1.Container {
+  const live = { httpGet: { path: OPERATOR_PROBES.live, port: ports.health }, timeoutSeconds: 5 };
+  return {
+    name: "operator",
+    image,
+    ports: [
+      { name: "http", containerPort: ports.api },
+      { name: "metrics", containerPort: ports.metrics },
+    ],
+    // Migrations run before it listens, and must not be killed for being slow.
+    startupProbe: { ...live, periodSeconds: 2, failureThreshold: Math.ceil(rolloutTimeoutSec / 2) },
+    livenessProbe: live,
+    readinessProbe: { httpGet: { path: OPERATOR_PROBES.ready, port: ports.health }, timeoutSeconds: 5 },
+    // No CPU limit: throttling the proxy would slow every function.
+    resources: { requests: { cpu: "100m", memory: "256Mi" }, limits: { memory: "1Gi" } },
+  };
+}
+
+/** The process that is both the controller and the API. */
+export class Operator extends pulumi.ComponentResource {
+  /** Absent when every credential is in an existing Secret. */
+  readonly secret?: k8s.core.v1.Secret;
+  readonly deployment: k8s.apps.v1.Deployment;
+  readonly service: k8s.core.v1.Service;
+  readonly image: string;
+  readonly port: number;
+  /** The API's address inside the cluster. */
+  readonly internalUrl: string;
+
+  constructor(name: string, args: OperatorArgs, opts?: pulumi.ComponentResourceOptions) {
+    const options = check(`Operator "${name}"`, schema, args);
+    super("sless:platform:Operator", name, {}, opts);
+
+    const { registry, storage, rbac, crds, variableNames: names } = options;
+    this.image = options.image;
+    this.port = options.ports.api;
+    this.internalUrl = `http://${OPERATOR}.${NAMESPACE}.svc:${this.port}`;
+    const faults = operatorFaults(this.image);
+    if (faults.length > 0) void pulumi.log.warn(listFaults(this.image, faults), this);
+
+    const workload = createWorkload(
+      name,
+      {
+        objectName: OPERATOR,
+        options,
+        container: containerOf(options),
+        port: this.port,
+        settings: {
+          [names.host]: options.host,
+          [names.apiPort]: String(this.port),
+          [names.registryHost]: registry.host,
+          [names.registrySecret]: REGISTRY_SECRET,
+          [names.storageEndpoint]: storage.endpoint,
+          [names.storageBucket]: storage.bucketName,
+          [names.storageTls]: "true",
+        },
+        credentials: {
+          [names.database]: options.database,
+          [names.storageAccessKey]: storage.keys.accessKey,
+          [names.storageSecretKey]: storage.keys.secretKey,
+        },
+        registry,
+        serviceAccountName: OPERATOR,
+        dependsOn: [rbac, crds].filter((part) => part !== undefined),
+      },
+      this,
+    );
+    this.secret = workload.secret;
+    this.deployment = workload.deployment;
+    this.service = workload.service;
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,149 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { check } from "./arguments";
+import { Console, consoleOptions, operatorServesConsole, type ConsoleOptions } from "./console";
+import { Crds } from "./crds";
+import { database } from "./credentials";
+import { limits, outlastsFunctions, type Limits } from "./limits";
+import { after, labels, NAMESPACE, onDelete, type OnDelete } from "./objects";
+import { Operator, operatorOptions, type OperatorArgs, type OperatorOptions } from "./operator";
+import { extraRules, Rbac, type RbacArgs } from "./rbac";
+import { Registry, registrySchema, type RegistryArgs } from "./registry";
+import { publicHost, Routing, routingOptions, type RoutingOptions } from "./routing";
+import { Storage, storageSchema, type StorageArgs } from "./storage";
+import { Tenant, tenantName, tenants, type TenantArgs } from "./tenant";
+
+export interface PlatformArgs extends Pick<OperatorArgs, "host" | "database">, Limits, RbacArgs {
+  registry: RegistryArgs;
+  storage: StorageArgs;
+  routing: RoutingOptions;
+  operator?: OperatorOptions;
+  /** Turns the console on. Warning: it shows every function's source, and is not known to have a login. */
+  console?: ConsoleOptions;
+  /** The namespaces of the tenants. */
+  tenants?: (string | TenantArgs)[];
+  /**
+   * False if the cluster has upstream's own.
+   * @default true
+   */
+  installCrds?: boolean;
+  /**
+   * False if `sless` already exists, as it does when you keep Secrets there. Warning: the namespace that this makes is
+   * deleted with all in it, by a destroy or by turning this off.
+   * @default true
+   */
+  createNamespace?: boolean;
+  /**
+   * For the CRDs, the tenants' namespaces and a bucket made here. Warning: `delete` removes every tenant's functions.
+   * @default "retain"
+   */
+  onDelete?: OnDelete;
+}
+
+/** The arguments that put a sless resource or a function component in a tenant's namespace. */
+export interface TenantTarget {
+  endpoint: pulumi.Output<string>;
+  namespace: pulumi.Output<string>;
+}
+
+/** @internal */
+export const platformSchema = z
+  .strictObject({
+    host: publicHost,
+    database,
+    registry: registrySchema,
+    storage: storageSchema,
+    routing: routingOptions.prefault({}),
+    operator: operatorOptions.prefault({}),
+    console: consoleOptions.optional(),
+    tenants,
+    extraRules,
+    ...limits,
+    installCrds: z.boolean().default(true),
+    createNamespace: z.boolean().default(true),
+    onDelete,
+  })
+  .check(
+    outlastsFunctions(["routing", "timeoutSec"], (args) => args.routing?.timeoutSec),
+    operatorServesConsole((args) => args.console && args.operator?.image),
+  );
+
+// Builds run here as root, which a cluster-wide default of `restricted` would refuse.
+const namespaceMetadata = { name: NAMESPACE, labels: { ...labels, "pod-security.kubernetes.io/enforce": "baseline" } };
+
+/** A whole sless installation. A cluster has room for one. */
+export class Platform extends pulumi.ComponentResource {
+  readonly namespace?: k8s.core.v1.Namespace;
+  readonly crds?: Crds;
+  readonly rbac: Rbac;
+  readonly registry: Registry;
+  readonly storage: Storage;
+  readonly operator: Operator;
+  readonly console?: Console;
+  readonly routing: Routing;
+  /** By namespace. */
+  readonly tenants = new Map<string, Tenant>();
+  /** What tenants set as `sless:endpoint`. */
+  readonly endpoint: pulumi.Output<string>;
+
+  private readonly logicalName: string;
+  private readonly onDelete: OnDelete;
+
+  constructor(name: string, args: PlatformArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = check(`Platform "${name}"`, platformSchema, args);
+    super("sless:platform:Platform", name, {}, opts);
+
+    const { host, database, onDelete, maxFunctionTimeoutSec, maxUploadMb } = settings;
+    this.logicalName = name;
+    this.onDelete = onDelete;
+
+    const child = { parent: this };
+    if (settings.createNamespace)
+      this.namespace = new k8s.core.v1.Namespace(name, { metadata: namespaceMetadata }, child);
+    const inNamespace = { ...child, dependsOn: this.namespace };
+
+    if (settings.installCrds) this.crds = new Crds(name, { onDelete }, child);
+    this.rbac = new Rbac(name, { extraRules: settings.extraRules }, inNamespace);
+    this.registry = new Registry(name, settings.registry, inNamespace);
+    this.storage = new Storage(name, { ...settings.storage, onDelete: settings.storage.onDelete ?? onDelete }, child);
+
+    const { crds, rbac, registry, storage } = this;
+    const needs = { host, database, crds, rbac, registry, storage };
+    const operator = new Operator(`${name}-operator`, { ...settings.operator, ...needs }, inNamespace);
+    this.operator = operator;
+    this.console =
+      settings.console && new Console(`${name}-console`, { ...settings.console, operator, registry }, inNamespace);
+    this.routing = new Routing(
+      name,
+      { ...settings.routing, host, maxFunctionTimeoutSec, maxUploadMb, operator, console: this.console },
+      child,
+    );
+    for (const tenant of settings.tenants) this.addTenant(tenant);
+
+    this.endpoint = this.routing.endpoint;
+    this.registerOutputs({ endpoint: this.endpoint });
+  }
+
+  /**
+   * Makes the tenant's namespace, unless `tenants` or an earlier call has. A function that takes the result is created
+   * after the operator answers, and destroyed while it still does.
+   * @example new HttpFunction("api", { sourceDir: "./api", ...platform.tenant("shop") })
+   */
+  tenant(name: string): TenantTarget {
+    const checked = check(`Tenant "${name}"`, tenantName, name);
+    const { namespace } = this.tenants.get(checked) ?? this.addTenant({ name: checked });
+    return { endpoint: this.endpoint, namespace: after([namespace, this.operator.deployment], checked) };
+  }
+
+  private addTenant(args: TenantArgs): Tenant {
+    // Only the operator clears its finalizers, so without it a namespace with functions would never finish deleting.
+    const tenant = new Tenant(
+      `${this.logicalName}-${args.name}`,
+      { ...args, onDelete: args.onDelete ?? this.onDelete },
+      { parent: this, dependsOn: this.operator },
+    );
+    this.tenants.set(args.name, tenant);
+    return tenant;
+  }
+}

@@ -1,0 +1,130 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { check, text } from "./arguments";
+import { SLESS_RESOURCES } from "./crds";
+import { API_GROUP, inNamespace, labels, NAMESPACE, OPERATOR } from "./objects";
+
+export interface PolicyRule {
+  /** `""` is the core group. */
+  apiGroups: string[];
+  resources: string[];
+  verbs: string[];
+  resourceNames?: string[];
+}
+
+export interface RbacArgs {
+  /** More rules for the operator's ClusterRole. No wildcards, and `get` on a whole kind needs `list` and `watch`. */
+  extraRules?: PolicyRule[];
+}
+
+// controller-runtime reads through a cache, so even a single get lists and watches the whole kind.
+/** @internal */
+export const READ = ["get", "list", "watch"];
+/** @internal */
+export const MANAGE = [...READ, "create", "update", "patch", "delete"];
+
+const sub = (subresource: string): string[] => SLESS_RESOURCES.map((resource) => `${resource}/${subresource}`);
+
+type Grant = [apiGroup: string, resources: string[], verbs: string[], reason: string];
+
+const CLUSTER_WIDE: Grant[] = [
+  [API_GROUP, SLESS_RESOURCES, MANAGE, "serve the API, and keep annotations and finalizers"],
+  [API_GROUP, sub("status"), ["get", "update", "patch"], "report phases"],
+  [API_GROUP, sub("finalizers"), ["update"], "own the objects that it makes"],
+  ["", ["secrets"], [...READ, "create"], "copy the pull secret to each workload namespace"],
+  ["", ["namespaces"], [...READ, "create"], "make each tenant's workload namespace"],
+  ["apps", ["deployments"], MANAGE, "run functions and services"],
+  ["", ["services"], MANAGE, "give each function an address"],
+  ["networking.k8s.io", ["ingresses"], MANAGE, "publish HTTP triggers"],
+  ["batch", ["jobs"], [...READ, "create", "delete"], "build images and run jobs"],
+  ["batch", ["cronjobs"], MANAGE, "fire cron triggers"],
+  ["", ["pods"], READ, "find a job's pod"],
+  ["", ["pods/log"], ["get"], "keep a job's output"],
+  ["", ["events"], ["create", "patch"], "record what it did"],
+];
+const OWN_NAMESPACE: Grant[] = [
+  ["coordination.k8s.io", ["leases"], ["get", "create", "update"], "elect a leader, if the image does"],
+];
+
+const toRule = ([apiGroup, resources, verbs]: Grant): PolicyRule => ({ apiGroups: [apiGroup], resources, verbs });
+
+/** The reasons travel with the role, for whoever audits the cluster. */
+const reasonsOf = (grants: Grant[]): Record<string, string> => ({
+  "kubernetes.io/description": grants.map(([, resources, , why]) => `${resources.join(", ")}: to ${why}`).join("\n"),
+});
+
+const names = (item: z.ZodString): z.ZodType<string[]> =>
+  z.array(item.refine((value) => !value.includes("*"), "cannot be a wildcard: name what is needed")).min(1);
+
+const canBeCached = ({ resources, verbs, resourceNames }: PolicyRule): boolean =>
+  !verbs.includes("get") ||
+  resourceNames !== undefined ||
+  resources.every((resource) => resource.includes("/")) ||
+  READ.every((verb) => verbs.includes(verb));
+
+/** @internal */
+export const extraRules = z
+  .array(
+    z
+      .strictObject({
+        apiGroups: names(z.string()),
+        resources: names(text),
+        verbs: names(text.toLowerCase()),
+        resourceNames: names(text).optional(),
+      })
+      .refine(canBeCached, "grants get without list and watch, which the operator's cache needs for any read"),
+  )
+  .default([]);
+
+/** The operator's ServiceAccount and what it may do. Warning: that includes reading every Secret in the cluster. */
+export class Rbac extends pulumi.ComponentResource {
+  readonly serviceAccount: k8s.core.v1.ServiceAccount;
+  readonly clusterRole: k8s.rbac.v1.ClusterRole;
+  readonly clusterRoleBinding: k8s.rbac.v1.ClusterRoleBinding;
+  readonly role: k8s.rbac.v1.Role;
+  readonly roleBinding: k8s.rbac.v1.RoleBinding;
+
+  constructor(name: string, args: RbacArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+    const settings = check(`Rbac "${name}"`, z.strictObject({ extraRules }), args);
+    super("sless:platform:Rbac", name, {}, opts);
+
+    const clusterWide = { name: OPERATOR, labels };
+    const namespaced = inNamespace(OPERATOR);
+    this.serviceAccount = new k8s.core.v1.ServiceAccount(name, { metadata: namespaced }, { parent: this });
+    const subjects = [{ kind: "ServiceAccount", name: this.serviceAccount.metadata.name, namespace: NAMESPACE }];
+
+    this.clusterRole = new k8s.rbac.v1.ClusterRole(
+      name,
+      {
+        metadata: { ...clusterWide, annotations: reasonsOf(CLUSTER_WIDE) },
+        rules: [...CLUSTER_WIDE.map(toRule), ...settings.extraRules],
+      },
+      { parent: this },
+    );
+    this.clusterRoleBinding = new k8s.rbac.v1.ClusterRoleBinding(
+      name,
+      { metadata: clusterWide, subjects, roleRef: roleRef("ClusterRole", this.clusterRole) },
+      { parent: this },
+    );
+    this.role = new k8s.rbac.v1.Role(
+      name,
+      { metadata: { ...namespaced, annotations: reasonsOf(OWN_NAMESPACE) }, rules: OWN_NAMESPACE.map(toRule) },
+      { parent: this },
+    );
+    this.roleBinding = new k8s.rbac.v1.RoleBinding(
+      name,
+      { metadata: namespaced, subjects, roleRef: roleRef("Role", this.role) },
+      { parent: this },
+    );
+    this.registerOutputs();
+  }
+}
+
+/** @internal */
+export function roleRef(
+  kind: string,
+  role: k8s.rbac.v1.Role | k8s.rbac.v1.ClusterRole,
+): k8s.types.input.rbac.v1.RoleRef {
+  return { apiGroup: "rbac.authorization.k8s.io", kind, name: role.metadata.name };
+}

@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { check, input, rule, text } from "./arguments";
+import { inNamespace, REGISTRY_SECRET } from "./objects";
+
+export interface RegistryArgs {
+  /** Where built functions are pushed: a registry, with or without a path, or a Docker Hub account. */
+  host: pulumi.Input<string>;
+  /** A login that may push there. A change restarts the operator. */
+  username?: pulumi.Input<string>;
+  password?: pulumi.Input<string>;
+  /** In place of the login: you keep the Secret `sless-registry-auth`, of type dockerconfigjson, in `sless`. */
+  existingSecret?: boolean;
+}
+
+const host = text
+  .toLowerCase()
+  .transform((value) => value.replace(/^https:\/\/|\/+$/g, ""))
+  .refine(
+    (value) => /^[a-z0-9][\w.-]*(:\d+)?(\/[\w.-]+)*$/.test(value),
+    "must be an HTTPS registry, such as registry.example.com/team, or a Docker Hub account",
+  );
+
+/** @internal */
+export const registrySchema = z
+  .strictObject({
+    host: input("registry.host", host),
+    username: input("registry.username", text).optional(),
+    password: input("registry.password", text).optional(),
+    existingSecret: z.boolean().optional(),
+  })
+  .check(
+    ...(["username", "password"] as const).flatMap((key) => [
+      rule<RegistryArgs>(key, "is required, unless existingSecret is set", (args) => {
+        return args.existingSecret || args[key] !== undefined;
+      }),
+      rule<RegistryArgs>(key, "contradicts existingSecret", (args) => !args.existingSecret || args[key] === undefined),
+    ]),
+  );
+
+/**
+ * The server that `host` names, by Docker's rule, or nothing for Docker Hub.
+ * @internal
+ */
+export function serverOf(host: string): string | undefined {
+  const first = host.split("/")[0]!;
+  return /[.:]|^localhost$/.test(first) && !/^(index\.|registry-1\.)?docker\.io$/.test(first) ? first : undefined;
+}
+
+function dockerConfig([host, username, password]: string[]): string {
+  const auth = Buffer.from(`${username}:${password}`).toString("base64");
+  return JSON.stringify({
+    auths: { [serverOf(host!) ?? "https://index.docker.io/v1/"]: { username, password, auth } },
+  });
+}
+
+/** The image registry, and the Secret with which builds push to it and pods pull from it. */
+export class Registry extends pulumi.ComponentResource {
+  readonly host: pulumi.Output<string>;
+  /** Absent with `existingSecret`. */
+  readonly secret?: k8s.core.v1.Secret;
+  /**
+   * Changes with the login. The Secret's name is fixed, so that cannot.
+   * @internal
+   */
+  readonly fingerprint?: pulumi.Output<string>;
+
+  constructor(name: string, args: RegistryArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { host, username, password } = check(`Registry "${name}"`, registrySchema, args);
+    super("sless:platform:Registry", name, {}, opts);
+
+    this.host = pulumi.output(host);
+    if (username && password) {
+      const config = pulumi.secret(pulumi.all([host, username, password]).apply(dockerConfig));
+      this.fingerprint = config.apply((json) => createHash("sha256").update(json).digest("hex"));
+      this.secret = new k8s.core.v1.Secret(
+        name,
+        {
+          metadata: inNamespace(REGISTRY_SECRET),
+          type: "kubernetes.io/dockerconfigjson",
+          stringData: { ".dockerconfigjson": config },
+        },
+        { parent: this },
+      );
+    }
+    this.registerOutputs({ host: this.host });
+  }
+}

@@ -1,0 +1,96 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { byForm, check, label, rule, text } from "./arguments";
+import { SLESS_RESOURCES } from "./crds";
+import { API_GROUP, keptMetadata, labels, NAMESPACE, onDelete, type OnDelete } from "./objects";
+import { MANAGE, READ, roleRef } from "./rbac";
+
+export interface Subject {
+  kind: "User" | "Group" | "ServiceAccount";
+  name: string;
+  /** A ServiceAccount's. */
+  namespace?: string;
+}
+
+export interface TenantArgs {
+  /** The namespace, such as `sless-0123456789abcdef`. */
+  name: string;
+  /** Who may read the tenant's sless objects with kubectl. Warning: those hold the functions' variables. */
+  viewers?: Subject[];
+  /** Who may also change them. */
+  editors?: Subject[];
+  /**
+   * Warning: deleting the namespace deletes the tenant's functions.
+   * @default "retain"
+   */
+  onDelete?: OnDelete;
+}
+
+const WORKLOAD_PREFIX = "sless-fn-";
+const LONGEST_NAME = 63 - WORKLOAD_PREFIX.length;
+
+/** @internal */
+export const tenantName = label
+  .max(LONGEST_NAME, `is over ${LONGEST_NAME} characters, which leaves no room for ${WORKLOAD_PREFIX} before it`)
+  .refine(
+    (name) => name !== NAMESPACE && !name.startsWith(WORKLOAD_PREFIX) && !name.startsWith("kube-"),
+    `cannot be ${NAMESPACE}, ${WORKLOAD_PREFIX}* or kube-*, which belong to the operator and to Kubernetes`,
+  );
+
+const subjects = z
+  .array(
+    z
+      .strictObject({ kind: z.enum(["User", "Group", "ServiceAccount"]), name: text, namespace: label.optional() })
+      .check(
+        rule("namespace", "is required for a ServiceAccount, and only for that", ({ kind, namespace }) => {
+          return (kind === "ServiceAccount") === (namespace !== undefined);
+        }),
+      ),
+  )
+  .default([]);
+
+const schema = z.strictObject({
+  name: tenantName,
+  viewers: subjects,
+  editors: subjects,
+  onDelete: onDelete.unwrap().optional(),
+});
+
+/** @internal */
+export const tenants = z
+  .array(
+    byForm<TenantArgs>((value) => (typeof value === "string" ? tenantName.transform((name) => ({ name })) : schema)),
+  )
+  .refine((list) => new Set(list.map(({ name }) => name)).size === list.length, "names a tenant twice")
+  .default([]);
+
+/** A tenant's namespace, which the API needs before it takes that tenant's first function. */
+export class Tenant extends pulumi.ComponentResource {
+  readonly namespace: k8s.core.v1.Namespace;
+  readonly roles: k8s.rbac.v1.Role[] = [];
+  readonly roleBindings: k8s.rbac.v1.RoleBinding[] = [];
+
+  constructor(name: string, args: TenantArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = check(`Tenant "${name}"`, schema, args);
+    super("sless:platform:Tenant", name, {}, opts);
+
+    this.namespace = new k8s.core.v1.Namespace(
+      name,
+      { metadata: keptMetadata(settings.name) },
+      { parent: this, retainOnDelete: settings.onDelete !== "delete" },
+    );
+    if (settings.viewers.length > 0) this.grant(name, "viewer", READ, settings.viewers);
+    if (settings.editors.length > 0) this.grant(name, "editor", MANAGE, settings.editors);
+    this.registerOutputs();
+  }
+
+  private grant(name: string, title: string, verbs: string[], subjects: Subject[]): void {
+    const metadata = { name: `sless-${title}`, namespace: this.namespace.metadata.name, labels };
+    const rules = [{ apiGroups: [API_GROUP], resources: SLESS_RESOURCES, verbs }];
+    const role = new k8s.rbac.v1.Role(`${name}-${title}`, { metadata, rules }, { parent: this });
+    const binding = { metadata, subjects, roleRef: roleRef("Role", role) };
+    this.roles.push(role);
+    this.roleBindings.push(new k8s.rbac.v1.RoleBinding(`${name}-${title}`, binding, { parent: this }));
+  }
+}
