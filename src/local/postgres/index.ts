@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import path from "node:path";
+import getPort from "get-port";
+import { findPrograms } from "./programs";
+import { ADMIN, HOST, hbaConf, PostgresServer, type Access } from "./server";
+import { Workspace } from "./workspace";
+
+export { HOST, type Access, type PostgresServer, type Role } from "./server";
+
+const INITIALISE = `"$1/initdb" -D data -U ${ADMIN} --pwfile=password --auth=scram-sha-256 \
+  --encoding=UTF8 --locale=C --wal-segsize=1 --no-sync && echo initialised`;
+
+const SERVE = `cp -Rp "$2" data && exec "$1/postgres" -D data -p "$3" -c config_file="$PWD/postgresql.conf"`;
+
+/** The data does not outlive the server, so nothing is spent on durability. */
+const SETTINGS = `
+listen_addresses = '${HOST}'
+unix_socket_directories = ''
+hba_file = 'pg_hba.conf'
+password_encryption = scram-sha-256
+ssl = on
+ssl_cert_file = '../server.crt'
+ssl_key_file = '../server.key'
+timezone = UTC
+shared_buffers = 8MB
+dynamic_shared_memory_type = mmap
+fsync = off
+full_page_writes = off
+wal_level = minimal
+max_wal_senders = 0
+max_logical_replication_workers = 0
+`;
+
+const PORT_TRIES = 5;
+
+interface Template {
+  programs: string;
+  data: string;
+  certificate: { cert: string; private: string };
+}
+
+/** Starts PostgreSQL servers, each from a copy of one data folder that is made when the first is needed. */
+export class PostgresServers {
+  private readonly adminPassword = randomBytes(18).toString("hex");
+  private readonly workspaces: Workspace[] = [];
+  private template?: Promise<Template>;
+  private stopped = false;
+
+  async start(access: Access): Promise<PostgresServer> {
+    const { programs, data, certificate } = await (this.template ??= this.makeTemplate());
+    for (let tries = 1; ; tries++) {
+      const port = await getPort({ host: HOST });
+      const workspace = this.workspace({
+        "postgresql.conf": SETTINGS,
+        "pg_hba.conf": hbaConf(access),
+        "server.crt": certificate.cert,
+        "server.key": certificate.private,
+      });
+      try {
+        await workspace.run(SERVE, [programs, data, String(port)], "ready to accept connections");
+        return new PostgresServer(workspace, port, this.adminPassword);
+      } catch (error) {
+        await workspace.remove();
+        // Another process can take the port between our finding it free and the server's binding it.
+        if (tries === PORT_TRIES || !String(error).includes("Address already in use")) throw error;
+      }
+    }
+  }
+
+  /** Ends every server, also those still starting, and removes their folders. */
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await Promise.all(this.workspaces.map((workspace) => workspace.remove()));
+  }
+
+  private async makeTemplate(): Promise<Template> {
+    const programs = await findPrograms();
+    const workspace = this.workspace({ password: this.adminPassword });
+    const [, certificate] = await Promise.all([workspace.run(INITIALISE, [programs], "initialised"), selfSign()]);
+    return { programs, data: path.join(workspace.folder, "data"), certificate };
+  }
+
+  private workspace(files: Record<string, string>): Workspace {
+    if (this.stopped) throw new Error("The local cloud has stopped.");
+    const workspace = new Workspace(files);
+    this.workspaces.push(workspace);
+    return workspace;
+  }
+}
+
+async function selfSign(): Promise<Template["certificate"]> {
+  // Slow to load, so it loads while `initdb` runs.
+  const { generate } = await import("selfsigned");
+  return generate([{ name: "commonName", value: "localhost" }], { keyType: "ec", algorithm: "sha256" });
+}

@@ -1,0 +1,90 @@
+import { randomBytes } from "node:crypto";
+import { Client, escapeIdentifier, escapeLiteral } from "pg";
+import type { Workspace } from "./workspace";
+
+export const HOST = "127.0.0.1";
+export const ADMIN = "postgres";
+
+/** Who may connect, besides the administrator. */
+export type Access = "tls" | "any" | "none";
+
+const DML = "IN ROLE pg_read_all_data, pg_write_all_data";
+const RIGHTS = { app_user: DML, ddl_user: `CREATEDB CREATEROLE ${DML}` };
+export type Role = keyof typeof RIGHTS;
+
+export function hbaConf(access: Access): string {
+  const users = { tls: "hostssl all all all scram-sha-256", any: "host all all all scram-sha-256", none: "" };
+  return `host all ${ADMIN} all scram-sha-256\n${users[access]}\n`;
+}
+
+/** One running PostgreSQL server, as its administrator sees it. */
+export class PostgresServer {
+  constructor(
+    private readonly workspace: Workspace,
+    readonly port: number,
+    private readonly adminPassword: string,
+  ) {}
+
+  /** A URL for `psql` or `pg`. It works whatever the access. */
+  adminUrl(database = "postgres"): string {
+    return `postgresql://${ADMIN}:${this.adminPassword}@${HOST}:${this.port}/${encodeURIComponent(database)}`;
+  }
+
+  /** Returns the password, which has characters that break a URL built without escaping. */
+  async createUser(name: string, role: Role): Promise<string> {
+    const password = `${randomBytes(9).toString("base64url")}@/:#?%+&${randomBytes(9).toString("base64url")}`;
+    await this.execute(
+      `CREATE ROLE ${escapeIdentifier(name)} LOGIN PASSWORD ${escapeLiteral(password)} ${RIGHTS[role]}`,
+    );
+    return password;
+  }
+
+  dropUser(name: string): Promise<void> {
+    return this.execute(`DROP ROLE IF EXISTS ${escapeIdentifier(name)}`);
+  }
+
+  createDatabase(name: string, owner: string): Promise<void> {
+    return this.execute(`CREATE DATABASE ${escapeIdentifier(name)} OWNER ${escapeIdentifier(owner)}`);
+  }
+
+  dropDatabase(name: string): Promise<void> {
+    return this.execute(`DROP DATABASE IF EXISTS ${escapeIdentifier(name)} WITH (FORCE)`);
+  }
+
+  /** With `none` the server stays up and refuses its users: a port that it gave up might not be free later. */
+  async allow(access: Access): Promise<void> {
+    this.workspace.write("pg_hba.conf", hbaConf(access));
+    await this.execute("SELECT pg_reload_conf()");
+    if (access === "none") await this.disconnectUsers();
+  }
+
+  disconnectUsers(): Promise<void> {
+    return this.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename <> current_user");
+  }
+
+  /** Ends the server and removes its data. */
+  remove(): Promise<void> {
+    return this.workspace.remove();
+  }
+
+  private async execute(sql: string): Promise<void> {
+    // Everything is spelled out, since `pg` fills the gaps from the user's PG* variables.
+    const client = new Client({
+      host: HOST,
+      port: this.port,
+      user: ADMIN,
+      password: this.adminPassword,
+      database: "postgres",
+      ssl: false,
+      options: "-c statement_timeout=0",
+    });
+    // A server that is removed meanwhile fails the query too, which reports it.
+    client.on("error", () => {});
+    await client.connect();
+    try {
+      await client.query(sql);
+    } finally {
+      await client.end();
+    }
+  }
+}

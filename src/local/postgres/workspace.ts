@@ -1,0 +1,72 @@
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { chownSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+
+/** PostgreSQL refuses to run as root, so root runs it as `nobody`. */
+const account = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+
+/**
+ * Runs a script, then waits for standard input to close, which the kernel does however the owner ends.
+ * TERM ends a program that has no handlers yet, and QUIT is PostgreSQL's immediate shutdown.
+ * The guard closes its own output, so that the owner sees it end when the script does.
+ */
+const GUARD = `
+folder=$1 script=$2; shift 2
+(cd "$folder" && eval "$script") 2>&1 &
+exec >/dev/null 2>&1
+trap '' TERM QUIT
+read -r _
+kill -TERM 0; kill -QUIT 0; wait
+rm -rf "$folder"`;
+
+/** A temporary folder and the one script that runs in it. Neither outlives this process. */
+export class Workspace {
+  readonly folder = mkdtempSync(path.join(path.resolve(tmpdir()), "pulumi-sless-pg-"));
+  private guard?: ChildProcessWithoutNullStreams;
+  private ended?: Promise<unknown>;
+
+  constructor(files: Record<string, string>) {
+    if (account) chownSync(this.folder, account.uid, account.gid);
+    for (const [name, text] of Object.entries(files)) this.write(name, text);
+  }
+
+  write(name: string, text: string): void {
+    const draft = path.join(this.folder, `${name}.new`);
+    writeFileSync(draft, text, { mode: 0o600, flag: "wx" });
+    if (account) chownSync(draft, account.uid, account.gid);
+    renameSync(draft, path.join(this.folder, name));
+  }
+
+  /** Resolves once the shell script has printed `ready`, and rejects with its output if it ends first. */
+  run(script: string, args: string[], ready: string): Promise<void> {
+    const guard = spawn("/bin/sh", ["-c", GUARD, "guard", this.folder, script, ...args], {
+      ...account,
+      // A process group of its own: Ctrl-C reaches the owner alone, whose clean-up may still need the server.
+      detached: true,
+      cwd: "/",
+      env: { PATH: "/usr/bin:/bin:" + process.env.PATH, LC_ALL: "C" },
+    });
+    this.guard = guard;
+    this.ended = new Promise((resolve) => guard.once("close", resolve));
+
+    return new Promise((resolve, reject) => {
+      let output = "";
+      const collect = (text: string): void => {
+        output += text;
+        if (!output.includes(ready)) return;
+        guard.stdout.off("data", collect).resume();
+        resolve();
+      };
+      const who = account ? ` as the user "nobody", who must be able to reach its programs and ${tmpdir()}` : "";
+      guard.once("error", reject);
+      guard.stdout.setEncoding("utf8").on("data", collect);
+      guard.stdout.once("end", () => reject(new Error(`PostgreSQL did not start${who}: ${output.trim()}`)));
+    });
+  }
+
+  async remove(): Promise<void> {
+    this.guard?.stdin.destroy();
+    await this.ended;
+  }
+}
