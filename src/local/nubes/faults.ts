@@ -1,11 +1,7 @@
 import type { FaultRow } from "../faults/types";
+import { incidents } from "./rows/incidents";
+import { readings } from "./rows/readings";
 
-export const nubesTiming = { operationMs: 100, lockTailMs: 50 };
+export { nubesDialect, nubesTiming, type NubesDialect } from "./dialect";
 
-export interface NubesDialect {
-  catalogue: "grouped" | "flat";
-}
-
-export const nubesDialect: NubesDialect = { catalogue: "grouped" };
-
-export const nubesFaults: FaultRow[] = [];
+export const nubesFaults: FaultRow[] = [...incidents, ...readings];

@@ -1,14 +1,55 @@
-import { Hono } from "hono";
 import type { CloudContext } from "../context";
+import type { Facts, SeenRequest } from "../faults/types";
+import { PostgresServers } from "../postgres";
 import type { Half } from "../server";
+import { createApi } from "./api";
+import { DEFAULT_REALM } from "./catalogue/postgres";
+import { NubesControl } from "./control";
+import { Runner } from "./runner";
+import { Services } from "./services";
+import { Store } from "./store";
 
-export interface Nubes extends Half {
-  /** The realm that `NUBES_REALM` names. */
-  realm: string;
-}
+export type Nubes = Half &
+  NubesControl & {
+    /** The realm that `NUBES_REALM` names. */
+    realm: string;
+  };
 
 export function createNubes(ctx: CloudContext): Nubes {
-  const app = new Hono();
-  app.all("*", (c) => c.body(null, ctx.tokens.subjectOf(c.req.header("authorization")) ? 501 : 401));
-  return { app, realm: "local", stop: async () => {} };
+  const servers = new PostgresServers();
+  const store = new Store(ctx);
+  const services = new Services(store, servers);
+  const runner = new Runner(store, services);
+  const api = createApi(store, services, runner);
+
+  const fetch = (request: Request): Response | Promise<Response> => {
+    const url = new URL(request.url);
+    const path = routeOf(url);
+    if (path === undefined) return new Response("404 Not Found", { status: 404 });
+    url.pathname = path;
+    return api.fetch(new Request(url, request));
+  };
+
+  /** Those of the operation that a request names, and for a posted value its `code`. */
+  const facts = ({ path, body }: Omit<SeenRequest, "facts">): Facts => {
+    const uid = /[0-9a-f-]{36}/i.exec(path)?.[0] ?? /"instanceOperationUid":\s*"([^"]+)"/.exec(body)?.[1];
+    const operation = store.operations.get(uid?.toLowerCase() ?? "");
+    if (!operation) return {};
+    const paramId = Number(/"svcOperationCfsParamId":\s*(\d+)/.exec(body)?.[1]);
+    return { ...runner.facts(operation), code: operation.spec.params.find(({ id }) => id === paramId)?.code };
+  };
+
+  return Object.assign(new NubesControl(store, services), {
+    realm: DEFAULT_REALM,
+    app: { fetch },
+    route: (url: URL) => routeOf(url) ?? url.pathname,
+    facts,
+    stop: () => servers.stop(),
+  });
+}
+
+/** The path within the API, from the gateway's URL or either of the legacy ones. */
+function routeOf({ pathname, searchParams }: URL): string | undefined {
+  if (pathname === "/api/v1/index.cfm") return searchParams.get("endpoint") ?? undefined;
+  return /^\/api\/v1\/(?:svc|index\.cfm)(\/.*)$/.exec(pathname)?.[1];
 }

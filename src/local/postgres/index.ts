@@ -5,7 +5,7 @@ import { findPrograms } from "./programs";
 import { ADMIN, HOST, hbaConf, PostgresServer, type Access } from "./server";
 import { Workspace } from "./workspace";
 
-export { HOST, type Access, type PostgresServer, type Role } from "./server";
+export { ADMIN, HOST, type Access, type PostgresServer, type Role } from "./server";
 
 const INITIALISE = `"$1/initdb" -D data -U ${ADMIN} --pwfile=password --auth=scram-sha-256 \
   --encoding=UTF8 --locale=C --wal-segsize=1 --no-sync && echo initialised`;

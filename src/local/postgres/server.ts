@@ -22,7 +22,7 @@ export class PostgresServer {
   constructor(
     private readonly workspace: Workspace,
     readonly port: number,
-    private readonly adminPassword: string,
+    readonly adminPassword: string,
   ) {}
 
   /** A URL for `psql` or `pg`. It works whatever the access. */

@@ -1,0 +1,147 @@
+import { DEFAULT_SUBJECT } from "../tokens";
+import type { Role } from "../postgres";
+import { DEFAULT_REALM } from "./catalogue/postgres";
+import { NO_UUID, ServiceId } from "./catalogue/types";
+import { postedValues, type Instance, type Params, type Status } from "./model";
+import type { Services } from "./services";
+import { serverOf } from "./services/postgres";
+import { setDisk } from "./services/postgres-settings";
+import type { Store } from "./store";
+import { asText, settle } from "./values";
+
+export interface Seed {
+  name: string;
+  /** @default 90, PostgreSQL */
+  serviceId?: number;
+  descr?: string;
+  /** The account. */
+  sub?: string;
+  /** Create parameters by code, unchecked. A group may be partial. */
+  params?: Params;
+  /** Roles by name. */
+  users?: Record<string, Role>;
+  /** Owners by name. */
+  databases?: Record<string, string>;
+  suspended?: boolean;
+}
+
+/** An instance as it really is, whatever the API is told to show. */
+export interface Held {
+  uid: string;
+  sub: string;
+  serviceId: number;
+  name: string;
+  descr: string;
+  status: Status;
+  params: Params;
+  port?: number;
+  users: Record<string, { role: string; password?: string; ghost: boolean }>;
+  databases: Record<string, { owner: string; ghost: boolean }>;
+  /** Drafts too, oldest first. */
+  operations: { uid: string; name: string; values: Record<string, string>; submitted: boolean; error?: string }[];
+}
+
+/** What a seed gets for the parameters that have no default, in either shape of the catalogue. */
+const SEED_PARAMS: Params = {
+  startupConfiguration: { resourceRealm: DEFAULT_REALM },
+  accessConfiguration: { masterIpSpace: "no-needed", slaveIpSpace: "no-needed" },
+  resourceCPU: 500,
+  resourceMemory: 512,
+  resourceDisk: 10,
+  s3Uid: NO_UUID,
+};
+
+/** Lets a test do what happens to an account behind a client's back, and see what is really there. */
+export class NubesControl {
+  constructor(
+    private readonly store: Store,
+    private readonly services: Services,
+  ) {}
+
+  /** Makes an instance at once, as another tool would have left it: no operation, lock or check of names. */
+  async seed(seed: Seed): Promise<Held> {
+    const { name, serviceId = ServiceId.postgres, descr = "", sub = DEFAULT_SUBJECT } = seed;
+    const instance = this.store.addInstance(sub, serviceId, name, descr);
+    const { operations, realms } = this.store.service(serviceId);
+    const create = operations.find((spec) => spec.name === "create")!;
+
+    const defaults: Params = { ...SEED_PARAMS, resourceRealm: realms[0] ?? "", displayName: name, vmName: name };
+    const values = Object.entries({ ...defaults, ...seed.params }).map(([code, value]) => {
+      const base = defaults[code];
+      return [code, asText(base instanceof Object ? { ...base, ...(value as Params) } : value)];
+    });
+    await this.apply(instance, "create", settle(create, create, Object.fromEntries(values)));
+    for (const [user, role] of Object.entries(seed.users ?? {})) await this.seedUser(instance.uid, user, role);
+    for (const [db, owner] of Object.entries(seed.databases ?? {})) await this.seedDatabase(instance.uid, db, owner);
+    if (seed.suspended) await this.apply(instance, "suspend", {});
+    return held(instance);
+  }
+
+  async seedUser(uid: string, username: string, role: Role = "ddl_user"): Promise<void> {
+    const instance = this.find(uid);
+    await this.apply(instance, "create_user", { username, role });
+    [...instance.users.values()].at(-1)!.secretAt = 0;
+  }
+
+  seedDatabase(uid: string, dbName: string, dbOwner: string): Promise<void> {
+    return this.apply(this.find(uid), "create_database", { dbName, dbOwner });
+  }
+
+  /** As autoscale does. */
+  growDisk(uid: string, gigabytes: number): void {
+    setDisk(this.find(uid).params, gigabytes);
+  }
+
+  /** Leaves no tombstone: the instance answers 404 and its name is free. */
+  async purge(uid: string): Promise<void> {
+    const instance = this.find(uid);
+    this.store.forget(instance);
+    await instance.server?.remove();
+  }
+
+  /** False once a `delete` has taken the backup bucket with it. */
+  backupsSurvived(uid: string): boolean {
+    return !this.find(uid).backupsDeleted;
+  }
+
+  /** Every account's instances, shells and tombstones included. */
+  held(): Held[] {
+    return [...this.store.instances.values()].map(held);
+  }
+
+  /** A superuser's URL for `psql` or `pg`, which works on a suspended instance too. */
+  adminUrl(uid: string, database?: string): string {
+    return serverOf(this.find(uid)).adminUrl(database);
+  }
+
+  private async apply(instance: Instance, operation: string, params: Params): Promise<void> {
+    const commit = await this.services.perform(operation, { instance, params, halfway: false });
+    commit();
+  }
+
+  private find(uid: string): Instance {
+    const instance = this.store.instances.get(uid.toLowerCase());
+    if (!instance) throw new Error(`The local cloud has no instance ${uid}.`);
+    return instance;
+  }
+}
+
+function held(instance: Instance): Held {
+  const { uid, account: sub, serviceId, name, descr, status, params, server } = instance;
+  const users = [...instance.users].map(([user, { role, secret, ghost }]) => [
+    user,
+    { role, password: secret.password, ghost },
+  ]);
+  return structuredClone({
+    ...{ uid, sub, serviceId, name, descr, status, params, port: server?.port },
+    users: Object.fromEntries(users),
+    databases: Object.fromEntries(instance.databases),
+    operations: instance.operations.map((operation) => ({
+      uid: operation.uid,
+      name: operation.spec.name,
+      values: postedValues(operation),
+      submitted: operation.job !== undefined,
+      error: operation.job?.end?.error,
+    })),
+  });
+}

@@ -1,0 +1,37 @@
+import type { PostgresServers } from "../../postgres";
+import { ServiceId } from "../catalogue/types";
+import type { Instance } from "../model";
+import type { Store } from "../store";
+import { lifecycle, type Behaviour, type Commit, type Work } from "./behaviour";
+import { postgresBehaviour } from "./postgres";
+import { bucketBehaviour, s3Behaviour } from "./s3";
+
+/** A service that has only settings and a status. */
+const plain: Behaviour = { actions: lifecycle, out: ({ uid }) => ({ instanceUid: uid }) };
+
+/** Hands each operation to its instance's service. */
+export class Services {
+  private readonly behaviours: Record<number, Behaviour>;
+
+  constructor(store: Store, servers: PostgresServers) {
+    this.behaviours = {
+      [ServiceId.postgres]: postgresBehaviour(store, servers),
+      [ServiceId.s3]: s3Behaviour,
+      [ServiceId.bucket]: bucketBehaviour(store),
+    };
+  }
+
+  async perform(operation: string, work: Work): Promise<Commit> {
+    const action = this.of(work.instance).actions[operation];
+    if (!action) throw new Error(`Service ${work.instance.serviceId} has no operation ${operation}`);
+    return action(work);
+  }
+
+  out(instance: Instance): object {
+    return this.of(instance).out(instance);
+  }
+
+  private of({ serviceId }: Instance): Behaviour {
+    return this.behaviours[serviceId] ?? plain;
+  }
+}

@@ -1,0 +1,51 @@
+import { ADMIN, HOST } from "../../postgres";
+import type { NubesDialect } from "../dialect";
+import { withoutGhosts, type Instance } from "../model";
+import type { Store } from "../store";
+import { readSettings } from "./postgres-settings";
+
+const address = (host: string): object => ({ ip: host, fqdn: host, uuid: "", isExternal: host !== "" });
+const externalConnect = (host: string): object => ({ master: address(host), slave: address("") });
+
+const HOSTS: Record<NubesDialect["host"], (external: string, uid: string) => object> = {
+  internalMaster: (external) => ({ internalMaster: HOST, internalSlave: "", externalMaster: external }),
+  internalConnect: (external) => ({
+    internalConnect: { master: HOST, slave: "" },
+    externalConnect: externalConnect(external),
+  }),
+  nested: (external) => ({
+    internalConnect: { master: { master: { master: HOST } } },
+    externalConnect: externalConnect(external),
+  }),
+  "cut-off": (external, uid) => ({
+    internalMaster: `postgresqlk8s-master.${uid}.svc.`,
+    internalSlave: "",
+    externalMaster: external,
+  }),
+};
+
+/** `state.out` of a PostgreSQL instance. The real one has no `port`. */
+export function postgresOut(store: Store, { uid, params, server, users, databases }: Instance): object {
+  const listing = (nameKey: string, entries: [string, object][]): object | undefined => {
+    const detailed = store.dialect("listingDetails");
+    const shown = entries.map(([name, details]) => [name, detailed ? details : {}] as const);
+    const array = shown.map(([name, details]) => ({ [nameKey]: name, ...details }));
+    return { object: Object.fromEntries(shown), array, absent: undefined }[store.dialect("listing")];
+  };
+  return {
+    instanceUid: uid,
+    ...HOSTS[store.dialect("host")](readSettings(params).external ? HOST : "", uid),
+    port: server?.port,
+    ...(store.dialect("adminPasswordInOut") && { adminUser: ADMIN, adminPass: server?.adminPassword }),
+    monitoring: {},
+    backups: {},
+    users: listing(
+      "username",
+      withoutGhosts(users).map(([name, { role }]) => [name, { role }]),
+    ),
+    databases: listing(
+      "dbName",
+      withoutGhosts(databases).map(([name, { owner }]) => [name, { dbOwner: owner }]),
+    ),
+  };
+}

@@ -1,0 +1,115 @@
+import type { Access, PostgresServer, PostgresServers, Role } from "../../postgres";
+import type { Instance, Params } from "../model";
+import type { Store } from "../store";
+import { checkFree, existing, lifecycle, nothing, setUser, type Action, type Behaviour } from "./behaviour";
+import { postgresOut } from "./postgres-out";
+import { readSettings } from "./postgres-settings";
+
+const RESERVED = ["admin", "postgres", "standby"];
+
+export function postgresBehaviour(store: Store, servers: PostgresServers): Behaviour {
+  return {
+    actions: { ...instanceActions(store, servers), ...userActions(store), ...databaseActions(store) },
+    out: (instance) => postgresOut(store, instance),
+  };
+}
+
+export function serverOf({ server, name, status }: Instance): PostgresServer {
+  if (!server) throw new Error(`Instance "${name}" (${status}) has no PostgreSQL server.`);
+  return server;
+}
+
+function instanceActions(store: Store, servers: PostgresServers): Record<string, Action> {
+  return {
+    async create(work) {
+      work.instance.server = await servers.start(accessFor(work.params));
+      return lifecycle.create(work);
+    },
+    async modify(work) {
+      const [from, to] = [readSettings(work.instance.params).disk, readSettings(work.params).disk];
+      if (to < from) throw new Error(`Размер диска нельзя уменьшить: ${from} > ${to}`);
+      await serverOf(work.instance).allow(accessFor(work.params));
+      return lifecycle.modify(work);
+    },
+    async suspend(work) {
+      await serverOf(work.instance).allow("none");
+      return lifecycle.suspend(work);
+    },
+    async resume(work) {
+      await serverOf(work.instance).allow(accessFor(work.instance.params));
+      return lifecycle.resume(work);
+    },
+    async delete(work) {
+      await serverOf(work.instance).remove();
+      work.instance.backupsDeleted = work.params.deleteS3Bucket === "true";
+      return lifecycle.delete(work);
+    },
+    async restart({ instance }) {
+      await serverOf(instance).disconnectUsers();
+      return nothing;
+    },
+    reconcile({ instance }) {
+      if (!store.dialect("reconcileCuresGhosts")) return nothing;
+      return () => [...instance.users.values(), ...instance.databases.values()].forEach((one) => (one.ghost = false));
+    },
+    create_backup: () => nothing,
+    recovery() {
+      throw new Error("The local cloud keeps no backups to recover from");
+    },
+  };
+}
+
+function accessFor(params: Params): Access {
+  const { sslRequired, mtls } = readSettings(params);
+  if (mtls && mtls.type !== "off" && !sslRequired) throw new Error("mTLS требует sslRequired");
+  if (mtls && Number(mtls.durationServer) > Number(mtls.durationCA)) throw new Error("durationServer > durationCA");
+  return sslRequired ? "tls" : "any";
+}
+
+function storedName(store: Store, sent: unknown): string {
+  return store.dialect("namesLowerCased") ? String(sent).toLowerCase() : String(sent);
+}
+
+function userActions(store: Store): Record<string, Action> {
+  return {
+    async create_user({ instance, params, halfway }) {
+      const name = storedName(store, params.username);
+      if (RESERVED.includes(name.toLowerCase())) throw new Error(`Имя '${name}' зарезервировано`);
+      checkFree(instance.users, name);
+      const role = params.role as Role;
+      const password = await serverOf(instance).createUser(name, role);
+      return () => {
+        const secretAt = Date.now() + store.ctx.duration("vaultLagMs", `${instance.name} ${name}`);
+        setUser(instance, name, { role, secret: { password }, secretAt, ghost: halfway });
+      };
+    },
+    async delete_user({ instance, params, halfway }) {
+      const name = storedName(store, params.username);
+      const user = existing(instance.users, name);
+      const owned = [...instance.databases].find(([, { owner }]) => owner === name);
+      if (owned) throw new Error(`Пользователь '${name}' является владельцем базы данных '${owned[0]}'`);
+      if (halfway) return () => setUser(instance, name, { ...user, ghost: true });
+      await serverOf(instance).dropUser(name);
+      return () => setUser(instance, name);
+    },
+  };
+}
+
+function databaseActions(store: Store): Record<string, Action> {
+  return {
+    async create_database({ instance, params, halfway }) {
+      const [name, owner] = [storedName(store, params.dbName), storedName(store, params.dbOwner)];
+      checkFree(instance.databases, name);
+      if (instance.users.get(owner)?.ghost !== false) throw new Error(`Владелец '${owner}' не найден`);
+      await serverOf(instance).createDatabase(name, owner);
+      return () => instance.databases.set(name, { owner, ghost: halfway });
+    },
+    async delete_database({ instance, params, halfway }) {
+      const name = storedName(store, params.dbName);
+      const database = existing(instance.databases, name);
+      if (halfway) return () => (database.ghost = true);
+      await serverOf(instance).dropDatabase(name);
+      return () => instance.databases.delete(name);
+    },
+  };
+}

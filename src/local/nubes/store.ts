@@ -1,0 +1,102 @@
+import { randomUUID } from "node:crypto";
+import type { CloudContext } from "../context";
+import { postgresService } from "./catalogue/postgres";
+import { bucketService, s3Service } from "./catalogue/s3";
+import type { OperationSpec, Service } from "./catalogue/types";
+import { vmService } from "./catalogue/vm";
+import type { NubesDialect } from "./dialect";
+import type { Instance, Operation, Status } from "./model";
+import { refuse } from "./wire";
+
+const OFFERED: Record<Status, (operation: string) => boolean> = {
+  "not created": (operation) => operation === "create",
+  running: (operation) => operation !== "create" && operation !== "resume",
+  suspended: (operation) => operation === "resume",
+  deleted: () => false,
+};
+
+/** What Nubes holds, and what each account may see of it. */
+export class Store {
+  readonly instances = new Map<string, Instance>();
+  readonly operations = new Map<string, Operation>();
+
+  constructor(readonly ctx: CloudContext) {}
+
+  dialect<Key extends keyof NubesDialect>(key: Key): NubesDialect[Key] {
+    return this.ctx.dialect("nubes", key);
+  }
+
+  services(): Service[] {
+    const postgres = postgresService({
+      flatCatalogue: this.dialect("catalogue") === "flat",
+      underscoresAccepted: this.dialect("underscoresAccepted"),
+    });
+    return [postgres, s3Service, bucketService, vmService];
+  }
+
+  service(id: number): Service {
+    return this.services().find((service) => service.id === id) ?? refuse(404, `Service ${id} not found`);
+  }
+
+  operationSpec(id: number): OperationSpec {
+    const specs = this.services().flatMap((service) => service.operations);
+    return specs.find((spec) => spec.id === id) ?? refuse(404, `Service operation ${id} not found`);
+  }
+
+  offeredOperations({ serviceId, status }: Instance): OperationSpec[] {
+    return this.service(serviceId).operations.filter(({ name }) => OFFERED[status](name));
+  }
+
+  instancesOf(account: string): Instance[] {
+    return [...this.instances.values()].filter((instance) => instance.account === account);
+  }
+
+  instance(account: string, uid: string): Instance {
+    const instance = this.instances.get(uid.toLowerCase());
+    return instance?.account === account ? instance : refuse(404, `Instance ${uid} not found`);
+  }
+
+  operation(account: string, uid: string): Operation {
+    const operation = this.operations.get(uid.toLowerCase());
+    return operation?.instance.account === account ? operation : refuse(404, `Operation ${uid} not found`);
+  }
+
+  addInstance(account: string, serviceId: number, name: string, descr: string): Instance {
+    if (!this.services().some(({ id }) => id === serviceId)) refuse(400, `Unknown serviceId ${serviceId}`);
+    const namesFree = this.dialect("deletedNamesFree");
+    const taken = this.instancesOf(account)
+      .filter((other) => other.serviceId === serviceId && !(namesFree && other.status === "deleted"))
+      .some((other) => other.name.toLowerCase() === name.toLowerCase());
+    if (taken) refuse(400, `Instance name '${name}' is not unique`);
+
+    const instance: Instance = {
+      uid: randomUUID(),
+      account,
+      serviceId,
+      name,
+      descr,
+      createdAt: Date.now(),
+      status: "not created",
+      params: {},
+      users: new Map(),
+      databases: new Map(),
+      operations: [],
+      lockedUntil: 0,
+      vaultVersion: 0,
+    };
+    this.instances.set(instance.uid, instance);
+    return instance;
+  }
+
+  addOperation(instance: Instance, spec: OperationSpec): Operation {
+    const operation: Operation = { uid: randomUUID(), instance, spec, values: [], createdAt: Date.now() };
+    instance.operations.push(operation);
+    this.operations.set(operation.uid, operation);
+    return operation;
+  }
+
+  forget(instance: Instance): void {
+    this.instances.delete(instance.uid);
+    for (const { uid } of instance.operations) this.operations.delete(uid);
+  }
+}

@@ -1,0 +1,71 @@
+import { runningJobs, unrunDrafts, withoutGhosts, type Instance, type Params } from "../model";
+import type { Services } from "../services";
+import type { Store } from "../store";
+import { asText } from "../values";
+import { refuse, timestamp } from "../wire";
+import { operationRefs } from "./catalogue";
+
+function summary(store: Store, instance: Instance): object {
+  const inTransit = store.dialect("transitionalStatus") && runningJobs(instance).length > 0;
+  return {
+    instanceUid: instance.uid,
+    displayName: instance.name,
+    descr: store.dialect("descrReturned") ? instance.descr : undefined,
+    serviceId: instance.serviceId,
+    explainedStatus: inTransit ? "Operation pending" : instance.status,
+    isDeleted: instance.status === "deleted",
+  };
+}
+
+export function rowView(store: Store, instance: Instance): object {
+  const last = instance.operations.findLast(({ submission }) => submission);
+  return {
+    ...summary(store, instance),
+    svc: store.service(instance.serviceId).title,
+    lastOperation: last?.spec.name ?? null,
+    lastOperationUid: last?.uid ?? null,
+    instanceConfigDtCreated: timestamp(instance.createdAt),
+  };
+}
+
+export function instanceView(store: Store, services: Services, instance: Instance): object {
+  const { uid, status } = instance;
+  const now = Date.now();
+  const jobs = runningJobs(instance);
+  const drafted = store.dialect("draftKeepsBusy") && unrunDrafts(instance).length > 0;
+  const version = store.dialect("vaultVersionShown") ? `?version=${instance.vaultVersion}` : "";
+  const state = (): object => ({
+    params: store.dialect("scalars") === "strings" ? withTextMembers(instance.params) : instance.params,
+    out: status === "deleted" ? {} : services.out(instance),
+    isSuspended: status === "suspended",
+    isDeleted: status === "deleted",
+    vault: { url: "https://vault.invalid", userPath: uid + version, fields: Object.keys(secrets(instance)) },
+  });
+  return {
+    ...summary(store, instance),
+    isCreated: status !== "not created",
+    operationIsPending: drafted || jobs.some(({ startsAt }) => now < startsAt),
+    operationIsInProgress: jobs.some(({ startsAt }) => startsAt <= now),
+    availableOperations: operationRefs(store.offeredOperations(instance)),
+    state: status === "not created" ? null : state(),
+  };
+}
+
+function withTextMembers(params: Params): Params {
+  const mapValues = (object: object, change: (value: unknown) => unknown): Params =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+  return mapValues(params, (value) => (value instanceof Object ? mapValues(value, asText) : value));
+}
+
+function secrets(instance: Instance): Record<string, object> {
+  const landed = withoutGhosts(instance.users).filter(([, { secretAt }]) => secretAt <= Date.now());
+  return landed.length > 0 ? { users: Object.fromEntries(landed.map(([name, { secret }]) => [name, secret])) } : {};
+}
+
+export function vaultView(store: Store, instance: Instance, field: string): object | string {
+  const secret = new Map(Object.entries(secrets(instance))).get(field) ?? refuse(404, `Secret '${field}' not found`);
+  const wrapper = store.dialect("vaultWrapper");
+  if (wrapper === "none") return secret;
+  if (wrapper === "json-string") return JSON.stringify(secret);
+  return { [wrapper === "lone-key" ? field : wrapper]: secret };
+}
