@@ -1,0 +1,3 @@
+name: app
+runtime: nodejs
+description: A function with a URL and a migrated PostgreSQL database
