@@ -8,7 +8,7 @@ import { Faults } from "./faults/faults";
 import type { Dialects, FaultRow } from "./faults/types";
 import { nubesDialect } from "./nubes/faults";
 import { type Random, seededRandom } from "./random";
-import { slessDialect } from "./sless/faults";
+import { slessDialect } from "./sless/dialect";
 import { checkTiming, defaultTiming, draw, type Timing, type TimingKey } from "./timing";
 import { Tokens } from "./tokens";
 

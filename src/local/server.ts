@@ -76,7 +76,7 @@ async function answer(ctx: CloudContext, api: Api, half: Half, incoming: Request
   return handled ?? handle();
 }
 
-function toResponse({ status, body, headers }: Reply): Response {
+export function toResponse({ status, body, headers }: Reply): Response {
   if (body === undefined || typeof body === "string") return new Response(body || null, { status, headers });
   return Response.json(body, { status, headers });
 }

@@ -1,5 +1,5 @@
 import { nubesTiming } from "./nubes/faults";
-import { slessTiming } from "./sless/faults";
+import { slessTiming } from "./sless/dialect";
 
 /** Milliseconds: a number is exact, and a `[min, max]` pair is drawn from the seed. */
 export type Duration = number | readonly [min: number, max: number];

@@ -1,5 +1,5 @@
 import type { NubesDialect } from "../nubes/faults";
-import type { SlessDialect } from "../sless/faults";
+import type { SlessDialect } from "../sless/dialect";
 import type { Timing } from "../timing";
 
 export interface Dialects {
@@ -58,7 +58,7 @@ export interface Intercept extends Frequency {
 /** Decides how an asynchronous operation ends. */
 export interface Outcome extends Frequency {
   api: Api;
-  /** A Nubes operation such as `create_user`; in sless, `build` or `job`. */
+  /** A Nubes operation such as `create_user`; in sless, `build`, `pod-start`, `route` or `job`. */
   operation: string | string[];
   when?: (facts: Facts) => boolean;
   /** What is reported. A `stuck` operation is never reported as finished. */

@@ -1,25 +1,99 @@
-import { createHash } from "node:crypto";
 import { Hono } from "hono";
 import type { CloudContext } from "../context";
-import type { Half } from "../server";
+import type { Facts, Reply, SeenRequest } from "../faults/types";
+import { type Half, toResponse } from "../server";
+import { kindAt, managementApi } from "./api";
+import { errorResponse, requireToken, unknownRoute } from "./errors";
+import { type Address, type Kind, type Kinds, targetOf, type Trigger } from "./objects";
+import { Operator } from "./operator";
+import { FunctionProxy } from "./proxy";
+import { Tenants } from "./tenants";
 
 export interface Sless extends Half {
+  /** The tenant namespace of a token's `sub`. */
   namespaceOf(subject: string): string;
   addAccount(subject: string): void;
   addNamespace(name: string): void;
+  /** Fires a cron trigger now, and returns what its function answered. */
+  fireCron(namespace: string, name: string): Promise<Reply>;
+  /** Removes a finished job, as the platform might after a while. */
+  cleanUpJob(namespace: string, name: string): void;
+  /** Routes that belong to no object, or that select no pods. */
+  leakedRoutes(): Address[];
+  /** Deletes a route's Service and Ingress by hand. An object that still wants them makes them anew. */
+  removeRoute(namespace: string, name: string): void;
 }
 
 export function createSless(ctx: CloudContext): Sless {
-  const app = new Hono();
-  app.all("*", (c) => c.body(null, ctx.tokens.subjectOf(c.req.header("authorization")) ? 501 : 401));
-  const namespaces = new Set(["default"]);
-  const namespaceOf = (subject: string): string =>
-    `sless-${createHash("sha256").update(subject).digest("hex").slice(0, 16)}`;
+  const tenants = new Tenants(ctx);
+  const operator = new Operator(ctx, fire);
+  const proxy = new FunctionProxy(ctx, operator);
+  const { store, routes } = operator;
+
+  async function fire(trigger: Trigger): Promise<Reply> {
+    const { namespace, name } = trigger;
+    const reply = await proxy
+      .invoke(targetOf(trigger), { method: "POST", path: "/", query: {}, headers: {}, body: "" })
+      .catch((error: Error) => ({ status: 500, body: { error: error.message } }));
+    if (reply.status >= 400) ctx.log({ namespace, name, text: `${trigger.function} answered ${reply.status}` });
+    return reply;
+  }
+
+  function existing<K extends Kind>(kind: K, namespace: string, name: string): Kinds[K] {
+    const object = store.get(kind, { namespace, name });
+    if (!object) throw new Error(`There is no ${kind} "${name}" in namespace "${namespace}".`);
+    return object;
+  }
+
+  const app = new Hono()
+    .route("/v1/namespaces/:namespace", managementApi(ctx, operator, tenants))
+    .all("/fn/:namespace/:name/*", async (c) => {
+      requireToken(ctx, "/fn", c.req.header("authorization"));
+      return toResponse(await proxy.forward(c.req.param(), c.req.raw));
+    })
+    .notFound(() => toResponse(unknownRoute(ctx)))
+    .onError(errorResponse);
+
   return {
     app,
-    namespaceOf,
-    addAccount: (subject) => void namespaces.add(namespaceOf(subject)),
-    addNamespace: (name) => void namespaces.add(name),
-    stop: async () => {},
+    facts: (request) => factsOf(ctx, operator, request),
+    stop: () => operator.stop(),
+    namespaceOf: (subject) => tenants.namespaceOf(subject),
+    addAccount: (subject) => void tenants.accounts.add(subject),
+    addNamespace: (name) => void tenants.namespaces.add(name),
+    fireCron: async (namespace, name) => fire(existing("trigger", namespace, name)),
+    cleanUpJob: (namespace, name) => {
+      const job = existing("job", namespace, name);
+      if (job.phase !== "Succeeded" && job.phase !== "Failed") throw new Error(`Job "${name}" has not finished.`);
+      if (!job.terminating) operator.remove(job);
+    },
+    leakedRoutes: () =>
+      routes
+        .all()
+        .filter((route) => route.stale || !operator.wantsRoute(route))
+        .map(({ namespace, name }) => ({ namespace, name })),
+    removeRoute: (namespace, name) => {
+      routes.remove({ namespace, name });
+      if (operator.wantsRoute({ namespace, name })) routes.publish({ namespace, name });
+    },
   };
+}
+
+/** For a call: `serving`. For a create: `exists` and `everExisted`. For both, the address. */
+function factsOf(ctx: CloudContext, operator: Operator, { path, body }: Omit<SeenRequest, "facts">): Facts {
+  const call = /^\/fn\/([^/]+)\/([^/]+)/.exec(path);
+  if (call) {
+    const address = { namespace: call[1]!, name: call[2]! };
+    return { ...address, serving: !!operator.routes.get(address) && !!operator.deployments.serving(address) };
+  }
+  const [, namespace = "", kinds = ""] = /^\/v1\/namespaces\/([^/]+)\/([^/]+)$/.exec(path) ?? [];
+  const kind = body ? kindAt(ctx, kinds) : undefined;
+  if (!kind) return {};
+  try {
+    const address = { namespace, name: String((JSON.parse(body) as Facts).name) };
+    const { store } = operator;
+    return { ...address, exists: !!store.get(kind, address), everExisted: store.everHeld(kind, address) };
+  } catch {
+    return {};
+  }
 }

@@ -1,0 +1,33 @@
+import { createWriteStream } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { fromBufferPromise } from "yauzl";
+
+const MAX_FILES = 50_000;
+const MAX_UNPACKED_MIB = 256;
+
+/**
+ * Unpacks a zip into `dir` and returns the names of its files. yauzl refuses absolute paths, `..`, and entries
+ * that outgrow their declared size. Links become plain files, so nothing can be written through one.
+ */
+export async function unpack(zip: Buffer, dir: string): Promise<string[]> {
+  const archive = await fromBufferPromise(zip);
+  if (archive.entryCount > MAX_FILES) throw new Error(`it holds more than ${MAX_FILES} files`);
+
+  const names: string[] = [];
+  let bytes = 0;
+  for await (const entry of archive.eachEntry()) {
+    if (entry.fileName.endsWith("/")) continue;
+    bytes += entry.uncompressedSize;
+    if (bytes > MAX_UNPACKED_MIB * 2 ** 20) throw new Error(`it unpacks to more than ${MAX_UNPACKED_MIB} MiB`);
+
+    const path = join(dir, entry.fileName);
+    const mode = (entry.externalFileAttributes >>> 16) & 0o111 ? 0o755 : 0o644;
+    await mkdir(dirname(path), { recursive: true });
+    await pipeline(await archive.openReadStreamPromise(entry), createWriteStream(path, { mode }));
+    names.push(entry.fileName);
+  }
+  if (names.length === 0) throw new Error("it holds no files");
+  return names;
+}

@@ -1,0 +1,74 @@
+import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+
+// Remembers the last list of process groups that it was sent, and kills them when its input closes.
+const REAPER = 'while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done';
+
+const closeOf = (child: ChildProcess): Promise<void> => new Promise((resolve) => child.once("close", () => resolve()));
+
+/**
+ * Starts processes that cannot outlive the cloud. Each leads its own process group, which takes in whatever it
+ * starts. A shell watches for our own death, since a child in a busy loop would never notice a closed pipe.
+ */
+export class Children {
+  private readonly live = new Map<ChildProcess, Promise<void>>();
+  private reaper?: ChildProcess;
+  private stopped = false;
+
+  spawn(command: string, args: string[], options: SpawnOptions): ChildProcess {
+    if (this.stopped) throw new Error("the local cloud has stopped");
+    const child = spawn(command, args, { ...options, detached: true });
+    if (child.pid === undefined) return child;
+
+    const gone = new Promise<void>((resolve) => {
+      child.once("exit", () => {
+        this.kill(child);
+        this.live.delete(child);
+        this.tellReaper();
+        resolve();
+      });
+    });
+    this.live.set(child, gone);
+    this.tellReaper();
+    return child;
+  }
+
+  /** Runs a tool with our own environment and returns its standard output. A failure carries all that it printed. */
+  run(command: string, args: string[], cwd?: string): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const child = this.spawn(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+      let stdout = "";
+      let stderr = "";
+      child.stdout?.setEncoding("utf8").on("data", (text: string) => (stdout += text));
+      child.stderr?.setEncoding("utf8").on("data", (text: string) => (stderr += text));
+      child.once("error", (error) => reject(new Error(`cannot run ${command}; is it installed? (${error.message})`)));
+      child.once("close", (code) => (code === 0 ? resolve(stdout) : reject(new Error((stdout + stderr).trim()))));
+    });
+  }
+
+  kill(child: ChildProcess): void {
+    if (child.pid === undefined || !this.live.has(child)) return;
+    try {
+      process.kill(-child.pid, "SIGKILL");
+    } catch {
+      // The whole group has already gone.
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    for (const child of this.live.keys()) this.kill(child);
+    await Promise.all(this.live.values());
+    if (this.reaper?.exitCode !== null || this.reaper.signalCode) return;
+    this.reaper.stdin?.end();
+    await closeOf(this.reaper);
+  }
+
+  private tellReaper(): void {
+    if (!this.reaper) {
+      this.reaper = spawn("/bin/sh", ["-c", REAPER], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+      // If someone kills the reaper, stop() still ends every child.
+      this.reaper.stdin?.on("error", () => {});
+    }
+    this.reaper.stdin?.write(`${[...this.live.keys()].map(({ pid }) => pid).join(" ")}\n`);
+  }
+}

@@ -1,0 +1,78 @@
+import type { CloudContext } from "../context";
+import type { Pod } from "../runtimes/handler-process";
+import type { Pool } from "../runtimes/pool";
+import { podOf } from "./deployments";
+import { type Job, subjectOf, targetOf } from "./objects";
+import type { Store } from "./store";
+
+/** A longer output loses its beginning. */
+const MAX_OUTPUT = 2 ** 20;
+
+type Ending = Pick<Job, "phase" | "message">;
+
+/** Runs each job once, as soon as its function has an image. */
+export class Jobs {
+  private readonly started = new WeakMap<Job, AbortController>();
+
+  constructor(
+    private readonly ctx: CloudContext,
+    private readonly store: Store,
+    private readonly pool: Pool,
+  ) {}
+
+  reconcile(job: Job): void {
+    if (job.runId === 0 || this.started.has(job) || !this.store.isLive(job)) return;
+    const target = this.store.get("function", targetOf(job));
+    if (!target?.image) return this.store.save(job, { message: `waiting for function "${job.function}" to be built` });
+
+    const cancellation = new AbortController();
+    this.started.set(job, cancellation);
+    void this.run(job, podOf(this.ctx, target, target.image), cancellation.signal);
+  }
+
+  cancel(job: Job): void {
+    this.started.get(job)?.abort();
+  }
+
+  private async run(job: Job, pod: Pod, cancelled: AbortSignal): Promise<void> {
+    const { ctx, store } = this;
+    const subject = subjectOf(job);
+    const start = Date.now();
+    await ctx.sleep(ctx.duration("reconcileMs", subject));
+    if (!store.isLive(job)) return;
+    store.save(job, { phase: "Running", message: undefined });
+
+    const outcome = ctx.faults.outcome("sless", "job", { name: job.name, function: job.function });
+    await ctx.sleep(ctx.duration("jobMs", subject) + (outcome?.delayMs ?? 0));
+    if (cancelled.aborted) return;
+    const ending = outcome?.effect === false ? undefined : await this.execute(job, pod, cancelled);
+    ctx.record({ kind: "job", subject, name: "job", start, end: Date.now() });
+    if (!store.isLive(job) || outcome?.verdict === "stuck") return;
+
+    const failed = outcome ? outcome.verdict === "failed" : ending?.phase === "Failed";
+    const output = ctx.dialect("sless", "keepsJobOutput") ? (outcome?.message ?? ending?.message) : undefined;
+    const hint = `kubectl logs -n sless-fn-${job.namespace} -l job-name=${job.name}`;
+    const fallback = failed ? `job failed, check pod logs: ${hint}` : "completed successfully";
+    store.save(job, { phase: failed ? "Failed" : "Succeeded", message: output || fallback });
+  }
+
+  private async execute(job: Job, pod: Pod, cancelled: AbortSignal): Promise<Ending> {
+    let event: unknown;
+    try {
+      event = JSON.parse(job.eventJson || "{}");
+    } catch {
+      return { phase: "Failed", message: "the job's event is not valid JSON" };
+    }
+
+    let output = "";
+    const print = (text: string): void => {
+      output += `${text}\n`;
+      if (output.length > 2 * MAX_OUTPUT) output = output.slice(-MAX_OUTPUT);
+      this.ctx.log({ namespace: job.namespace, name: job.name, text });
+    };
+    const result = await this.pool.runOnce({ ...pod, print }, event, cancelled);
+    // The host has already printed what a handler threw.
+    if (result.type !== "returned") return { phase: "Failed", message: output.trimEnd() };
+    return { phase: "Succeeded", message: output + JSON.stringify(result.value) };
+  }
+}

@@ -1,0 +1,108 @@
+import type { CloudContext } from "../context";
+import type { Reply } from "../faults/types";
+import { hostOf, ingressPage, jsonError, noPods, pageNotFound, unreachable } from "./errors";
+import type { Address } from "./objects";
+import type { Operator } from "./operator";
+
+export interface HttpEvent {
+  method: string;
+  path: string;
+  query: Record<string, string>;
+  headers: Record<string, string>;
+  body: string;
+}
+
+const GRACE_MS = 5_000;
+const FALLBACK_TIMEOUT_MS = 30_000;
+const BODILESS = [204, 205, 304];
+
+/** `/fn/{namespace}/{name}`, and the way from there to a handler. */
+export class FunctionProxy {
+  constructor(
+    private readonly ctx: CloudContext,
+    private readonly operator: Operator,
+  ) {}
+
+  async forward(address: Address, request: Request): Promise<Reply> {
+    const route = this.operator.routes.get(address);
+    if (!route) return this.absent(address);
+    if (route.stale) return this.noPods(address);
+
+    const url = new URL(request.url);
+    const passes = this.ctx.dialect("sless", "passesSubPath");
+    const event: HttpEvent = {
+      method: request.method,
+      path: passes ? `/${url.pathname.split("/").slice(4).join("/")}` : "/",
+      query: passes ? Object.fromEntries(url.searchParams) : {},
+      headers: Object.fromEntries(request.headers),
+      body: await request.text(),
+    };
+    return this.invoke(address, event);
+  }
+
+  /** Calls the pods of a name, whether or not it has a route. */
+  async invoke(address: Address, event: HttpEvent): Promise<Reply> {
+    const pod = this.operator.deployments.serving(address);
+    if (!pod) return this.noPods(address);
+    if (!pod.image.command) return jsonError(501, `${pod.image.runtime} functions are not run by the local cloud`);
+
+    const limit = this.limitOf(address);
+    const input = this.ctx.dialect("sless", "event") === "request" ? event : jsonOrEmpty(event.body);
+    const result = await this.operator.pool.call(pod, input, limit.ms);
+    switch (result.type) {
+      case "returned": {
+        const reply = replyOf(result.value);
+        return this.ctx.dialect("sless", "passesStatus") ? reply : { ...reply, status: 200 };
+      }
+      case "threw":
+        return jsonError(500, result.error);
+      case "crashed":
+        return this.noPods(address);
+      case "timeout":
+        return limit.by === "ingress"
+          ? ingressPage(504, "Gateway Time-out")
+          : unreachable(address, "context deadline exceeded");
+    }
+  }
+
+  private limitOf(address: Address): { ms: number; by: "proxy" | "ingress" } {
+    const { store } = this.operator;
+    const workload = store.get("function", address) ?? store.get("service", address);
+    const limit = this.ctx.dialect("sless", "callLimit");
+    if (limit && workload && limit.kinds.includes(workload.kind)) return limit;
+    const seconds = workload?.spec.timeoutSec;
+    return { ms: seconds ? seconds * 1000 + GRACE_MS : FALLBACK_TIMEOUT_MS, by: "proxy" };
+  }
+
+  private absent(address: Address): Reply {
+    const style = this.ctx.dialect("sless", "absentName");
+    if (style === "502") return unreachable(address, `dial tcp: lookup ${hostOf(address)}: no such host`);
+    return style === "text-404" ? pageNotFound : jsonError(404, "function not found");
+  }
+
+  private noPods(address: Address): Reply {
+    return noPods(address, this.ctx.dialect("sless", "noPodsError"));
+  }
+}
+
+function jsonOrEmpty(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return {};
+  }
+}
+
+/** A returned value is the JSON body, unless it has a numeric `statusCode` and a `body`. */
+function replyOf(value: unknown): Reply {
+  const { statusCode: status, body, headers: own } = Object(value) as Record<string, unknown>;
+  if (typeof status !== "number" || body === undefined) {
+    return { status: 200, body: JSON.stringify(value), headers: { "content-type": "application/json" } };
+  }
+  if (!Number.isInteger(status) || status < 200 || status > 599) {
+    return jsonError(500, `the handler returned statusCode ${status}, which is not from 200 to 599`);
+  }
+  const headers = new Headers((own ?? {}) as Record<string, string>);
+  for (const framing of ["content-length", "transfer-encoding", "connection"]) headers.delete(framing);
+  return { status, body: BODILESS.includes(status) ? undefined : body, headers: Object.fromEntries(headers) };
+}

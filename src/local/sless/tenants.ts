@@ -1,0 +1,20 @@
+import { createHash } from "node:crypto";
+import type { CloudContext } from "../context";
+
+/** The namespaces that exist. The contract does not confine a token to its own, so neither does this. */
+export class Tenants {
+  readonly namespaces = new Set(["default"]);
+  readonly accounts = new Set<string>();
+
+  constructor(private readonly ctx: CloudContext) {}
+
+  namespaceOf(subject: string): string {
+    const offset = this.ctx.dialect("sless", "namespaceOffset");
+    const hash = createHash("sha256").update(subject).digest("hex");
+    return `sless-${hash.slice(offset, offset + 16)}`;
+  }
+
+  has(namespace: string): boolean {
+    return this.namespaces.has(namespace) || [...this.accounts].some((sub) => this.namespaceOf(sub) === namespace);
+  }
+}
