@@ -101,7 +101,7 @@ export function rawSless(
       ),
 
     /** Uploads, and returns the object once that build has ended either way. */
-    async build(path: string, files: Files) {
+    async build(path: string, files: Files | Uint8Array) {
       const upload = await client.upload(path, files);
       if (upload.status !== 200) throw new Error(`The upload to ${path} gave ${upload.status}: ${upload.text}`);
       return until(
@@ -111,7 +111,7 @@ export function rawSless(
     },
 
     /** Creates `functions/NAME` or `services/NAME` and builds it. Its pods may still be starting. */
-    async deploy(path: string, files: Files, spec: object = {}) {
+    async deploy(path: string, files: Files | Uint8Array, spec: object = {}) {
       const [kinds, name] = path.split("/");
       const created = await client.post(kinds!, { name, ...nodeSpec, ...spec });
       if (created.status >= 300) throw new Error(`Creating ${path} gave ${created.status}: ${created.text}`);
