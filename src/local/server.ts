@@ -6,6 +6,9 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { CloudContext } from "./context";
 import type { Api, Facts, Reply, SeenRequest } from "./faults/types";
 
+/** Above any limit of the APIs themselves, which give their own refusals. */
+const MAX_REQUEST_BYTES = 64 * 2 ** 20;
+
 /** One of the two APIs, as the server needs it. */
 export interface Half {
   app: { fetch(request: Request): Response | Promise<Response> };
@@ -59,6 +62,7 @@ export async function listen(ctx: CloudContext, api: Api, half: Half, requests: 
 async function answer(ctx: CloudContext, api: Api, half: Half, incoming: Request): Promise<Response | undefined> {
   const { method, headers } = incoming;
   const url = new URL(incoming.url);
+  if (Number(headers.get("content-length")) > MAX_REQUEST_BYTES) return toResponse({ status: 413 });
   // Read in full before any fault, so that an early reply never resets a client that is still sending.
   const bytes = method === "GET" || method === "HEAD" ? undefined : Buffer.from(await incoming.arrayBuffer());
   const handle = async (): Promise<Response> => half.app.fetch(new Request(url, { method, headers, body: bytes }));

@@ -13,6 +13,11 @@ export interface Image {
   command?: [string, ...string[]];
 }
 
+interface Python {
+  path: string;
+  version: string;
+}
+
 const NPM_INSTALL = ["install", "--omit=dev", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"];
 const PIP_INSTALL = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt"];
 const PIP_TARGET = ".libraries";
@@ -35,7 +40,7 @@ async function step<T>(name: string, work: () => T | Promise<T>): Promise<T> {
 /** Stands in for the image build: installs what the code depends on, and says how to start it. */
 export class Images {
   private readonly libraries = new Libraries();
-  private python?: Promise<string>;
+  private python?: Promise<Python>;
 
   /** All code must lie under `root`. */
   constructor(
@@ -58,7 +63,7 @@ export class Images {
       const python = await this.findPython();
       const libraries = installs ? await this.installForPython(dir, python) : [];
       // -I and -S hide this machine's own packages.
-      return { dir, runtime, command: [python, "-ISBu", "-Xutf8", join(this.root, "host.py"), ...libraries] };
+      return { dir, runtime, command: [python.path, "-ISBu", "-Xutf8", join(this.root, "host.py"), ...libraries] };
     }
     return { dir, runtime };
   }
@@ -87,7 +92,7 @@ export class Images {
     return [installed];
   }
 
-  private async installForPython(codeDir: string, python: string): Promise<string[]> {
+  private async installForPython(codeDir: string, python: Python): Promise<string[]> {
     const files = await readFiles(codeDir, "requirements.txt");
     const requirements = files["requirements.txt"] ?? "";
     if (!/^\s*[^#\s]/m.test(requirements)) return [];
@@ -96,9 +101,9 @@ export class Images {
     const installed = await this.libraries.provide(
       {
         files,
-        platform: python,
+        platform: `python ${python.version} ${process.platform} ${process.arch}`,
         local: /^\s*(\.|-[rcef]|--(requirement|constraint|editable|find-links)|[\w-]+\/)/m.test(requirements),
-        install: (dir) => step("pip install", () => this.children.run(python, args, dir)),
+        install: (dir) => step("pip install", () => this.children.run(python.path, args, dir)),
       },
       codeDir,
     );
@@ -106,8 +111,8 @@ export class Images {
   }
 
   /** Handlers get no PATH, and a version manager's shim needs one, so they are started by the real program's path. */
-  private findPython(): Promise<string> {
-    const ask = ["-ISc", "import sys; print(sys.executable)"];
-    return (this.python ??= this.children.run("python3", ask).then((path) => path.trim()));
+  private findPython(): Promise<Python> {
+    const ask = ["-ISc", "import json, sys; print(json.dumps(dict(path=sys.executable, version=sys.version)))"];
+    return (this.python ??= this.children.run("python3", ask).then((json) => JSON.parse(json) as Python));
   }
 }

@@ -35,7 +35,7 @@ export class Builds {
   async accept(workload: Workload, zip: Buffer): Promise<void> {
     const serial = String(++this.uploads);
     const dir = join(this.root, serial, "function");
-    const files = await unpack(zip, dir).catch(async (error: Error) => {
+    const files = await unpack(zip, dir, this.ctx.signal).catch(async (error: Error) => {
       await rm(dir, { recursive: true, force: true });
       throw refuse(400, `invalid zip: ${error.message}`);
     });

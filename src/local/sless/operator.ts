@@ -115,7 +115,7 @@ export class Operator {
 
   private activate(trigger: Trigger): void {
     if (trigger.type === "cron") {
-      this.schedules.set(trigger, new Cron(trigger.schedule, { utcOffset: 0 }, () => void this.onSchedule(trigger)));
+      this.schedules.set(trigger, new Cron(trigger.schedule, { timezone: "UTC" }, () => void this.onSchedule(trigger)));
       return;
     }
     this.ctx.after(this.ctx.duration("reconcileMs", `trigger ${subjectOf(trigger)}`), () => {
