@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { chmodSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -64,8 +64,6 @@ export class CloudContext {
     this.faults.inject(...(options.faults ?? []));
     setMaxListeners(0, this.signal);
     this.dir = realpathSync(mkdtempSync(join(tmpdir(), "sless-local-")));
-    // Under root, PostgreSQL runs as another user, who must be able to reach its folder.
-    chmodSync(this.dir, 0o711);
   }
 
   /** Aborted as soon as the cloud begins to stop. */

@@ -1,6 +1,6 @@
-import type { FaultRow } from "../faults/types";
-import type { SlessDialect } from "./dialect";
-import { pageNotFound } from "./errors";
+import type { FaultRow } from "../../faults/types";
+import type { SlessDialect } from "../dialect";
+import { pageNotFound } from "../errors";
 
 const row = (id: string, description: string, sless: Partial<SlessDialect>): FaultRow => ({
   id,
