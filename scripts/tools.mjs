@@ -77,7 +77,7 @@ async function goBuild(dir, program, { path, version, main }) {
   const stamp = main ? "" : ` -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${version.slice(1)}`;
 
   mkdirSync(cwd, { recursive: true });
-  await go("mod", "init", "tool");
+  await go("mod", "init", "throwaway");
   await go("get", ...(main ? [] : ["-tool"]), `${path}@${version}`);
   if (main) writeFileSync(join(cwd, "main.go"), main);
   // Downloads overlap, but builds take turns, so that each finds the packages that they share in the cache.
