@@ -1,0 +1,52 @@
+import { Problem } from "../../src/problem";
+import { explain } from "../../src/redact";
+import type { Run } from "./run";
+import { FORWARDER, labelOf, type Meta, type Props, type Saved } from "./state";
+
+/** The state of a failed step travels in a gRPC header, and a large one hangs the engine. */
+const MAX_STATE_BYTES = 12_000;
+
+/** A step that failed after its object came to exist. */
+export class Unfinished extends Error {
+  constructor(
+    cause: unknown,
+    readonly id: string,
+    readonly saved: Saved,
+  ) {
+    super("unfinished", { cause });
+  }
+}
+
+/** An error in the shape that Pulumi's provider host wants. */
+export function forEngine(run: Run, meta: Meta, error: unknown): Error {
+  const label = labelOf(meta);
+  if (!(error instanceof Unfinished)) return quiet(label, `${label}: ${explain(error)}`);
+
+  // Pulumi saves this message in clear.
+  let cause = error.cause;
+  if (cause instanceof Problem && cause.fromUserCode) {
+    run.print(`${label}: ${explain(cause)}`);
+    cause = new Problem(cause.message, { said: "Its output is among the stack's diagnostics.", next: cause.next });
+  }
+  const message = `${label}: ${explain(cause)}`;
+  const properties = { ...withinLimit({ ...error.saved }), __provider: FORWARDER };
+  return Object.assign(quiet(label, message), { id: error.id, properties, reasons: [message] });
+}
+
+/** The host prints `${error}: ${error.stack}` besides passing the message on; this makes that one short line. */
+function quiet(label: string, message: string): Error {
+  return Object.assign(new Error(message), { stack: "failed.", toString: () => label });
+}
+
+/** Drops the bulkiest values. The next `up` then sees them as changed, which it would act on anyway. */
+function withinLimit(props: Props): Props {
+  const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+  const bulkiest = Object.keys(props).filter((key) => key !== "__sless");
+  for (const key of bulkiest.sort((a, b) => sizeOf(props[b]) - sizeOf(props[a]))) {
+    if (sizeOf(props) <= MAX_STATE_BYTES) break;
+    // Still there, so that it stays secret through a refresh.
+    props[key] = typeof props[key] === "string" ? "" : {};
+  }
+  const meta = props.__sless as Meta;
+  return sizeOf(props) <= MAX_STATE_BYTES ? props : { ...props, __sless: { ...meta, secrets: [] } };
+}

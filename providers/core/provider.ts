@@ -1,0 +1,57 @@
+import { Problem } from "../../src/problem";
+import { check, type Declared, type Failure } from "./check";
+import type { AnyDefinition } from "./definition";
+import { type Diff, diff } from "./diff";
+import { forEngine } from "./failure";
+import { create, read, remove, update } from "./lifecycle";
+import type { Run } from "./run";
+import { type Inputs, type Props, type Saved, STATE_FORMAT } from "./state";
+import { protectSecrets } from "./step";
+
+/** A type that a program only reads. */
+export interface Lookup {
+  type: string;
+  lookUp(run: Run, props: Props & Pick<Inputs, "__sless">): Promise<Props>;
+}
+
+/** The methods that Pulumi's provider host calls. */
+export interface Provider {
+  check(olds: Props, news: Declared): Promise<{ inputs: Props; failures: Failure[] }>;
+  diff(id: string, olds: Saved<Props>, news: Inputs & Props): Promise<Diff>;
+  create(inputs: Inputs & Props): Promise<{ id: string; outs: Saved }>;
+  update(id: string, olds: Saved<Props>, news: Inputs & Props): Promise<{ outs: Saved }>;
+  read(id: string, props: Saved<Props>): Promise<{ id?: string; props?: object }>;
+  delete(id: string, props: Saved<Props>): Promise<void>;
+}
+
+/** Sends each call to the lifecycle with its type's definition, and shapes whatever goes wrong for the engine. */
+export function createProvider(run: Run, types: { type: string }[]): Provider {
+  const dispatch = async <T>(
+    [props, ...others]: [Pick<Inputs, "__sless">, ...Saved[]],
+    work: (definition: AnyDefinition & Partial<Lookup>) => Promise<T>,
+  ): Promise<T> => {
+    try {
+      [props, ...others].forEach(protectSecrets);
+      const definition = types.find(({ type }) => type === props.__sless.type);
+      if (!definition || [props as Saved, ...others].some(({ __sless }) => __sless.format > STATE_FORMAT)) {
+        throw new Problem("it was saved by a newer release of pulumi-sless.", { next: "Upgrade the package." });
+      }
+      return await work(definition as AnyDefinition);
+    } catch (error) {
+      throw forEngine(run, props.__sless, error);
+    }
+  };
+
+  return {
+    check: (olds, news) => dispatch([news], (definition) => check(run, definition, olds, news)),
+    diff: (id, olds, news) => dispatch([news, olds], (definition) => diff(run, definition, id, olds, news)),
+    create: (inputs) => dispatch([inputs], (definition) => create(run, definition, inputs)),
+    update: (id, olds, news) => dispatch([news, olds], (definition) => update(run, definition, id, olds, news)),
+    delete: (id, props) => dispatch([props], (definition) => remove(run, definition, id, props)),
+    read: (id, props) =>
+      dispatch([props], async (definition) => {
+        const now = await (definition.lookUp?.(run, props) ?? read(run, definition, id, props));
+        return now ? { id, props: now } : {};
+      }),
+  };
+}

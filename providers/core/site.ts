@@ -1,0 +1,46 @@
+import { hasStopped } from "../../src/http/local-cloud";
+import { isLoopback } from "../../src/http/url";
+import { Problem } from "../../src/problem";
+import type { Settings } from "../../src/settings";
+import { subjectHash } from "../../src/token";
+import type { Cloud } from "./definition";
+import { digest } from "./naming";
+import type { Site } from "./state";
+
+export function endpointOf(cloud: Cloud<unknown>, settings: Settings): string {
+  const endpoint = cloud.endpoint(settings);
+  if (settings.local && !isLoopback(endpoint)) {
+    throw new Problem(`SLESS_LOCAL is set, but ${endpoint} is not on this machine.`, {
+      next: "Unset SLESS_LOCAL to use a real endpoint.",
+    });
+  }
+  return endpoint;
+}
+
+export function accountOf(cloud: Cloud<unknown>, settings: Settings): string | undefined {
+  const subject = subjectHash(cloud.token(settings));
+  return subject && digest(12, subject);
+}
+
+export function sameSite(a: Site, b: Site): boolean {
+  const sameCloud = !a.local || !b.local || a.local === b.local;
+  return sameCloud && a.endpoint === b.endpoint && a.namespace === b.namespace && a.account === b.account;
+}
+
+export function describeSite({ endpoint, namespace, account }: Site): string {
+  return `${endpoint} (${namespace ? `namespace ${namespace}, ` : ""}account ${account ?? "unknown"})`;
+}
+
+/** Whether a saved site went with its local cloud. Under a local cloud, any other foreign site is refused. */
+export async function hasVanished(cloud: Cloud<unknown>, site: Site, settings: Settings): Promise<boolean> {
+  if (site.local && site.local !== settings.local && (await hasStopped(site.endpoint, site.local))) return true;
+  if (settings.local && new URL(site.endpoint).origin !== new URL(endpointOf(cloud, settings)).origin) {
+    throw new Problem(
+      `it lives at ${site.endpoint}, but SLESS_LOCAL confines this run to ${cloud.endpoint(settings)}.`,
+      {
+        next: "Nothing was changed. Use another stack for the local cloud, or unset SLESS_LOCAL.",
+      },
+    );
+  }
+  return false;
+}

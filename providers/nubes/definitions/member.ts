@@ -1,0 +1,122 @@
+// What users and databases share: they live in an instance, and take their turn in its queue.
+import { z } from "zod";
+import type { NubesApi } from "../../../src/nubes/api";
+import { SERVICES } from "../../../src/nubes/assumptions";
+import { awaitIdle, gone } from "../../../src/nubes/change";
+import { carriesMarker, resume } from "../../../src/nubes/instances";
+import { type Database, databasesOf, named } from "../../../src/nubes/outputs";
+import { exclusively } from "../../../src/nubes/queue";
+import type { Instance } from "../../../src/nubes/wire";
+import { Problem } from "../../../src/problem";
+import type { Definition, Draft, Step } from "../../core/definition";
+import { bend, type NameRules } from "../../core/naming";
+import type { Inputs, Saved } from "../../core/state";
+import { isKnown } from "../../core/unknown";
+import { instanceKey, nubes, TIMEOUT } from "./common";
+
+type Noun = "user" | "database";
+
+export interface MemberInputs {
+  instanceId: string;
+}
+
+export const memberName = z.string().trim().min(1, "must not be empty.");
+
+export function memberKey(noun: Noun, instanceId: string, name: string): string {
+  return `${instanceKey(instanceId)} ${noun} ${name.toLowerCase()}`;
+}
+
+export function idOf({ instanceId, name }: Inputs & MemberInputs): string {
+  return `${instanceId}/${name}`;
+}
+
+const namingOf = (noun: Noun): NameRules => ({ separator: "", fallback: noun === "user" ? "user" : "db" });
+
+type Shared = "noun" | "cloud" | "naming" | "timeout" | "key" | "around" | "isMarked";
+
+export function member(noun: Noun): Pick<Definition<MemberInputs, unknown, unknown, NubesApi>, Shared> {
+  return {
+    noun,
+    cloud: nubes,
+    naming: namingOf(noun),
+    timeout: TIMEOUT,
+    key: ({ instanceId, name }) => memberKey(noun, instanceId, name),
+    around: ({ api }, { instanceId }, work) => exclusively(api, instanceId, work),
+    isMarked: async (step, _live, inputs) => carriesMarker(await mustHost(step, inputs), step.marker),
+  };
+}
+
+/** Only a new name must follow today's rules: Terraform made names with underscores, and those stay usable. */
+export function checkNewName(
+  { inputs, previous, refuse }: Draft<unknown, NubesApi>,
+  noun: Noun,
+  reserved: string[],
+): void {
+  const { name } = inputs;
+  if (!isKnown(name) || name === previous?.name) return;
+  const isReserved = (text: string): boolean => reserved.includes(text.toLowerCase());
+  const plain = bend(name, namingOf(noun), 62);
+  const suggestion = `Try "${isReserved(plain) || plain.length < 2 ? plain + namingOf(noun).fallback : plain}".`;
+  if (isReserved(name)) return refuse("name", `is reserved by Nubes. ${suggestion}`);
+  const minLength = noun === "user" ? 2 : 1;
+  if (!inputs.adopt && !(/^[A-Za-z0-9]{1,62}$/.test(name) && name.length >= minLength)) {
+    const why = name.includes("_") ? " With an underscore, Nubes has been seen to fail after minutes." : "";
+    refuse("name", `must have ${minLength} to 62 Latin letters and digits, and nothing else.${why} ${suggestion}`);
+  }
+}
+
+const hosts = new WeakMap<NubesApi, Promise<Instance | undefined>>();
+
+/** The instance as this step first read it. A step that writes holds the queue, so nothing of ours has changed it since. */
+export function hostOf({ api }: Step<NubesApi>, { instanceId }: MemberInputs): Promise<Instance | undefined> {
+  if (!hosts.has(api)) hosts.set(api, api.getInstance(instanceId));
+  return hosts.get(api)!;
+}
+
+export async function mustHost(step: Step<NubesApi>, inputs: MemberInputs): Promise<Instance> {
+  const instance = (await hostOf(step, inputs)) ?? gone({ uid: inputs.instanceId });
+  if (instance.serviceId === SERVICES.postgres) return instance;
+  throw new Problem(`instanceId is that of "${instance.name}", which is no PostgreSQL instance.`, {
+    next: "Check instanceId.",
+  });
+}
+
+/** The instance, ready for an operation. Undefined if it is suspended, and not this stack's to resume. */
+export async function awake(step: Step<NubesApi>, found: Instance): Promise<Instance | undefined> {
+  const instance = found.status === "running" ? found : await awaitIdle(step.api, found);
+  if (instance.isShell) {
+    throw new Problem(`the instance "${instance.name}" has not been created.`, {
+      next: "Finish it first, in the stack that owns it.",
+    });
+  }
+  if (instance.status !== "suspended") return instance;
+  if (!carriesMarker(instance, step.marker) && !step.run.isClaimed(instanceKey(instance.uid))) return undefined;
+  step.say(`resuming the instance "${instance.name}".`);
+  return resume(step.api, instance);
+}
+
+export async function mustBeAwake(step: Step<NubesApi>, inputs: MemberInputs): Promise<Instance> {
+  const found = await mustHost(step, inputs);
+  const instance = await awake(step, found);
+  if (instance) return instance;
+  throw new Problem(`the instance "${found.name}" is suspended, and is not this stack's.`, {
+    next: "Run `pulumi up` in the stack that owns it, or resume it in the Nubes console.",
+  });
+}
+
+export function keptAsleep(step: Step<NubesApi>, noun: Noun, name: string): "kept" {
+  step.say(`kept the ${noun} "${name}": its instance is suspended, and is not this stack's to resume.`);
+  return "kept";
+}
+
+/** An instance's databases. Where Nubes does not list them or their owners, this stack's state fills the gap. */
+export function databasesOn({ run }: Step<NubesApi>, instance: Instance): Database[] {
+  const inState = run
+    .recallAll("nubes.PostgresDatabase")
+    .filter(({ fate }) => fate !== "removed")
+    .map(({ saved }) => saved as Saved<MemberInputs & Database>)
+    .filter(({ instanceId }) => instanceId === instance.uid);
+  return (
+    databasesOf(instance)?.map(({ name, owner }) => ({ name, owner: owner ?? named(inState, name)?.owner })) ?? inState
+  );
+}

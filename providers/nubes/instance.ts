@@ -1,0 +1,35 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { type CommonArgs, Resource } from "../core/resource";
+
+export interface InstanceArgs extends CommonArgs {
+  /** The service's number in the Nubes catalogue. It cannot change. */
+  serviceId: pulumi.Input<number>;
+  /**
+   * By code. A group is an object, of which you give the members that you care about.
+   * One that only `modify` takes is applied after the create; one that only `create` takes cannot change.
+   */
+  params?: pulumi.Input<Record<string, pulumi.Input<unknown>>>;
+  /**
+   * What `destroy` does. "delete" destroys the data. It takes effect at the `up` that saves it.
+   * @default `nubes:onDelete`, or else "suspend"
+   */
+  onDelete?: pulumi.Input<"retain" | "suspend" | "delete">;
+}
+
+/** An instance of any Nubes service, such as a virtual machine or S3 storage. */
+export class Instance extends Resource {
+  /** What the instance reports. Secret, since that may include passwords. */
+  declare readonly out: pulumi.Output<Record<string, unknown>>;
+  /** The instance's vault, by field. Secret. */
+  declare readonly secrets: pulumi.Output<Record<string, unknown>>;
+  declare readonly status: pulumi.Output<string>;
+
+  constructor(name: string, args: InstanceArgs, opts?: pulumi.CustomResourceOptions) {
+    const shape = {
+      type: "nubes.Instance",
+      outputs: ["out", "secrets", "status"],
+      secrets: ["params", "out", "secrets"],
+    };
+    super(shape, name, args, opts);
+  }
+}

@@ -1,0 +1,145 @@
+import { randomBytes } from "node:crypto";
+import { Problem } from "../../../src/problem";
+import type { SlessApi } from "../../../src/sless/api";
+import { awaitBuild, build, buildFailure } from "../../../src/sless/build";
+import { createObject, deleteObject, differences, OWNER_VARIABLE, readBack } from "../../../src/sless/objects";
+import type { SlessObject, WorkloadKind, WorkloadSpec } from "../../../src/sless/wire";
+import type { Source } from "../../../src/source";
+import type { Definition, Result, Step, WriteStep } from "../../core/definition";
+import type { Inputs } from "../../core/state";
+import { idOf, isMarked, keyOf, naming, sless, warnOfLongName } from "./common";
+import { prepareWorkload, sourceOf, type WorkloadInputs, workloadSchema } from "./workload-inputs";
+
+export interface WorkloadOutputs {
+  /** Of the last good build. */
+  codeHash: string;
+  imageRef?: string;
+  phase: string;
+  revision: string;
+  /** Which upload that build was of. Absent from the moment of an upload until it has been built. */
+  upload?: string;
+}
+
+type Writing = WriteStep<SlessApi, WorkloadOutputs>;
+
+const SHARED_DEPLOYMENT = "would share one Deployment with it";
+
+/** A function; and a service, but for its URL. */
+export function workload(kind: WorkloadKind): Definition<WorkloadInputs, WorkloadOutputs, SlessObject, SlessApi> {
+  const observe = ({ api }: Step<SlessApi>, { name }: Inputs): Promise<SlessObject | undefined> => api.get(kind, name);
+  return {
+    type: kind === "function" ? "sless.Function" : "sless.Service",
+    noun: kind,
+    cloud: sless,
+    schema: workloadSchema,
+    naming,
+    timeout: "10m",
+    updatedBy: ["codeHash", "runtime", "entrypoint", "memoryMb", "timeoutSec", "env"],
+    replaces: (property) => property === "name",
+
+    prepare(draft) {
+      warnOfLongName(draft);
+      return prepareWorkload(draft);
+    },
+    key: (inputs) => keyOf(kind, inputs),
+    reserves: (inputs) => [
+      { key: keyOf("deployment", inputs), because: `has the same name, and ${SHARED_DEPLOYMENT}` },
+    ],
+
+    find: observe,
+    observe,
+    isMarked,
+    isSame: (step, live, saved) => isMarked(step, live) || (live.s3Key !== undefined && live.s3Key === saved.upload),
+    compare: (step, live, inputs) => [...differences(specOf(step, inputs), live), "its code will be uploaded again"],
+
+    async create(step, inputs) {
+      const source = await sourceOf(inputs);
+      const other = kind === "function" ? "service" : "function";
+      if (await step.api.get(other, inputs.name)) {
+        throw new Problem(`a ${other} is called "${inputs.name}" too, and ${SHARED_DEPLOYMENT}.`, {
+          next: `Nothing was changed. Choose another name, or remove the ${other} first.`,
+        });
+      }
+      const spec = specOf(step, inputs);
+      await createObject(step.api, kind, spec);
+      const outputs = { codeHash: "", phase: "Pending", revision: newRevision() };
+      step.checkpoint({ id: idOf(inputs), outputs });
+      return deploy(step, kind, inputs, await readBack(step.api, kind, spec), source, outputs);
+    },
+
+    async update(step, inputs, found, saved) {
+      const spec = specOf(step, inputs);
+      const codeHolds =
+        saved?.codeHash === inputs.codeHash &&
+        saved.upload === uploadOf(found) &&
+        found.runtime === inputs.runtime &&
+        found.phase !== "Failed";
+      const source = codeHolds ? undefined : await sourceOf(inputs);
+      const outputs = {
+        ...statusOf(found),
+        codeHash: saved?.codeHash ?? "",
+        upload: codeHolds ? saved.upload : undefined,
+        revision: newRevision(),
+      };
+      step.checkpoint({ id: idOf(inputs), outputs });
+
+      let live = found;
+      if (differences(spec, live).length > 0 || !isMarked(step, live)) {
+        await step.api.put(kind, spec);
+        live = await readBack(step.api, kind, spec);
+      }
+      if (source) return deploy(step, kind, inputs, live, source, outputs);
+      return settle(step, inputs, live.phase === "Ready" ? live : await awaitBuild(step.api, kind, live.name), outputs);
+    },
+
+    async refresh(_step, live, saved) {
+      const env = Object.fromEntries(Object.entries(live.env ?? {}).filter(([name]) => name !== OWNER_VARIABLE));
+      const { runtime, entrypoint, memoryMb, timeoutSec } = live;
+      const values = { ...statusOf(live), runtime, entrypoint, memoryMb, timeoutSec, env };
+      if (live.phase === "Failed") return { values, repair: "its build has failed" };
+      const replaced = saved.upload !== undefined && saved.upload !== uploadOf(live);
+      return { values, repair: replaced ? "other code was uploaded to it" : undefined };
+    },
+
+    async remove({ api }, _live, { name }) {
+      await deleteObject(api, kind, name);
+    },
+  };
+}
+
+async function deploy(
+  step: Writing,
+  kind: WorkloadKind,
+  inputs: Inputs,
+  live: SlessObject,
+  source: Source,
+  before: WorkloadOutputs,
+): Promise<Result<WorkloadOutputs>> {
+  const built = await build(step.api, kind, live, source.zip());
+  const done = { ...before, codeHash: source.hash, upload: uploadOf(built) };
+  return settle(step, inputs, built, built.phase === "Ready" ? done : before);
+}
+
+function settle(step: Writing, inputs: Inputs, live: SlessObject, outputs: WorkloadOutputs): Result<WorkloadOutputs> {
+  const result = { id: idOf(inputs), outputs: { ...outputs, ...statusOf(live) } };
+  step.checkpoint(result);
+  if (live.phase !== "Ready") throw buildFailure(live);
+  return result;
+}
+
+function specOf({ marker }: Step<SlessApi>, inputs: Inputs & WorkloadInputs): WorkloadSpec {
+  const { name, runtime, entrypoint, memoryMb, timeoutSec, env } = inputs;
+  return { name, runtime, entrypoint, memoryMb, timeoutSec, env: { ...env, [OWNER_VARIABLE]: marker } };
+}
+
+function statusOf(live: SlessObject): Pick<WorkloadOutputs, "imageRef" | "phase"> {
+  return { imageRef: live.imageRef, phase: live.phase ?? "Pending" };
+}
+
+function uploadOf(live: SlessObject): string {
+  return live.s3Key ?? "unnamed";
+}
+
+function newRevision(): string {
+  return randomBytes(6).toString("hex");
+}

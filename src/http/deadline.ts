@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatDuration } from "../duration";
+import { Problem, type ProblemDetails } from "../problem";
+import { quickSchedule, type Schedule } from "./schedule";
+
+const PROGRESS_EVERY_MS = 30_000;
+
+/** What a look returns while the thing is not there yet. The details go into the error if it never is. */
+export class NotYet {
+  constructor(
+    readonly why: string,
+    readonly details: ProblemDetails & { pauseMs?: number } = {},
+  ) {}
+}
+
+type Look<T> = (waitedMs: number) => Promise<T | NotYet>;
+
+/** The time that one step may take. Every wait goes through here, so each ends, and a long one is reported. */
+export class Deadline {
+  private endsAt: number;
+  private reportedAt = performance.now();
+
+  constructor(
+    limitMs: number,
+    /** The argument that raises the limit, if one does. */
+    private readonly setting?: string,
+    private readonly report: (line: string) => void = () => {},
+  ) {
+    this.endsAt = performance.now() + limitMs;
+  }
+
+  get remainingMs(): number {
+    return Math.max(0, this.endsAt - performance.now());
+  }
+
+  /** Looks until there is a result, and fails at the deadline. `what` completes "waiting for". */
+  async until<T>(what: string, look: Look<T>, schedule: Schedule = quickSchedule): Promise<T> {
+    const { result, waitedMs, tries } = await this.repeat(what, Infinity, look, schedule);
+    if (!(result instanceof NotYet)) return result;
+    const raise = this.setting && `If it only needs longer, raise ${this.setting}.`;
+    throw new Problem(
+      `gave up waiting for ${what} after ${formatDuration(waitedMs)} (${tries} tries): ${result.why}.`,
+      {
+        ...result.details,
+        next: [result.details.next, raise].filter(Boolean).join(" "),
+      },
+    );
+  }
+
+  /** Looks for `windowMs` at most, for when no result is an answer too. */
+  async within<T>(windowMs: number, what: string, look: () => Promise<T | undefined>): Promise<T | undefined> {
+    const attempt = async (): Promise<T | NotYet> => (await look()) ?? new NotYet("not yet");
+    const { result } = await this.repeat(what, windowMs, attempt, (waitedMs) => Math.max(100, waitedMs / 3));
+    return result instanceof NotYet ? undefined : result;
+  }
+
+  /** Stops the clock while `turn` is pending: the operations ahead in a queue have deadlines of their own. */
+  async excluding<T>(what: string, turn: Promise<T>): Promise<T> {
+    const start = performance.now();
+    const tell = (): void => this.report(`waiting for ${what} (${formatDuration(performance.now() - start)}).`);
+    const timer = setInterval(tell, 4 * PROGRESS_EVERY_MS);
+    try {
+      return await turn;
+    } finally {
+      clearInterval(timer);
+      this.reportedAt = performance.now();
+      this.endsAt += this.reportedAt - start;
+    }
+  }
+
+  async pause(ms: number): Promise<void> {
+    await sleep(Math.min(ms, this.remainingMs));
+  }
+
+  private async repeat<T>(
+    what: string,
+    windowMs: number,
+    look: Look<T>,
+    schedule: Schedule,
+  ): Promise<{ result: T | NotYet; waitedMs: number; tries: number }> {
+    const start = performance.now();
+    for (let tries = 1; ; tries++) {
+      const result = await look(performance.now() - start);
+      const now = performance.now();
+      const waitedMs = now - start;
+      if (!(result instanceof NotYet) || this.remainingMs === 0 || waitedMs >= windowMs) {
+        return { result, waitedMs, tries };
+      }
+      if (now - this.reportedAt >= PROGRESS_EVERY_MS && waitedMs >= 1000) {
+        this.reportedAt = now;
+        this.report(`waiting for ${what}: ${result.why} (${formatDuration(waitedMs)}).`);
+      }
+      await this.pause(Math.min(result.details.pauseMs ?? schedule(waitedMs), windowMs - waitedMs));
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import { Problem } from "../problem";
+import { type Deadline, NotYet } from "./deadline";
+import { backoff } from "./schedule";
+import { isHtml, type Reply, type Request, send } from "./send";
+
+/** How long to keep repeating a request that got this reply: 0 for not at all, Infinity for until the deadline. */
+export type Patience = (reply: Reply) => number;
+
+/** A host that has never answered is more likely mistyped than restarting. */
+const FIRST_CONTACT_MS = 10_000;
+/** A request that starts near the deadline still gets this long. */
+const MIN_REQUEST_MS = 3000;
+
+const answeringHosts = new Set<string>();
+
+/** Sends a request, and again with backoff while `patience` lasts. Returns the last reply. */
+export async function sendPatiently(request: Request, patience: Patience, deadline: Deadline): Promise<Reply> {
+  const { host } = new URL(request.url);
+  // Each kind of reply has its own allowance: a 401 after minutes of 408s is still a first 401.
+  let streak = { status: -1, sinceMs: 0 };
+  const attempt = async (waitedMs: number): Promise<Reply | NotYet> => {
+    const timeoutMs = Math.min(request.timeoutMs, Math.max(deadline.remainingMs, MIN_REQUEST_MS));
+    const reply = await send({ ...request, timeoutMs });
+    if (reply.status !== 0) answeringHosts.add(host);
+    if (reply.status !== streak.status) streak = { status: reply.status, sinceMs: waitedMs };
+    if (/CERT|SSL|TLS|EPROTO|UNABLE_TO_VERIFY/.test(reply.code ?? "")) throw unreachable(request.url, reply);
+
+    const limitMs = patience(reply);
+    const neverAnswered = !answeringHosts.has(host) && /ENOTFOUND|ECONNREFUSED|EAI_AGAIN/.test(reply.code ?? "");
+    if (neverAnswered && waitedMs >= FIRST_CONTACT_MS) throw unreachable(request.url, reply);
+    if (!neverAnswered && waitedMs - streak.sinceMs >= limitMs) return reply;
+    return new NotYet(reply.status ? `it answers ${reply.status}` : reply.text, {
+      said: reply.status ? `It said: ${bodyOf(reply)}` : undefined,
+      next: "Try again when the service is back.",
+      pauseMs: Number(reply.headers["retry-after"]) * 1000 || undefined,
+    });
+  };
+  return deadline.until(host, attempt, backoff);
+}
+
+export function unreachable(url: string, reply: Reply): Problem {
+  return new Problem(`cannot reach ${new URL(url).origin}: ${reply.text}.`, {
+    next: "Check the endpoint, and your network or VPN. For a private certificate authority, set NODE_EXTRA_CA_CERTS.",
+  });
+}
+
+/** A reply's body in one line; of a web page, only the title. */
+export function bodyOf(reply: Reply): string {
+  if (isHtml(reply)) return `an HTML page titled "${/<title>([^<]*)/i.exec(reply.text)?.[1]?.trim() ?? ""}"`;
+  return reply.text.trim() || "nothing";
+}

@@ -1,0 +1,72 @@
+import axios from "axios";
+import { isLoopback } from "./url";
+
+const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+
+export interface Request {
+  method: string;
+  url: string;
+  headers?: Record<string, string>;
+  /** Sent as JSON, unless it is a FormData. */
+  body?: unknown;
+  timeoutMs: number;
+}
+
+export interface Reply {
+  /** 0 when none came, with the reason in `text`. */
+  status: number;
+  headers: Record<string, string | undefined>;
+  text: string;
+  /** Undefined unless the body is JSON. */
+  json: unknown;
+  /** The system's error code, when no reply came. */
+  code?: string;
+}
+
+/** One attempt. Every status is a reply, and so is a failed connection. */
+export async function send({ method, url, headers, body, timeoutMs }: Request): Promise<Reply> {
+  const signal = AbortSignal.timeout(Math.ceil(timeoutMs));
+  try {
+    const reply = await axios.request<string>({
+      method,
+      url,
+      headers,
+      signal,
+      data: body,
+      responseType: "text",
+      validateStatus: null,
+      // A redirect would turn a POST into a GET, or carry the token elsewhere.
+      maxRedirects: 0,
+      maxContentLength: MAX_REPLY_BYTES,
+      proxy: isLoopback(url) ? false : undefined,
+    });
+    const text = reply.data;
+    return { status: reply.status, headers: { ...reply.headers } as Reply["headers"], text, json: parseJson(text) };
+  } catch (error) {
+    // Only the message leaves here: the error itself holds the request's headers.
+    if (!axios.isAxiosError(error)) throw error;
+    const text = signal.aborted ? `no reply within ${Math.round(timeoutMs / 1000)}s` : error.message || `${error.code}`;
+    return { status: 0, headers: {}, text, json: undefined, code: error.code };
+  }
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isSuccess(reply: Reply): boolean {
+  return reply.status >= 200 && reply.status < 300;
+}
+
+export function isHtml(reply: Reply): boolean {
+  return reply.json === undefined && /^\s*</.test(reply.text);
+}
+
+/** The request may or may not have had its effect. */
+export function isUncertain(reply: Reply): boolean {
+  return reply.status === 0 || reply.status >= 500;
+}

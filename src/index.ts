@@ -1,0 +1,2 @@
+export * as nubes from "../providers/nubes";
+export * as sless from "../providers/sless";

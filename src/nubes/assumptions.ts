@@ -1,0 +1,44 @@
+// What the client takes for granted about Nubes, besides the shapes in wire.ts and outputs.ts.
+// docs/assumptions.md lists them.
+
+export const SERVICES = { postgres: 90, s3: 12, bucket: 13 };
+
+export const WAITS = {
+  requestMs: 60_000,
+  /** The gateway now and then gives 401 for a valid token. */
+  unauthorizedMs: 3000,
+  /** A read that gives 500 for longer than this will not stop doing so. */
+  serverErrorMs: 20_000,
+  /** How long an operation may still look like a draft after a `run` that had its effect. */
+  submitMs: 6000,
+  /** How far an instance's state may lag behind the end of an operation. */
+  settleMs: 5000,
+  /** How far the vault may lag behind the list of users. */
+  vaultMs: 120_000,
+  /** How long busy flags are believed when the last operation is only somebody's draft. */
+  strayDraftMs: 3000,
+  /** A draft that is refused for this long is replaced, in case a refusal spoils it. */
+  draftLifeMs: 60_000,
+};
+
+/** How often an operation is tried, while it fails in a way that passes and has had no effect. */
+export const MAX_ATTEMPTS = 6;
+
+/** Every server text that the client acts on. */
+export const TEXTS = {
+  locked: /concurrent operations|started operation on this instance/i,
+  badToken: /401 Unauthorized|token signature is invalid/i,
+  nameTaken: /not unique/i,
+  duplicate: /уже существует|already exist|duplicate/i,
+  /** Two writers met in the vault, or the orchestrator was not ready. Its "404" is no missing object. */
+  passing: /не был создан|key doesn't exist|missing dependency|orchestrator communication error/i,
+  secretNotCreated: /Секрет.*не был создан/is,
+  missing: /не найден|not found|does not exist|отсутствует/i,
+  rolledBack: /откат/i,
+  ownsDatabase: /\bowns\b|\bowner\b|владел|владеет/i,
+  invalidJson: /Invalid JSON String/i,
+};
+
+export const RESERVED_USERS = ["admin", "postgres", "standby"];
+/** PostgreSQL's own. They are no stack's data, should Nubes list them. */
+export const SYSTEM_DATABASES = ["postgres", "template0", "template1"];

@@ -1,0 +1,142 @@
+import type { Deadline } from "../http/deadline";
+import { bodyOf, type Patience, sendPatiently, unreachable } from "../http/retry";
+import { isSuccess, type Reply } from "../http/send";
+import { Problem } from "../problem";
+import { keepSecret } from "../redact";
+import type { SlessSettings } from "../settings";
+import { derivedNamespace, TEXTS, WAITS, WIRE_DEFAULTS } from "./assumptions";
+import { functionUrl, slessEndpoint, slessNamespace, slessToken } from "./endpoint";
+import { decode, decodeList, encode, type Kind, type SlessObject, type Spec, type WorkloadKind } from "./wire";
+
+const WRITE_RACE_MS = 10_000;
+
+/** The operator is also the API server, so each of its restarts is an outage. */
+export function isOutage(reply: Reply): boolean {
+  return [0, 502, 503, 504].includes(reply.status);
+}
+
+const whenRefusedUnseen: Patience = (reply) => {
+  if (reply.status === 429) return Infinity;
+  return reply.status === 500 && TEXTS.writeRace.test(reply.text) ? WRITE_RACE_MS : 0;
+};
+const whenSafeToRepeat: Patience = (reply) => (isOutage(reply) ? Infinity : whenRefusedUnseen(reply));
+
+/** The text of a JSON error, which only the operator's own handlers send (A12). */
+export function errorOf(reply: Reply): string | undefined {
+  const error = (reply.json as { error?: unknown } | null | undefined)?.error;
+  return typeof error === "string" ? error : undefined;
+}
+
+export function provesAbsence(reply: Reply): boolean {
+  return reply.status === 404 && TEXTS.notFound.test(errorOf(reply) ?? "");
+}
+
+/** The management routes of one namespace, one call each. */
+export class SlessApi {
+  readonly endpoint: string;
+  readonly namespace: string;
+  private readonly envField: string;
+
+  constructor(
+    private readonly settings: SlessSettings,
+    readonly deadline: Deadline,
+  ) {
+    keepSecret(settings.token);
+    this.endpoint = slessEndpoint(settings);
+    this.namespace = slessNamespace(settings);
+    this.envField = settings.envField ?? WIRE_DEFAULTS.envField;
+  }
+
+  urlOf(name: string): string {
+    return functionUrl(this.endpoint, this.namespace, name);
+  }
+
+  async get(kind: Kind, name: string): Promise<SlessObject | undefined> {
+    const reply = await this.request("GET", pathOf(kind, name));
+    return provesAbsence(reply) ? undefined : decode(this.jsonOf(`reading the ${kind}`, reply), this.envField);
+  }
+
+  async list(kind: Kind): Promise<SlessObject[]> {
+    return decodeList(this.jsonOf(`listing ${kind}s`, await this.request("GET", `/${kind}s`)), this.envField);
+  }
+
+  /** Not repeated after an outage: the caller must first look whether it took effect. */
+  post(kind: Kind, spec: Spec): Promise<Reply> {
+    return this.request("POST", `/${kind}s`, encode(spec, this.envField));
+  }
+
+  async put(kind: WorkloadKind, spec: Spec): Promise<void> {
+    const reply = await this.request("PUT", pathOf(kind, spec.name), encode(spec, this.envField));
+    if (!isSuccess(reply)) throw this.refusal(`updating the ${kind}`, reply);
+  }
+
+  /** Not repeated after an outage either, as each upload starts a build. */
+  upload(kind: WorkloadKind, name: string, zip: Uint8Array): Promise<Reply> {
+    const { uploadPath = WIRE_DEFAULTS.uploadPath, uploadPart = WIRE_DEFAULTS.uploadPart } = this.settings;
+    const form = new FormData();
+    form.set(uploadPart, new Blob([zip], { type: "application/zip" }), "code.zip");
+    return this.request("POST", `${pathOf(kind, name)}/${uploadPath.replace(/^\/+|\/+$/g, "")}`, form);
+  }
+
+  /** Says nothing of whether the object was there: operators before v0.1.44 answer 204 either way. */
+  async delete(kind: Kind, name: string): Promise<void> {
+    const reply = await this.request("DELETE", pathOf(kind, name));
+    if (!isSuccess(reply) && !provesAbsence(reply)) throw this.refusal(`deleting the ${kind}`, reply);
+  }
+
+  /** `path` is relative to the namespace. A refused token and an unknown namespace fail here, for every call. */
+  async request(method: string, path: string, body?: unknown): Promise<Reply> {
+    const token = slessToken(this.settings);
+    const request = {
+      method,
+      body,
+      url: `${this.endpoint}/v1/namespaces/${this.namespace}${path}`,
+      headers: { Authorization: `Bearer ${token}` },
+      timeoutMs: body instanceof FormData ? WAITS.uploadMs : WAITS.requestMs,
+    };
+    const reply = await sendPatiently(request, method === "POST" ? whenRefusedUnseen : whenSafeToRepeat, this.deadline);
+    if (reply.status === 401 || reply.status === 403) {
+      throw new Problem(`${this.endpoint} refused the token (${reply.status}).`, {
+        said: quote(reply),
+        next: "Check that SLESS_TOKEN (or sless:token, or else the Nubes token) belongs to this environment.",
+      });
+    }
+    if (!isSuccess(reply) && TEXTS.unknownNamespace.test(reply.text)) {
+      const origin = this.namespace === derivedNamespace(token) ? ", which was derived from the token," : "";
+      throw new Problem(`the namespace "${this.namespace}"${origin} does not exist at ${this.endpoint}.`, {
+        said: quote(reply),
+        next: "Set sless:namespace to the one in your functions' URLs, or ask the platform's admin to create it.",
+      });
+    }
+    return reply;
+  }
+
+  refusal(action: string, reply: Reply): Problem {
+    if (reply.status === 0) return unreachable(this.endpoint, reply);
+    if (errorOf(reply) !== undefined) {
+      const next = reply.status < 500 ? "Correct what it names, and run again." : "The operator's log may say more.";
+      return new Problem(`${action} failed with ${reply.status}.`, { said: quote(reply), next });
+    }
+    const redirect = reply.headers.location && `It redirects to ${reply.headers.location}. `;
+    return new Problem(
+      `${action} got ${reply.status} from an unknown route, or from something that is not the sless API.`,
+      {
+        said: `It sent: ${bodyOf(reply)}`,
+        next: `${redirect ?? ""}Check sless:endpoint (${this.endpoint}), and run \`pulumi-sless doctor\`.`,
+      },
+    );
+  }
+
+  private jsonOf(action: string, reply: Reply): unknown {
+    if (!isSuccess(reply) || reply.json === undefined) throw this.refusal(action, reply);
+    return reply.json;
+  }
+}
+
+export function quote(reply: Reply): string {
+  return `sless said: ${errorOf(reply) ?? bodyOf(reply)}`;
+}
+
+function pathOf(kind: Kind, name: string): string {
+  return `/${kind}s/${encodeURIComponent(name)}`;
+}

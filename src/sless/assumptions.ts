@@ -1,0 +1,58 @@
+// What the client takes for granted about sless. The ids are those of docs/assumptions.md.
+import { subjectHash } from "../token";
+
+/** A3 */
+export function derivedNamespace(token: string): string | undefined {
+  const hash = subjectHash(token);
+  return hash && `sless-${hash.slice(0, 16)}`;
+}
+
+export function workloadNamespace(namespace: string): string {
+  return `sless-fn-${namespace}`;
+}
+
+/** A10, A17: the defaults of `sless:uploadPath`, `sless:uploadPart` and `sless:envField`. */
+export const WIRE_DEFAULTS = { uploadPath: "upload", uploadPart: "code", envField: "env_vars" };
+
+/** A14 */
+export const NAME = { pattern: /^[a-z]([-a-z0-9]*[a-z0-9])?$/, maxLength: 63, safeLength: 40 };
+
+/** A15 */
+export const RUNTIMES = ["nodejs20", "python3.11", "go1.21"];
+
+/** A16 */
+export const DEFAULTS = { memoryMb: 128, timeoutSec: 30 };
+
+/** A18: all are sent, and any is read. */
+export const FUNCTION_REFERENCES = ["function", "function_ref", "functionRef"];
+
+/** A8 */
+export const JOB_SUCCEEDED = /^(succeeded|completed?)$/i;
+
+export const WAITS = {
+  /** Above the 30 s for which the server holds a create while the name is being freed. */
+  requestMs: 60_000,
+  uploadMs: 300_000,
+  /** A21: how far a read may lag behind a write. */
+  cacheLagMs: 5000,
+  /** A21: how long a deleted object may still answer, counting its finalizer (1 to 5 s). */
+  lingerMs: 8000,
+  /** How long a name may stay taken by an object that no read shows. */
+  conflictMs: 60_000,
+  /** A22: how soon after an upload the new build shows. */
+  buildStartMs: 120_000,
+};
+
+/** Every server text that the client acts on. */
+export const TEXTS = {
+  /** A4 */
+  unknownNamespace: /namespaces? \\?"[^"]*\\?" not found/,
+  /** A12: only in a JSON body does this prove absence. */
+  notFound: /not found/i,
+  writeRace: /the object has been modified/,
+  unreachable: /^function unreachable/,
+  /** How operators before v0.1.18 report an absent route. */
+  noSuchHost: /no such host/,
+  proxyTimeout: /context deadline exceeded/,
+  registryOutage: /\b50[0-4]\b.*(registry|push|gateway)|(registry|push).*\b50[0-4]\b/is,
+};

@@ -1,0 +1,52 @@
+import { NotYet } from "../http/deadline";
+import { Problem } from "../problem";
+import { keepSecret } from "../redact";
+import type { SlessApi } from "./api";
+import { JOB_SUCCEEDED, workloadNamespace } from "./assumptions";
+import { awaitBuild, buildFailure } from "./build";
+import { mustGet } from "./objects";
+import type { SlessObject } from "./wire";
+
+export function hasSucceeded(job: { phase?: string }): boolean {
+  return JOB_SUCCEEDED.test(job.phase ?? "");
+}
+
+export function hasFailed(job: { phase?: string }): boolean {
+  return job.phase === "Failed";
+}
+
+/** The server takes a job for any name, so a missing or unbuilt function is caught here. */
+export async function requireRunnable(api: SlessApi, name: string): Promise<void> {
+  const found = await mustGet(api, "function", name);
+  const target = found.phase === "Ready" ? found : await awaitBuild(api, "function", name);
+  // The job's output is quoted if it fails, and another stack's function has secrets that we were not told of.
+  keepSecret(
+    Object.entries(target.env ?? {}).flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])),
+  );
+  if (target.phase !== "Ready") throw buildFailure(target);
+}
+
+/** Waits for a job to end. Only the phase decides: the message is whatever the pod printed. */
+export function awaitJob(api: SlessApi, name: string, seen: (job: SlessObject) => void): Promise<SlessObject> {
+  return api.deadline.until(`the job "${name}" to end`, async () => {
+    const job = await mustGet(api, "job", name);
+    seen(job);
+    if (hasSucceeded(job) || hasFailed(job)) return job;
+    return new NotYet(`its phase is ${job.phase ?? "not set"}`, {
+      next: `${logHint(api, name)} The next \`pulumi up\` waits for this same run.`,
+    });
+  });
+}
+
+export function jobFailure(api: SlessApi, job: SlessObject): Problem {
+  return new Problem(`the job "${job.name}" failed.`, {
+    said: `sless said: ${job.message ?? "nothing"}`,
+    fromUserCode: true,
+    next: `${logHint(api, job.name)} The next \`pulumi up\` runs it again.`,
+  });
+}
+
+/** The server's own hint names a label that may match no pod. */
+function logHint(api: SlessApi, name: string): string {
+  return `Its log, unless the pods are gone: \`kubectl -n ${workloadNamespace(api.namespace)} logs -l functionjob=${name}\`.`;
+}

@@ -1,0 +1,131 @@
+// The public URL of a function or service. Each call here runs the user's code, and none carries the token.
+import { randomBytes } from "node:crypto";
+import { NotYet } from "../http/deadline";
+import { bodyOf } from "../http/retry";
+import { isHtml, type Reply, send } from "../http/send";
+import { errorOf, quote, type SlessApi } from "./api";
+import { TEXTS, workloadNamespace } from "./assumptions";
+
+export interface Probe {
+  method?: string;
+  path?: string;
+  expectStatus?: number;
+  expectBody?: string;
+}
+
+/** Who answered: the function, the proxy (no route, or a route that leads nowhere), or something before it. */
+type Source = "function" | "absent" | "no pods" | "gateway";
+
+/** The longest function may run for 900 s, and the proxy waits 5 s more. */
+const CALL_TIMEOUT_MS = 910_000;
+const ABSENT_NAME = `absent-${randomBytes(8).toString("hex")}`;
+
+/** The proxy's 404 for a name that nobody has, by endpoint and namespace. */
+const absentReplies = new Map<string, Reply>();
+
+/** Ends when the function itself answers, as the probe expects. False if `absentForMs` passes with no route at all. */
+export function awaitAnswer(api: SlessApi, name: string, probe: Probe, absentForMs = Infinity): Promise<boolean> {
+  return api.deadline.until(`${api.urlOf(name)} to answer`, async (waitedMs) => {
+    const { source, reply } = await knock(api, name, probe);
+    if (source === "absent" && waitedMs >= absentForMs) return false;
+    if (source !== "function") return notAnswering(api, name, source, reply);
+
+    const { expectStatus = reply.status, expectBody = "" } = probe;
+    if (reply.status === expectStatus && reply.text.includes(expectBody)) return true;
+    const why =
+      reply.status === expectStatus
+        ? "its reply lacks probe.expectBody"
+        : `it answers ${reply.status}, not ${expectStatus}`;
+    return new NotYet(why, {
+      said: `It sent: ${bodyOf(reply)}`,
+      fromUserCode: true,
+      next: "Old pods answer until the new ones are up. If these are the new ones, correct the code or the probe.",
+    });
+  });
+}
+
+/** Ends when the URL gives what the proxy gives for a name that nobody has. */
+export async function awaitNoRoute(api: SlessApi, name: string, probe: Probe): Promise<void> {
+  const namespace = workloadNamespace(api.namespace);
+  const next =
+    `The operator left the Service and the Ingress "${name}" in ${namespace}, as those before v0.1.17 do. ` +
+    `Run \`kubectl -n ${namespace} delete service,ingress ${name}\`, and destroy again.`;
+  await api.deadline.until(`${api.urlOf(name)} to answer 404`, async () => {
+    const { source, reply } = await knock(api, name, probe);
+    if (source === "absent") return true;
+    if (source === "gateway") return notAnswering(api, name, source, reply);
+    return new NotYet(source === "function" ? "the function still answers" : "a Service with no pods is still there", {
+      next,
+    });
+  });
+}
+
+async function knock(api: SlessApi, name: string, probe: Probe): Promise<{ source: Source; reply: Reply }> {
+  // No method is harmless for certain. OPTIONS is the one that handlers least often act on, and its reply has a body.
+  const method = probe.method ?? (Object.keys(probe).length > 0 ? "GET" : "OPTIONS");
+  const reply = await call(api, method, api.urlOf(name) + (probe.path ?? ""));
+  if (method === "HEAD" && reply.status >= 404) return { source: (await knock(api, name, {})).source, reply };
+  return { source: await sourceOf(api, name, reply, probe), reply };
+}
+
+async function sourceOf(api: SlessApi, name: string, reply: Reply, probe: Probe): Promise<Source> {
+  if (reply.status === 502 && TEXTS.unreachable.test(errorOf(reply) ?? reply.text)) {
+    return TEXTS.noSuchHost.test(reply.text) ? "absent" : "no pods";
+  }
+  const fromIngress = [502, 503, 504].includes(reply.status) && reply.json === undefined;
+  if (reply.status === 0 || (fromIngress && reply.status !== probe.expectStatus)) return "gateway";
+  if (reply.status !== 404) return "function";
+
+  // A function may answer 404 itself (A24), so the proxy's is known only by comparison.
+  const absent = await absentReply(api);
+  if (absent.status !== 404) return TEXTS.noSuchHost.test(absent.text) ? "function" : "gateway";
+  if (isHtml(absent)) return "gateway";
+  return likeness(absent.text.replaceAll(ABSENT_NAME, name)) === likeness(reply.text) ? "absent" : "function";
+}
+
+/** Without what differs from call to call, such as a time or a request id. */
+function likeness(text: string): string {
+  return text.replace(/[0-9a-f-]{8,}|\d+/gi, "").trim();
+}
+
+async function absentReply(api: SlessApi): Promise<Reply> {
+  const url = api.urlOf(ABSENT_NAME);
+  const reply = absentReplies.get(url) ?? (await call(api, "GET", url));
+  if (reply.status === 404 && errorOf(reply) !== undefined) absentReplies.set(url, reply);
+  return reply;
+}
+
+function call(api: SlessApi, method: string, url: string): Promise<Reply> {
+  const timeoutMs = Math.min(CALL_TIMEOUT_MS, Math.max(api.deadline.remainingMs, 3000));
+  return send({ method, url, timeoutMs, headers: { "X-Sless-Probe": "1", "User-Agent": "pulumi-sless-probe" } });
+}
+
+function notAnswering(api: SlessApi, name: string, source: Source, reply: Reply): NotYet {
+  const namespace = workloadNamespace(api.namespace);
+  const said = quote(reply);
+  if (source === "absent")
+    return new NotYet("the proxy has no route to it", { said, next: "The operator's log says why." });
+  if (source === "gateway") {
+    const next =
+      reply.status === 504
+        ? "The ingress cut the call: its read timeout is shorter than the function takes."
+        : undefined;
+    if (reply.status === 0) return new NotYet(reply.text);
+    return new NotYet(`the ingress answers ${reply.status} in the proxy's place`, {
+      said: `It sent: ${bodyOf(reply)}`,
+      next,
+    });
+  }
+  if (TEXTS.proxyTimeout.test(reply.text)) {
+    return new NotYet("the function ran past the proxy's timeout", {
+      said,
+      next: "Raise timeoutSec, or probe a quicker path. A cut at 30 s is an operator before v0.1.40, or its limit for services.",
+    });
+  }
+  return new NotYet(`the Service "${name}" in ${namespace} has no pod that answers, though the phase is Ready`, {
+    said,
+    next:
+      `"Operation not permitted" means only that. See \`kubectl -n ${namespace} get pods\`: the usual causes are an image ` +
+      "that cannot be pulled, an entrypoint that does not load (operators before v0.1.50 ignore a service's) and too little memory.",
+  });
+}

@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+import { jwtDecode, type JwtPayload } from "jwt-decode";
+import { Problem } from "./problem";
+
+/** A self-hosted sless may take a token that is no JWT; such a token has no claims. */
+function claimsOf(token: string): JwtPayload {
+  try {
+    return jwtDecode(token) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** SHA-256 of the token's subject, in hex. */
+export function subjectHash(token: string): string | undefined {
+  const { sub } = claimsOf(token);
+  return sub ? createHash("sha256").update(String(sub)).digest("hex") : undefined;
+}
+
+export function expiryOf(token: string): Date | undefined {
+  const { exp } = claimsOf(token);
+  return typeof exp === "number" ? new Date(exp * 1000) : undefined;
+}
+
+/** Returns a token that can be sent, or says why not. `where` names the settings that hold it. */
+export function usableToken(token: string | undefined, where: string): string {
+  if (!token) throw new Problem("no token is set.", { next: `Set ${where}.` });
+  if (!/^[\x21-\x7e]+$/.test(token)) {
+    throw new Problem("the token has a space, a line break or a non-ASCII character in it.", {
+      next: `Copy it again, as one line, into ${where}.`,
+    });
+  }
+  const expiry = expiryOf(token);
+  if (expiry && expiry.getTime() <= Date.now()) {
+    throw new Problem(`the token expired at ${expiry.toISOString()}.`, {
+      next: `Make a new one in the Nubes console, and set ${where}.`,
+    });
+  }
+  return token;
+}
