@@ -10,7 +10,7 @@ import { trigger } from "./sless/definitions/trigger";
 import { workload } from "./sless/definitions/workload";
 
 /** Every type that the provider serves. */
-export const types = [
+export const types: { type: string }[] = [
   workload("function"),
   service,
   trigger,
