@@ -55,7 +55,7 @@ export function typeToken(type: string): string {
 }
 
 /** The forwarder, and what Pulumi does not tell a dynamic provider. */
-export function providerProps(type: string, name: string, parent?: pulumi.Resource, args: object = {}): Props {
+export function providerProps(type: string, name: string, parent?: pulumi.Resource, args?: object): Props {
   // As a promise, since an Output of the parent's URN would be a dependency on all its children.
   const urn = new Promise<string>((resolve) => pulumi.createUrn(name, typeToken(type), parent).apply(resolve));
   return {
@@ -65,7 +65,8 @@ export function providerProps(type: string, name: string, parent?: pulumi.Resour
       urn: urn.then((whole) => whole.split("::").slice(2).join("::")),
       stack: [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/"),
       secrets: secretPaths(args, []).then((paths) => (paths.length > 0 ? paths : undefined)),
-      programDir: process.cwd(),
+      // Only for `check`, which keeps it out of state. A look-up has no check, and no arguments of this kind.
+      programDir: args && process.cwd(),
     },
   };
 }
