@@ -1,2 +1,3 @@
 export * as nubes from "../providers/nubes";
 export * as sless from "../providers/sless";
+export * from "../components/app";

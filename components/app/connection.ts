@@ -1,0 +1,33 @@
+import type * as pulumi from "@pulumi/pulumi";
+
+/** What it takes to reach a database. `Database` and `Migrations` both have it. */
+export interface Connection {
+  host: pulumi.Input<string>;
+  port: pulumi.Input<number>;
+  database: pulumi.Input<string>;
+  user: pulumi.Input<string>;
+  password: pulumi.Input<string>;
+}
+
+/**
+ * Each of these encrypts without checking the server's certificate, which is assumed to be self-signed.
+ * `pg` checks it under sslmode=require and needs no-verify, a mode that libpq refuses. But libpq turns a later
+ * ssl=true into sslmode=require, which `pg` lets sslmode overrule: so the pair, in this order, suits both.
+ */
+const TLS_FOR_PG_AND_LIBPQ = "sslmode=no-verify&ssl=true";
+/** The drivers that parse a URL themselves (SQLAlchemy, asyncpg, Go's) accept only the standard modes. */
+const TLS_STANDARD = "sslmode=require";
+
+const isNode = (runtime: string): boolean => /node/i.test(runtime);
+
+export function sslMode(runtime: string): string {
+  return isNode(runtime) ? "no-verify" : "require";
+}
+
+/** Without a `runtime`, the URL is the one that both `pg` and libpq accept. */
+export function connectionUrl(connection: pulumi.Unwrap<Connection>, runtime?: string): string {
+  const { host, port, database, user, password } = connection;
+  const tls = runtime === undefined || isNode(runtime) ? TLS_FOR_PG_AND_LIBPQ : TLS_STANDARD;
+  const login = `${encodeURIComponent(user)}:${encodeURIComponent(password)}`;
+  return `postgresql://${login}@${host.includes(":") ? `[${host}]` : host}:${port}/${encodeURIComponent(database)}?${tls}`;
+}

@@ -1,0 +1,5 @@
+export { CronFunction, type CronFunctionArgs } from "./cron-function";
+export { Database, type DatabaseArgs } from "./database";
+export { HttpFunction, type HttpFunctionArgs } from "./http-function";
+export { linkEnv, type LinkOptions, type Links } from "./link";
+export { Migrations, type MigrationsArgs } from "./migrations";
