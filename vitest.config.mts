@@ -5,6 +5,7 @@ const unit = "test/**/*.unit.test.ts";
 export default defineConfig({
   test: {
     maxWorkers: 3,
+    maxConcurrency: 8,
     projects: [
       { test: { name: "unit", include: [unit], testTimeout: 30_000 } },
       {

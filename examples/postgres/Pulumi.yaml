@@ -1,0 +1,3 @@
+name: postgres
+runtime: nodejs
+description: A function and its PostgreSQL database, from the plain resources

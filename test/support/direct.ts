@@ -1,0 +1,182 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { test as base } from "vitest";
+import { createProvider } from "../../providers/core/provider";
+import { Run } from "../../providers/core/run";
+import { types } from "../../providers/types";
+import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { writeFiles } from "./project";
+import { RawNubes } from "./raw-nubes";
+import { rawSless } from "./raw-sless";
+
+const copy = (value) => JSON.parse(JSON.stringify(value));
+
+/**
+ * Calls the provider as the engine does, in this process: an engine run costs seconds, and there are hundreds of
+ * cases. What rests on the engine itself is in test/e2e. A resource is addressed as "sless.Function api".
+ */
+export class DirectStack {
+  readonly state = new Map<string, { id: string; inputs: any; outs: any }>();
+  readonly lines: string[] = [];
+  config: Record<string, string> = {};
+  env: Record<string, string | undefined>;
+  private shared?: any;
+
+  constructor(
+    env: Record<string, string>,
+    readonly name = "org/app/test",
+  ) {
+    this.env = { ...env };
+  }
+
+  get printed() {
+    return this.lines.join("\n");
+  }
+
+  /** Makes the calls in `work` one `pulumi` command. Otherwise each call is one. */
+  async command<T>(work: () => Promise<T>) {
+    this.shared = this.provider();
+    try {
+      return await work();
+    } finally {
+      this.shared = undefined;
+    }
+  }
+
+  /** Returns the step that `up` would take, or throws what a preview would print. */
+  preview = async (resource: string, args = {}) => (await this.plan(this.provider(), resource, args)).step;
+
+  /** Returns the outputs, with the id. */
+  async up(resource: string, args = {}, { replace = false } = {}) {
+    const provider = this.provider();
+    const old = this.state.get(resource);
+    let { step, inputs } = await this.plan(provider, resource, args);
+    if (old && (replace || step === "replace")) {
+      inputs = await this.check(provider, resource, {}, args);
+      await provider.delete(old.id, copy(old.outs));
+      this.state.delete(resource);
+      step = "create";
+    }
+    try {
+      const { id = old?.id, outs } =
+        step === "same"
+          ? old!
+          : await (step === "create"
+              ? provider.create(copy(inputs))
+              : provider.update(old!.id, copy(old!.outs), copy(inputs)));
+      this.state.set(resource, { id: step === "create" ? id : old!.id, inputs, outs });
+      return { ...outs, id };
+    } catch (error: any) {
+      if (error.id) this.state.set(resource, { id: error.id, inputs, outs: error.properties });
+      throw error;
+    }
+  }
+
+  /** Returns the outputs, or undefined if the object is gone. */
+  async refresh(resource: string) {
+    const old = this.state.get(resource)!;
+    const { id, props } = await this.provider().read(old.id, copy(old.outs));
+    if (id) old.outs = props;
+    else this.state.delete(resource);
+    return props;
+  }
+
+  /** The given resources, or else all of them, newest first. */
+  async destroy(...resources: string[]) {
+    const provider = this.provider();
+    for (const resource of resources.length > 0 ? resources : [...this.state.keys()].reverse()) {
+      const { id, outs } = this.state.get(resource)!;
+      await provider.delete(id, copy(outs));
+      this.state.delete(resource);
+    }
+  }
+
+  async lookUp(query: object) {
+    const meta = { type: "nubes.Lookup", urn: "Lookup::look-up", stack: this.name };
+    return (await this.provider().read("look-up", { query, __sless: meta })).props.found;
+  }
+
+  private provider(): any {
+    const sources = { config: (key) => this.config[key], env: this.env };
+    return this.shared ?? createProvider(new Run(sources, (line) => this.lines.push(line)), types);
+  }
+
+  private async check(provider, resource: string, olds, { secrets, ...args }: any) {
+    const [type, name] = resource.split(" ");
+    const __sless = { type, urn: `${type}::${name}`, stack: this.name, programDir: process.cwd(), secrets };
+    const { inputs, failures } = await provider.check(copy(olds), copy({ ...args, __sless }));
+    if (failures.length === 0) return inputs;
+    throw new Error(failures.map(({ property, reason }) => (property ? `${property}: ` : "") + reason).join("\n"));
+  }
+
+  private async plan(provider, resource: string, args) {
+    const old = this.state.get(resource);
+    const inputs = await this.check(provider, resource, old?.inputs ?? {}, args);
+    if (!old) return { step: "create", inputs };
+    const { changes = !isDeepStrictEqual(old.inputs, inputs), replaces } = await provider.diff(
+      old.id,
+      copy(old.outs),
+      copy(inputs),
+    );
+    return { step: replaces ? "replace" : changes ? "update" : "same", inputs };
+  }
+}
+
+/** A local cloud with a stack on it, plain clients to see what it holds, and folders of code. */
+export class World {
+  readonly stack: DirectStack;
+  readonly nubes: RawNubes;
+  readonly sless: ReturnType<typeof rawSless>;
+  private readonly dir = mkdtempSync(join(tmpdir(), "sless-test-"));
+
+  constructor(readonly cloud: LocalCloud) {
+    this.stack = new DirectStack(cloud.env);
+    this.nubes = new RawNubes(cloud.env);
+    this.sless = rawSless(cloud);
+  }
+
+  otherStack = (name = "other") => new DirectStack(this.cloud.env, `org/app/${name}`);
+
+  /** A new folder with these files, or with a handler that returns this expression. */
+  code(files: string | Record<string, string> = '"v1"') {
+    const dir = mkdtempSync(join(this.dir, "code-"));
+    writeFiles(
+      dir,
+      typeof files === "string" ? { "handler.js": `exports.handle = async (event) => (${files});` } : files,
+    );
+    return dir;
+  }
+
+  /** An instance as it really is. */
+  held = (uid: string) => this.cloud.control.nubes.held().find((instance) => instance.uid === uid)!;
+
+  /** The names of the operations that an instance has been given to run. */
+  operations = (uid: string) => this.held(uid).operations.flatMap(({ name, submitted }) => (submitted ? [name] : []));
+
+  count = (kind: string) => this.cloud.control.timeline.filter((activity) => activity.kind === kind).length;
+
+  /** The requests that `work` makes, as "METHOD path". */
+  async requestsOf(work: () => Promise<unknown>) {
+    const from = this.cloud.requests.length;
+    await work();
+    return this.cloud.requests.slice(from).map(({ method, path }) => `${method} ${path}`);
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.cloud.stop();
+    rmSync(this.dir, { recursive: true, force: true });
+  }
+}
+
+export const startWorld = async (...faults: any[]) => new World(await startLocalCloud({ faults }));
+
+/** A test with a world of its own. */
+export const test = base.extend<{ world: World }>({
+  // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
+  world: async ({}, use) => {
+    await using world = await startWorld();
+    await use(world);
+  },
+});
