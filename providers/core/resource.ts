@@ -63,12 +63,21 @@ export function providerProps(type: string, name: string, parent?: pulumi.Resour
     __sless: {
       type,
       urn: urn.then((whole) => whole.split("::").slice(2).join("::")),
-      stack: [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/"),
+      stack: [organization(), pulumi.getProject(), pulumi.getStack()].join("/"),
       secrets: secretPaths(args, []).then((paths) => (paths.length > 0 ? paths : undefined)),
       // Only for `check`, which keeps it out of state. A look-up has no check, and no arguments of this kind.
       programDir: args && process.cwd(),
     },
   };
+}
+
+/** Under `pulumi.runtime.setMocks`, as most unit tests call it, there is none. */
+function organization(): string {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    return "organization";
+  }
 }
 
 /** `customTimeouts` never reaches a dynamic provider. */
