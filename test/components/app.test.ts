@@ -29,6 +29,8 @@ const second = { "sql files/002_tea.sql": "INSERT INTO items VALUES ('tea');" };
 const files = {
   ...apiCode(1),
   ...first,
+  "old/1.sql": "CREATE TABLE totals (n int);",
+  "old/2.sql": "INSERT INTO totals VALUES (2);",
   "cron/handler.js": "exports.handle = () => process.env.REPORTS_NAME;",
   "python/requirements.txt": "psycopg[binary]==3.2.*\n",
   "python/handler.py": `import os, psycopg
@@ -139,8 +141,6 @@ test("once the file is restored, even with CRLF and a BOM, the new code goes out
   await query(outputs.reports, "CREATE TABLE totals (n int)");
   project.write({
     "sql files/001_items.sql": "\uFEFFCREATE TABLE items (\r\n  name text\r\n);\r\n",
-    "old/1.sql": "CREATE TABLE totals (n int);",
-    "old/2.sql": "INSERT INTO totals VALUES (2);",
   });
   project.setProgram(`${program}\nnew Migrations("old", { database: reports, dir: "old", baseline: "1.sql" });`);
   await project.up();
