@@ -14,8 +14,7 @@ const secrets = new Set<string>();
 export function keepSecret(value: unknown): void {
   if (typeof value === "object" && value !== null) return Object.values(value).forEach(keepSecret);
   if (typeof value !== "string" || value.length < MIN_LENGTH) return;
-  secrets.add(value).add(JSON.stringify(value).slice(1, -1));
-  secrets.add(new URLSearchParams({ "": value }).toString().slice(1));
+  secrets.add(value).add(JSON.stringify(value).slice(1, -1)).add(encodeURIComponent(value));
 }
 
 export function redact(text: string): string {

@@ -140,14 +140,14 @@ export class World {
   otherStack = (name = "other") => new DirectStack(this.cloud.env, `org/app/${name}`);
 
   /** A new folder with these files, or with a handler that returns this expression. */
-  code(files: string | Record<string, string> = '"v1"') {
+  code = (files: string | Record<string, string> = '"v1"') => {
     const dir = mkdtempSync(join(this.dir, "code-"));
     writeFiles(
       dir,
       typeof files === "string" ? { "handler.js": `exports.handle = async (event) => (${files});` } : files,
     );
     return dir;
-  }
+  };
 
   /** An instance as it really is. */
   held = (uid: string) => this.cloud.control.nubes.held().find((instance) => instance.uid === uid)!;
@@ -158,11 +158,11 @@ export class World {
   count = (kind: string) => this.cloud.control.timeline.filter((activity) => activity.kind === kind).length;
 
   /** The requests that `work` makes, as "METHOD path". */
-  async requestsOf(work: () => Promise<unknown>) {
+  requestsOf = async (work: () => Promise<unknown>) => {
     const from = this.cloud.requests.length;
     await work();
     return this.cloud.requests.slice(from).map(({ method, path }) => `${method} ${path}`);
-  }
+  };
 
   async [Symbol.asyncDispose]() {
     await this.cloud.stop();

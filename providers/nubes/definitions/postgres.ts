@@ -80,7 +80,7 @@ export const postgres = instanceOf<PostgresInputs, Address>({
 
     const [ofRealm, ofEndpoint] = [
       environmentOfRealm(inputs.realm ?? ""),
-      isKnown(inputs.site) && environmentOfEndpoint(inputs.site.endpoint),
+      isKnown(inputs.site.endpoint) && environmentOfEndpoint(inputs.site.endpoint),
     ];
     if (ofRealm && ofEndpoint && ofRealm !== ofEndpoint) {
       refuse(

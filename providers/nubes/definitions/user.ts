@@ -109,6 +109,7 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
 
     const instance = await awake(step, found);
     if (!instance) return keptAsleep(step, "user", name);
+    if (!live) step.say(`Nubes no longer lists "${name}". If a delete was rolled back, its name may stay taken.`);
     return removeLogin(step, instance, name);
   },
 };

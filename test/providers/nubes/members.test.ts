@@ -1,0 +1,198 @@
+import { describe, expect } from "vitest";
+import { UNKNOWN } from "../../../providers/core/unknown";
+import { startWorld, test, type World } from "../../support/direct";
+
+const PG = "nubes.Postgres pg";
+const USER = "nubes.PostgresUser app";
+const DB = "nubes.PostgresDatabase shop";
+
+async function deploy({ stack }: World, { pg = {}, user = {}, db = {} } = {}) {
+  const { id: instanceId } = await stack.up(PG, pg);
+  const { name: owner, password } = await stack.up(USER, { instanceId, ...user });
+  const { name: database, generation } = await stack.up(DB, { instanceId, owner, ...db });
+  return { instanceId, owner, generation, login: { user: owner, password, database } };
+}
+
+const legacy = { name: "tf_main", users: { tf_app: "app_user" }, databases: { tf_shop: "tf_app" } } as const;
+
+describe.concurrent("the queue", () => {
+  test("one instance's operations take turns, while two instances work side by side", async () => {
+    await using world = await startWorld({
+      id: "no lock",
+      dialect: { nubes: { sideBySide: true } },
+      lag: { operationMs: 600 },
+    });
+    const { stack, cloud } = world;
+    const ids = await Promise.all(["a", "b"].map(async (name) => (await cloud.control.nubes.seed({ name })).uid));
+    await stack.command(async () => {
+      await Promise.all(
+        ids.flatMap((instanceId, i) => [1, 2, 3].map((n) => stack.up(`${USER}${i}${n}`, { instanceId }))),
+      );
+    });
+    await stack.command(() => Promise.all([...stack.state.keys()].map((user) => stack.destroy(user))));
+
+    const operations = cloud.control.timeline.filter(({ kind }) => kind === "operation");
+    const overlaps = operations.flatMap((a) =>
+      operations.filter((b) => a !== b && a.start < b.end && b.start < a.end).map((b) => [a, b]),
+    );
+    expect(operations).toHaveLength(12);
+    expect(overlaps.length).toBeGreaterThan(0);
+    expect(overlaps.filter(([a, b]) => a!.subject === b!.subject)).toEqual([]);
+  });
+
+  test("a refusal other than the lock's fails at once, even with the status 422", async ({ world }) => {
+    const { uid: instanceId } = await world.cloud.control.nubes.seed({ name: "pg" });
+    const reply = { status: 422, body: { TITLE: "Quota exceeded", DETAIL: "users &gt; 5" } };
+    world.cloud.control.inject({ id: "quota", intercept: [{ api: "nubes", path: /\/run$/, times: Infinity, reply }] });
+    const requests = await world.requestsOf(() =>
+      expect(world.stack.up(USER, { instanceId })).rejects.toThrow(
+        /nubes\.PostgresUser "app": .*\(operation [^]*Quota exceeded: users > 5/,
+      ),
+    );
+    expect(requests.filter((request) => request.endsWith("/run"))).toHaveLength(1);
+  });
+
+  test("an operation that outlasts its deadline is picked up by the next up, not run again", async ({ world }) => {
+    const { id: instanceId } = await world.stack.up(PG);
+    world.cloud.control.inject({ id: "slow", lag: { operationMs: 8000 } });
+    const args = { instanceId, name: "app" };
+    await expect(world.stack.up(USER, { ...args, timeouts: { create: "4s" } })).rejects.toThrow("timeouts.create");
+    expect((await world.stack.up(USER, args)).password).toBe(world.held(instanceId).users.app!.password);
+    expect(world.operations(instanceId)).toEqual(["create", "create_user"]);
+  });
+});
+
+describe.concurrent("data", () => {
+  test("an owner's role, and a database's owner, name and instance, cannot change", async ({ world }) => {
+    const { instanceId, owner } = await deploy(world);
+    const { stack } = world;
+    await expect(stack.preview(USER, { instanceId, role: "app_user" })).rejects.toThrow(
+      /role cannot change.* owns shop/,
+    );
+    await expect(stack.preview(DB, { instanceId, owner: "other" })).rejects.toThrow("owner cannot change");
+    await expect(stack.preview(DB, { instanceId, owner, name: "other" })).rejects.toThrow("name cannot change");
+    await expect(stack.preview(DB, { instanceId: crypto.randomUUID(), owner })).rejects.toThrow(
+      "instanceId cannot change",
+    );
+    expect(await stack.preview(DB, { instanceId: UNKNOWN, owner: UNKNOWN, name: UNKNOWN })).toBe("update");
+    expect(await stack.preview(DB, { instanceId: ` ${instanceId.toUpperCase()}\n`, owner: owner.toUpperCase() })).toBe(
+      "same",
+    );
+    expect(await stack.preview(USER, { instanceId, role: "ddl_user" })).toBe("same");
+  });
+
+  test("a user who owns nothing is replaced for another role", async ({ world: { stack, held } }) => {
+    const { id: instanceId } = await stack.up(PG);
+    await stack.up(USER, { instanceId });
+    const { name, password } = await stack.up(USER, { instanceId, role: "app_user" });
+    expect(held(instanceId).users).toEqual({ [name]: { role: "app_user", password, ghost: false } });
+  });
+
+  test("generation changes only when the database is really created", async ({ world }) => {
+    const { instanceId, owner, generation } = await deploy(world);
+    expect((await world.stack.up(DB, { instanceId, owner, onDelete: "delete" }, { replace: true })).generation).toBe(
+      generation,
+    );
+    expect((await world.stack.up(DB, { instanceId, owner }, { replace: true })).generation).not.toBe(generation);
+  });
+
+  test("refresh sees a deleted database and user", async ({ world }) => {
+    const { instanceId, login } = await deploy(world);
+    await world.nubes.run(instanceId, "delete_database", { dbName: login.database });
+    await world.nubes.run(instanceId, "delete_user", { username: login.user });
+    expect([await world.stack.refresh(DB), await world.stack.refresh(USER)]).toEqual([undefined, undefined]);
+  });
+
+  test("an instance is not deleted while it holds a database", async ({ world }) => {
+    const { instanceId, login } = await deploy(world, { pg: { onDelete: "delete" } });
+    await expect(world.stack.destroy()).rejects.toThrow(
+      `was not deleted, because it holds the databases ${login.database}`,
+    );
+    expect(await world.nubes.query(instanceId, login, "SELECT 1 AS up")).toEqual([{ up: 1 }]);
+  });
+
+  test("an instance is not suspended under another stack's database", async ({ world }) => {
+    const { instanceId } = await deploy(world, { db: { name: "mine" } });
+    const guest = world.otherStack();
+    const { name } = await guest.up(DB, { instanceId, owner: (await guest.up(USER, { instanceId })).name });
+    await expect(world.stack.destroy()).rejects.toThrow(`was not suspended, because it holds the databases ${name}.`);
+    expect(world.held(instanceId).status).toBe("running");
+  });
+
+  test("a destroy that was cut short still suspends, over a database with a generated name", async ({ world }) => {
+    const { instanceId } = await deploy(world);
+    for (const resource of [DB, USER, PG]) await world.stack.destroy(resource);
+    expect(world.held(instanceId).status).toBe("suspended");
+  });
+
+  test("a new user resumes the stack's own suspended instance, but not another's", async ({ world }) => {
+    const { stack, nubes, held } = world;
+    const { id: instanceId } = await stack.up(PG);
+    const guest = world.otherStack();
+    await guest.up(USER, { instanceId });
+    await nubes.run(instanceId, "suspend");
+    await expect(guest.up(`${USER}2`, { instanceId })).rejects.toThrow("is suspended, and is not this stack's");
+    await guest.destroy();
+    expect([guest.printed, held(instanceId).status]).toEqual([expect.stringContaining("kept the user"), "suspended"]);
+    await stack.up(USER, { instanceId });
+    expect(held(instanceId).status).toBe("running");
+  });
+
+  test("a missing owner is named, with the users that there are", async ({ world: { stack, cloud } }) => {
+    const { uid: instanceId } = await cloud.control.nubes.seed(legacy);
+    await expect(stack.up(DB, { instanceId, owner: "nobody" })).rejects.toThrow(/no user "nobody"[^]*tf_app/);
+  });
+});
+
+describe.concurrent("ownership", () => {
+  test("what Terraform made is adopted, underscores and all, with its password and no write", async ({ world }) => {
+    const { uid } = await world.cloud.control.nubes.seed(legacy);
+    const adopting = (name: string) => ({ name, adopt: true });
+    const requests = await world.requestsOf(async () => {
+      const { login } = await deploy(world, {
+        pg: adopting("tf_main"),
+        user: adopting("tf_app"),
+        db: adopting("tf_shop"),
+      });
+      expect(await world.nubes.query(uid, login, "SELECT current_user")).toEqual([{ current_user: "tf_app" }]);
+    });
+    expect(requests.filter((request) => !request.startsWith("GET"))).toEqual([]);
+    expect(await world.stack.preview(USER, { instanceId: uid, name: "tf_app" })).toBe("same");
+  });
+
+  test("adoption refuses a typo, another role and another owner", async ({ world: { stack, cloud } }) => {
+    const { uid: instanceId } = await cloud.control.nubes.seed(legacy);
+    const args = { instanceId, adopt: true };
+    await expect(stack.preview(USER, { ...args, name: "tf_ap" })).rejects.toThrow('no user "tf_ap" to adopt');
+    await expect(stack.preview(USER, { ...args, name: "tf_app", role: "ddl_user" })).rejects.toThrow(
+      "has the role app_user",
+    );
+    await expect(stack.preview(DB, { ...args, name: "tf_shop", owner: "me" })).rejects.toThrow('is owned by "tf_app"');
+    await expect(stack.preview(USER, args)).rejects.toThrow("name: is required with adopt");
+  });
+
+  test("on another stack's instance, a retained database with an explicit name needs adopt", async ({ world }) => {
+    const { id: instanceId } = await world.otherStack().up(PG);
+    const { stack } = world;
+    const args = { instanceId, name: "shop", owner: (await stack.up(USER, { instanceId })).name };
+    await stack.up(DB, args);
+    await stack.destroy(DB);
+    expect(stack.printed).toContain("needs adopt: true");
+    await expect(stack.up(DB, args)).rejects.toThrow("already exists");
+    expect((await stack.up(DB, { ...args, adopt: true })).name).toBe("shop");
+  });
+
+  test("in the stack's own instance, explicit names are recovered", async ({ world }) => {
+    const names = { pg: { name: "main" }, user: { name: "app" }, db: { name: "shop" } };
+    const before = await deploy(world, names);
+    await world.stack.destroy();
+    expect((await deploy(world, names)).login).toEqual(before.login);
+    expect(world.operations(before.instanceId)).toEqual([
+      "create",
+      "create_user",
+      "create_database",
+      "suspend",
+      "resume",
+    ]);
+  });
+});
