@@ -90,7 +90,8 @@ ${program}`,
       ...options.files,
     });
     setProgram(options.program ?? "");
-    symlinkSync(join(root, "node_modules"), join(dir, "node_modules"));
+    // Above the project, since at each run Pulumi searches all that is in it for plugins.
+    symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
   }
   await run("stack", "init", stack);
 
