@@ -11,24 +11,29 @@ const FIRST_CONTACT_MS = 10_000;
 /** A request that starts near the deadline still gets this long. */
 const MIN_REQUEST_MS = 3000;
 
+/** So that slow replies do not use up a short allowance in one or two tries. */
+const MIN_TRIES = 4;
+
 const answeringHosts = new Set<string>();
 
 /** Sends a request, and again with backoff while `patience` lasts. Returns the last reply. */
 export async function sendPatiently(request: Request, patience: Patience, deadline: Deadline): Promise<Reply> {
   const { host } = new URL(request.url);
   // Each kind of reply has its own allowance: a 401 after minutes of 408s is still a first 401.
-  let streak = { status: -1, sinceMs: 0 };
+  let streak = { status: -1, sinceMs: 0, tries: 0 };
   const attempt = async (waitedMs: number): Promise<Reply | NotYet> => {
     const timeoutMs = Math.min(request.timeoutMs, Math.max(deadline.remainingMs, MIN_REQUEST_MS));
     const reply = await send({ ...request, timeoutMs });
     if (reply.status !== 0) answeringHosts.add(host);
-    if (reply.status !== streak.status) streak = { status: reply.status, sinceMs: waitedMs };
+    if (reply.status !== streak.status) streak = { status: reply.status, sinceMs: waitedMs, tries: 0 };
+    streak.tries++;
     if (/CERT|SSL|TLS|EPROTO|UNABLE_TO_VERIFY/.test(reply.code ?? "")) throw unreachable(request.url, reply);
 
     const limitMs = patience(reply);
     const neverAnswered = !answeringHosts.has(host) && /ENOTFOUND|ECONNREFUSED|EAI_AGAIN/.test(reply.code ?? "");
     if (neverAnswered && waitedMs >= FIRST_CONTACT_MS) throw unreachable(request.url, reply);
-    if (!neverAnswered && waitedMs - streak.sinceMs >= limitMs) return reply;
+    const spent = limitMs === 0 || (waitedMs - streak.sinceMs >= limitMs && streak.tries >= MIN_TRIES);
+    if (spent && !neverAnswered) return reply;
     return new NotYet(reply.status ? `it answers ${reply.status}` : reply.text, {
       said: reply.status ? `It said: ${bodyOf(reply)}` : undefined,
       next: "Try again when the service is back.",
