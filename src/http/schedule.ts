@@ -6,14 +6,17 @@ const growing =
   (waitedMs) =>
     Math.min(Math.max(waitedMs * share, minMs), maxMs);
 
+/** From the start of a Nubes operation to its first poll. */
+export const FIRST_POLL_MS = 250;
+
 /**
- * For a Nubes operation. A pause is a share of the time spent, so a short operation is noticed at once,
- * while one of three minutes takes fewer polls than a look every five seconds.
+ * For a Nubes operation. Over three minutes it polls no more than a look every five seconds would,
+ * but sooner: a short operation is seen within a second or so, and the cap keeps a long one from being seen much later.
  */
-export const operationSchedule: Schedule = growing(0.2, 250, 20_000);
+export const operationSchedule: Schedule = growing(0.25, 600, 8000);
 
 /** For what usually takes seconds: a build, a pod, a finalizer, a lock. */
-export const quickSchedule: Schedule = growing(0.1, 80, 5000);
+export const quickSchedule: Schedule = growing(0.15, 100, 3000);
 
 /** For a refusal or an outage. The jitter keeps several processes from trying in step. */
 export const backoff: Schedule = (waitedMs) => growing(0.7, 200, 20_000)(waitedMs) * (0.5 + Math.random());

@@ -1,6 +1,6 @@
 // One operation, from its draft to its verdict. It is submitted at most once.
 import { NotYet } from "../http/deadline";
-import { backoff, operationSchedule, quickSchedule } from "../http/schedule";
+import { backoff, FIRST_POLL_MS, operationSchedule, quickSchedule } from "../http/schedule";
 import { isSuccess, isUncertain, type Reply } from "../http/send";
 import type { NubesApi } from "./api";
 import { MAX_ATTEMPTS, TEXTS, WAITS } from "./assumptions";
@@ -27,7 +27,7 @@ export async function runOperation(
       next: "It goes on in Nubes, and the next run picks up its result.",
     });
   };
-  await api.deadline.pause(operationSchedule(0));
+  await api.deadline.pause(FIRST_POLL_MS);
   return api.deadline.until(`${name} on instance "${instance.name}"`, look, operationSchedule);
 }
 
