@@ -1,4 +1,5 @@
 // `pulumi-sless/provider`. The forwarder in users' state requires this module, so its path and exports are frozen.
+import { fstatSync } from "node:fs";
 import { createProvider } from "./core/provider";
 import { Run } from "./core/run";
 import { types } from "./types";
@@ -12,6 +13,17 @@ let config: StackConfig | undefined;
 /** Only stores the config: the host caches a provider before this has finished, and calls it once even if it throws. */
 export function configure(request: { config: StackConfig }): void {
   config = request.config;
+  exitWithEngine();
+}
+
+/**
+ * A plugin has its own process group, and outlives an engine that is killed. It would go on working through its queue,
+ * beside the run that recovers the stack. The engine holds the other end of our input for as long as it lives.
+ */
+function exitWithEngine(): void {
+  if (!fstatSync(0).isFIFO()) return;
+  process.stdin.once("end", () => process.exit(1));
+  process.stdin.resume().unref();
 }
 
 const run = new Run({ config: (key) => config?.get(key), env: process.env }, console.log);
