@@ -1,0 +1,11 @@
+import { expect, test } from "vitest";
+import { type Round, runSeries } from "./series";
+
+test("an up and a destroy that are killed at work are finished by the documented recovery", async () => {
+  const rounds: Round[] = [];
+  await runSeries(3, 2, (round) => rounds.push(round));
+  expect(rounds.map(({ command, kills }) => [command, kills.length > 0])).toEqual([
+    ["up", true],
+    ["destroy", true],
+  ]);
+});

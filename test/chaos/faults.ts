@@ -1,0 +1,48 @@
+import type { FaultRow } from "../../src/local";
+import type { Dice } from "./dice";
+
+/** A correct client gets through these without an error. */
+const PASSING = [
+  ...["M1", "M2", "M3", "M4", "M5", "M6", "M7", "M10", "M10-false-success", "M12", "M13", "M14", "M15", "M16"],
+  ...["ERR-PG-06", "vault-users-missing", "rate-limited", "late-verdict", "not-submitted", "refused-draft-unusable"],
+  ...["second-draft-409", "repeated-param-adds-row", "transitional-status", "small-pages"],
+  ...["dropped-instance-reply", "dropped-draft-reply", "dropped-param-reply", "dropped-run-reply"],
+  ...["route-lingers", "replace-409-terminating", "stale-cache-409", "cache-lag", "ready-before-pod", "build-loop"],
+  ...["upload-conflict-500", "image-ref-inconsistent", "stale-code-after-rebuild", "delete-missing-204"],
+  ...["job-logs-lost", "old-proxy-502", "operator-restart-503", "dropped-reply", "route-not-restored", "A21"],
+];
+
+/** Each of these may fail one command with this message. It is then run again. */
+export const FAILING: Record<string, RegExp> = {
+  "create-fails": /create on instance .* failed/,
+  "delete-rolls-back-whole": /delete_user on instance .* failed/,
+  "registry-504": /outage of the image registry/,
+  "orphan-after-failed-apply": /store code: access denied/,
+};
+
+/** Any request may take effect and lose its reply. */
+const LOST_REPLIES: FaultRow = {
+  id: "lost-replies",
+  intercept: (["sless", "nubes"] as const).map((api) => ({ api, probability: 0.04, afterEffect: true, drop: true })),
+};
+
+export function drawFaults(dice: Dice): (string | FaultRow)[] {
+  const passing = Array.from({ length: dice.between(1, 4) }, () => dice.pick(PASSING));
+  return [
+    ...new Set(passing),
+    ...(dice.chance(0.15) ? [dice.pick(Object.keys(FAILING))] : []),
+    ...(dice.chance(0.5) ? [LOST_REPLIES] : []),
+  ];
+}
+
+/** A row that changes nothing, and calls back as each write arrives. A draft's values are not counted. */
+export function onWrite(seen: () => void): FaultRow {
+  const when = () => (seen(), false);
+  return {
+    id: "count-writes",
+    intercept: [
+      { api: "sless", method: ["POST", "PUT", "DELETE"], path: /^\/v1\//, when },
+      { api: "nubes", method: "POST", path: /^\/(instances|instanceOperations(\/.*\/run)?)$/, when },
+    ],
+  };
+}

@@ -1,0 +1,56 @@
+// `npm run chaos`: see docs/recovery.md.
+import { randomInt } from "node:crypto";
+import Module from "node:module";
+import { Command, InvalidArgumentError } from "commander";
+import type { Round } from "./series";
+
+const ROUNDS_PER_SEED = 10;
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number of 1 or more.");
+  return Number(text);
+}
+
+async function main() {
+  const options = new Command("npm run chaos --")
+    .description(`Kills Pulumi at work, recovers and checks the platform. Each seed plays ${ROUNDS_PER_SEED} rounds.`)
+    .option("--seed <n>", "the first seed (default: a random one)", count)
+    .option("--rounds <n>", `rounds in all (default: 100, or ${ROUNDS_PER_SEED} with --seed)`, count)
+    .option("--jobs <n>", "seeds to play at once", count, 1)
+    .parse()
+    .opts<{ seed?: number; rounds?: number; jobs: number }>();
+  const { seed: first = randomInt(1, 1e6), rounds = options.seed ? ROUNDS_PER_SEED : 100, jobs } = options;
+
+  // tsx cannot `require` execa, which is an ES module.
+  const id = require.resolve("execa");
+  require.cache[id] = Object.assign(new Module(id), { exports: await import("execa"), loaded: true });
+  const { describe, runSeries } = await import("./series");
+
+  const waiting = Array.from({ length: Math.ceil(rounds / ROUNDS_PER_SEED) }, (_, index) => index);
+  const passed: Round[] = [];
+  const failed: number[] = [];
+  const work = async () => {
+    for (let index; (index = waiting.shift()) !== undefined;) {
+      const seed = first + index;
+      await runSeries(seed, Math.min(ROUNDS_PER_SEED, rounds - index * ROUNDS_PER_SEED), (round) => {
+        passed.push(round);
+        console.log(`ok seed ${seed} ${describe(round)}`);
+      }).catch((error: Error) => {
+        failed.push(seed);
+        console.error(error.message);
+      });
+    }
+  };
+  await Promise.all(Array.from({ length: jobs }, work));
+
+  const kills = passed.flatMap((round) => round.kills);
+  const steps = kills.flatMap((steps) => (steps.length > 0 ? [...new Set(steps)] : ["between steps"])).sort();
+  console.log(`\n${passed.length} of ${rounds} rounds passed, with ${kills.length} kills. Under way at a kill:`);
+  for (const step of new Set(steps)) {
+    console.log(`${String(steps.filter((one) => one === step).length).padStart(5)}  ${step}`);
+  }
+  if (failed.length > 0) console.error(`Seeds that failed: ${failed.join(", ")}`);
+  process.exitCode = failed.length > 0 ? 1 : 0;
+}
+
+void main();

@@ -1,0 +1,56 @@
+import { declared, type Stack } from "./stack";
+
+export const SECRET = "chaos-secret-7f3a9c41e8b2";
+
+/** It reads what to declare from stack.json. */
+export const PROGRAM = `
+const stack = require("./stack.json");
+const declared = (...parts) => parts.filter((part) => part.declared);
+const SECRET = pulumi.secret(${JSON.stringify(SECRET)});
+// Short, so that a wait that can never end fails the round.
+const timeouts = { create: "2m", update: "2m", delete: "2m" };
+
+const { name, memoryMb, onDelete } = stack.instance;
+const postgres = new nubes.Postgres("pg", { name, memoryMb, onDelete, timeouts });
+for (const { key, name, role } of declared(...stack.users)) {
+  new nubes.PostgresUser(key, { instanceId: postgres.id, name, role, timeouts });
+}
+const [database] = declared(...stack.databases).map(
+  ({ key, name, owner, onDelete }) => new Database(key, { postgres, name, owner, onDelete, timeouts }),
+);
+const db = new Migrations("schema", { database, dir: "migrations", timeouts });
+
+const argsOf = ({ key, name, setting }) => ({ name, sourceDir: key, env: { SETTING: setting, SECRET }, timeouts });
+for (const fn of declared(...stack.functions)) {
+  const args = { ...argsOf(fn), link: { db } };
+  if (fn.schedule) new CronFunction(fn.key, { ...args, schedule: fn.schedule });
+  else new HttpFunction(fn.key, args);
+}
+if (stack.service.declared) new sless.Service("web", argsOf(stack.service));
+
+const worker = new sless.Function("worker", { sourceDir: "worker", timeouts });
+if (stack.job.declared) {
+  const { name, run } = stack.job;
+  new sless.Job("task", { name, function: worker.name, event: { run, SECRET }, timeouts });
+}
+`;
+
+export function filesOf(stack: Stack): Record<string, string> {
+  const handlers = declared(...stack.functions, stack.service).map(({ key, code }) => [
+    `${key}/handler.js`,
+    `exports.handle = async () => {
+      const { SETTING, SECRET, PGPASSWORD } = process.env;
+      return { code: ${code}, setting: Number(SETTING), secret: SECRET, password: PGPASSWORD };
+    };`,
+  ]);
+  // A file that ran twice would leave two rows. The pause gives a kill time to land in it.
+  const migrations = Array.from({ length: stack.migrations }, (_, index) => [
+    `migrations/${index + 1}_step.sql`,
+    `CREATE TABLE IF NOT EXISTS steps (n int); INSERT INTO steps VALUES (${index + 1}); SELECT pg_sleep(0.1);`,
+  ]);
+  return {
+    "stack.json": JSON.stringify(stack),
+    "worker/handler.js": "exports.handle = async (event) => { console.log(`run ${event.run}`); return event; };",
+    ...Object.fromEntries([...handlers, ...migrations]),
+  };
+}
