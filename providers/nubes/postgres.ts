@@ -34,7 +34,7 @@ export interface AutoscaleArgs {
   enabled?: pulumi.Input<boolean>;
   /** The size past which the disk does not grow. */
   quotaGb?: pulumi.Input<number>;
-  /** How much it grows at a time: 10, 15 or 20. */
+  /** 10, 15 or 20. */
   percent?: pulumi.Input<number>;
   /** When it may grow: 0, 5, 12 or 23. */
   hour?: pulumi.Input<number>;
