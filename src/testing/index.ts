@@ -1,2 +1,4 @@
 export { startLocalCloud } from "../local";
 export type { FaultRow, LocalCloud, LocalCloudEnv, LocalCloudOptions, LogLine, RequestRecord, Timing } from "../local";
+export { createEnvironment } from "./environment";
+export type { Environment, EnvironmentConfig, EnvironmentOptions, RemoteOptions } from "./types";

@@ -1,0 +1,90 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import type { Project } from "./project";
+import type { Pulumi } from "./pulumi";
+import type { EnvironmentConfig } from "./types";
+import type { Workspace } from "./workspace";
+
+/** Stack config by full key. */
+export type Config = Record<string, { value: unknown; secret?: boolean }>;
+
+export const STACK_ID = "sless:stackId";
+const THROWAWAY = "sless:throwaway";
+export const NAMESPACE = "sless:namespace";
+
+function fullKey(project: Project, key: string): string {
+  return key.includes(":") ? key.replace(/^([^:]+):config:/, "$1:") : `${project.name}:${key}`;
+}
+
+export function givenConfig(project: Project, given: EnvironmentConfig = {}): Config {
+  const config: Config = {};
+  for (const [name, item] of Object.entries(given)) {
+    const key = fullKey(project, name.trim());
+    if (key === STACK_ID || key === THROWAWAY)
+      throw new Error(`Config ${key} cannot be set: an environment sets its own.`);
+    const entry = typeof item === "object" && item !== null ? item : { value: item };
+    if (entry.value === undefined || entry.value === null) {
+      throw new Error(`Config ${key} has no value. Give text, a number, a boolean or { value, secret }.`);
+    }
+    config[key] = entry;
+  }
+  return config;
+}
+
+/** Decrypts another stack's config, with the user's own login and passphrase. */
+export async function configOfStack(pulumi: Pulumi, project: Project, stack: string): Promise<Config> {
+  if (!project.dir) throw new Error("configFrom needs dir: the folder of the project that the stack belongs to.");
+  type Listed = Record<string, { value?: string; objectValue?: unknown; secret: boolean }>;
+  const listed = await pulumi.json<Listed>(["config", "--json", "--show-secrets", `--stack=${stack}`], project.dir);
+  return Object.fromEntries(
+    Object.entries(listed).map(([key, { value, objectValue, secret }]) => [
+      key,
+      { value: objectValue ?? value, secret },
+    ]),
+  );
+}
+
+/**
+ * What a local environment inherits. The project's and the other stack's platform settings describe the real services,
+ * so they are blanked, which counts as unset. The namespace stays, since it shows in URLs.
+ */
+export function withoutPlatformSettings(project: Project, copied: Config): Config {
+  const config = { ...copied };
+  for (const [name, declared] of Object.entries(project.config ?? {})) {
+    const value = typeof declared === "object" ? (declared as { value?: unknown } | null)?.value : declared;
+    const key = fullKey(project, name);
+    if (isPlatformSetting(key)) config[key] ??= { value: value ?? "" };
+  }
+  for (const key of Object.keys(config)) {
+    if (isPlatformSetting(key) && key !== NAMESPACE) config[key] = { value: "" };
+  }
+  return config;
+}
+
+function isPlatformSetting(key: string): boolean {
+  return /^(sless|nubes):/.test(key);
+}
+
+/** Adds to the stack's config file. Its own id always goes last: with another stack's, it would take that one's objects. */
+export async function writeConfig(workspace: Workspace, stack: string, id: string, config: Config): Promise<void> {
+  const entries = Object.entries<Config[string]>({
+    ...config,
+    [STACK_ID]: { value: id },
+    [THROWAWAY]: { value: "true" },
+  });
+  const file = workspace.configFile(stack);
+  const saved = (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {}) as {
+    config?: Record<string, unknown>;
+  };
+  saved.config ??= {};
+  for (const [key, { value, secret }] of entries) {
+    if (!secret) saved.config[key] = typeof value === "object" ? value : String(value);
+  }
+  writeFileSync(file, JSON.stringify(saved));
+
+  for (const [key, { value, secret }] of entries) {
+    if (!secret) continue;
+    // On standard input, where other users of the machine cannot read it. Pulumi drops one line ending.
+    const text = typeof value === "object" ? JSON.stringify(value) : String(value);
+    await workspace.run(["config", "set", "--secret", `--stack=${stack}`, "--", key], `${text}\n`);
+  }
+}

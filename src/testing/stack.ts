@@ -1,0 +1,94 @@
+import { type Config, writeConfig } from "./config";
+import { PulumiError } from "./pulumi";
+import type { Workspace } from "./workspace";
+
+/** A resource as `pulumi stack export` shows it. */
+export interface SavedResource {
+  type: string;
+  id?: string;
+  custom?: boolean;
+  protect?: boolean;
+  retainOnDelete?: boolean;
+  outputs?: Record<string, unknown>;
+}
+
+interface State {
+  deployment?: { resources?: SavedResource[] };
+}
+
+const OUR_TYPES = /^pulumi-nodejs:dynamic\/(sless|nubes):/;
+
+/** The stack of one environment. */
+export class ThrowawayStack {
+  constructor(
+    readonly workspace: Workspace,
+    readonly name: string,
+    readonly id: string,
+    private readonly onOutput?: (text: string) => void,
+  ) {}
+
+  private get flag(): string {
+    return `--stack=${this.name}`;
+  }
+
+  async init(secretsProvider?: string): Promise<void> {
+    const flags = secretsProvider ? [`--secrets-provider=${secretsProvider}`] : [];
+    await this.workspace.run(["stack", "init", "--no-select", this.flag, ...flags]);
+  }
+
+  /** Takes the config of the last deployment, if there was one. */
+  async restoreConfig(): Promise<void> {
+    try {
+      await this.workspace.run(["config", "refresh", "--force", this.flag]);
+    } catch (error) {
+      if (!(error instanceof PulumiError && /no previous deployment/.test(error.output))) throw error;
+    }
+  }
+
+  configure(config: Config): Promise<void> {
+    return writeConfig(this.workspace, this.name, this.id, config);
+  }
+
+  async up(program?: () => unknown): Promise<void> {
+    const { workspace, name, onOutput } = this;
+    if (program) return (await import("./inline.js")).upInline(workspace, name, program, onOutput);
+    // The one command that runs in the project itself, so that all of its Pulumi.yaml applies.
+    const flags = ["--yes", "--skip-preview", "--suppress-progress", `--config-file=${workspace.configFile(name)}`];
+    await workspace.pulumi.run(["up", ...flags, this.flag], { cwd: workspace.project.dir!, onOutput });
+  }
+
+  outputs({ showSecrets }: { showSecrets: boolean }): Promise<Record<string, unknown>> {
+    return this.workspace.json(["stack", "output", "--json", `--show-secrets=${showSecrets}`, this.flag]);
+  }
+
+  /** With secrets in clear. */
+  async resources(): Promise<SavedResource[]> {
+    const state = await this.workspace.json<State>(["stack", "export", "--show-secrets", this.flag]);
+    return state.deployment?.resources ?? [];
+  }
+
+  /** Deletes the resources, without running the program, and then the stack. */
+  async destroy(): Promise<void> {
+    const { workspace, onOutput } = this;
+    const state = await workspace.json<State>(["stack", "export", this.flag]);
+    if (state.deployment?.resources?.length) {
+      await this.release(state);
+      const flags = ["--yes", "--skip-preview", "--suppress-progress", "--suppress-outputs"];
+      await workspace.pulumi.run(["destroy", ...flags, this.flag], { cwd: workspace.dir, onOutput });
+    }
+    await workspace.run(["stack", "rm", "--yes", this.flag]);
+  }
+
+  /**
+   * Lifts the guards that a program sets for production. Other providers' resources keep theirs: unlike ours, they may
+   * have been imported.
+   */
+  private async release(state: State): Promise<void> {
+    const guarded = (state.deployment?.resources ?? []).filter(
+      ({ type, custom, protect, retainOnDelete }) => (protect || retainOnDelete) && (!custom || OUR_TYPES.test(type)),
+    );
+    if (guarded.length === 0) return;
+    for (const resource of guarded) Object.assign(resource, { protect: false, retainOnDelete: false });
+    await this.workspace.run(["stack", "import", this.flag], JSON.stringify(state));
+  }
+}

@@ -1,0 +1,51 @@
+import type { LocalCloud } from "../local";
+
+/** Stack config. A key without a colon belongs to the project. An object or a list goes in `value`. */
+export type EnvironmentConfig = Record<string, string | number | boolean | { value: unknown; secret?: boolean }>;
+
+export interface RemoteOptions {
+  /**
+   * The stack's name. An environment that already has it is updated; any other stack is refused.
+   * @default a new one, such as "test-1f0c9a2e"
+   */
+  name?: string;
+  /**
+   * How long until `pulumi-sless env sweep` may destroy it, such as "90m" or "7d".
+   * @default "24h"
+   */
+  ttl?: string;
+  /** As for `pulumi stack init`. */
+  secretsProvider?: string;
+}
+
+export interface EnvironmentOptions<Exports = unknown> {
+  /** The folder that holds Pulumi.yaml. With `program`, it only says which project the stack belongs to. */
+  dir?: string;
+  /** A program that runs in this process. What it returns becomes the outputs. */
+  program?: () => Exports | Promise<Exports>;
+  config?: EnvironmentConfig;
+  /** A stack of the same project whose config is copied, secrets included. `config` wins over it. */
+  configFrom?: string;
+  /**
+   * A local cloud to share. It is left running.
+   * @default one of its own
+   */
+  cloud?: Pick<LocalCloud, "env">;
+  /** Deploys to the real services, and keeps the stack on your own backend. */
+  remote?: boolean | RemoteOptions;
+  /** Variables for `pulumi`, on top of this process's. An undefined one is removed. */
+  env?: Record<string, string | undefined>;
+  /** Receives what `pulumi up` and `pulumi destroy` print, as it comes. */
+  onOutput?: (text: string) => void;
+}
+
+export interface Environment<Outputs = Record<string, unknown>> extends AsyncDisposable {
+  /** The stack's name. */
+  readonly name: string;
+  /** As of the last `up` that succeeded, with secrets in clear. */
+  readonly outputs: Outputs;
+  /** Deploys again, with `config` on top of what it has. After a failure the environment still stands. */
+  up(options?: { config?: EnvironmentConfig }): Promise<Outputs>;
+  /** Deletes the resources, their data and the stack. Once it has succeeded, a further call does nothing. */
+  destroy(): Promise<void>;
+}
