@@ -1,4 +1,4 @@
-import axios from "axios";
+import type { AxiosStatic } from "axios";
 import { isLoopback } from "./url";
 
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -25,6 +25,8 @@ export interface Reply {
 
 /** One attempt. Every status is a reply, and so is a failed connection. */
 export async function send({ method, url, headers, body, timeoutMs }: Request): Promise<Reply> {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- A preview with no changes need not load it.
+  const axios = require("axios") as AxiosStatic;
   const signal = AbortSignal.timeout(Math.ceil(timeoutMs));
   try {
     const reply = await axios.request<string>({

@@ -2,7 +2,6 @@ import { hashFiles, prepareZip } from "./archive";
 import { listFolder, readFiles } from "./folder";
 import { findHandler } from "./handler";
 import { readMigrations, readRunner } from "./migrations";
-import { bundleTypeScript } from "./typescript";
 
 export { SourceError } from "./error";
 export { type Migration, readMigrations } from "./migrations";
@@ -37,8 +36,9 @@ export async function readSource(spec: SourceSpec): Promise<Source> {
   const folder = listFolder(spec.dir, spec.exclude);
   const { runtime, entrypoint, typescript } = findHandler(folder, spec);
   const files = readFiles(folder);
+  // Loaded on demand: programs import this module too, and would each pay for zod.
   const { shipped, inputs } = typescript
-    ? await bundleTypeScript(folder, files, typescript)
+    ? await (await import("./typescript.js")).bundleTypeScript(folder, files, typescript)
     : { shipped: files, inputs: files };
   return { runtime, entrypoint, hash: hashFiles(FILES_FORMAT, inputs), zip: prepareZip(shipped, spec.dir) };
 }
