@@ -28,9 +28,12 @@ export const state: Row = async ({ seed }) => {
 
   const [ofApp, ofPair] = [await app.resources(), await pair.resources()];
   const [small, large] = ["::small", "::large"].map((name) => ofPair.find(({ urn }) => urn.endsWith(name)));
+  const [largest, second, third] = ofApp.map(bytes).sort((a, b) => b - a);
   return [
-    { what: "the app's largest", value: Math.max(...ofApp.map(bytes)), unit: "bytes", goal: GOAL },
+    { what: "the app's largest", value: largest, unit: "bytes", goal: GOAL },
     { what: "without the engine's trace", value: Math.max(...ofApp.map(withoutTrace)), unit: "bytes" },
+    { what: "the app's second largest", value: second, unit: "bytes" },
+    { what: "the app's third largest", value: third, unit: "bytes" },
     { what: "a function of 10 MB in 1,000 files", value: bytes(large), unit: "bytes", goal: GOAL },
     { what: "without the engine's trace", value: withoutTrace(large), unit: "bytes" },
     { what: "more than a function of one line", value: withoutTrace(large) - withoutTrace(small), unit: "bytes" },
