@@ -29,6 +29,8 @@ export function startDoomed(project: Project, args: string[], kill?: Kill) {
   const survivors = () => processes().filter(({ pid }) => plugins.includes(pid));
 
   return {
+    isStruck: () => timer !== undefined,
+
     onWrite() {
       if (++writes !== kill?.atWrite) return;
       plugins = processes().flatMap(({ pid, parent }) => (parent === pulumi.pid ? [pid] : []));

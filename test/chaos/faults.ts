@@ -46,3 +46,19 @@ export function onWrite(seen: () => void): FaultRow {
     ],
   };
 }
+
+const NUBES_WORK = ["create", "modify", "suspend", "resume", "delete"].concat(
+  ["user", "database"].flatMap((noun) => [`create_${noun}`, `delete_${noun}`]),
+);
+
+/** Real work takes minutes, so a recovery finds it still under way. Here only what starts at the kill is slow. */
+export function slowWork(when: () => boolean): FaultRow {
+  const slowly = { when, times: Infinity, verdict: "succeeded", effect: true, delayMs: 25_000 } as const;
+  return {
+    id: "slow-work",
+    outcome: [
+      { api: "nubes", operation: NUBES_WORK, ...slowly },
+      { api: "sless", operation: ["build", "job"], ...slowly },
+    ],
+  };
+}

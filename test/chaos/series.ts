@@ -6,7 +6,7 @@ import { Audit } from "./audit";
 import { savedTexts, stateOf, stepsSince } from "./backend";
 import { type Kill, startDoomed } from "./crash";
 import { type Dice, diceOf } from "./dice";
-import { drawFaults, FAILING, onWrite } from "./faults";
+import { drawFaults, FAILING, onWrite, slowWork } from "./faults";
 import { filesOf, PROGRAM, SECRET } from "./program";
 import { changeStack, firstStack, type Stack, writesFor } from "./stack";
 
@@ -61,6 +61,7 @@ export function describe({ number, command, changes, faults, kills, tookBack }: 
 
 class Series {
   output = "";
+  private run!: ReturnType<typeof startDoomed>;
   private live = false;
   private readonly audit: Audit;
   private readonly secrets: Set<string>;
@@ -82,6 +83,7 @@ class Series {
     if (this.live && (roundsLeft === 0 || (roundsLeft > 1 && dice.chance(0.12)))) round.command = "destroy";
     const writes = round.command === "up" ? this.edit(round, dice) : writesFor(this.stack, "destroy");
     const faults = drawFaults(dice);
+    if (dice.chance(0.5)) faults.push(slowWork(() => this.run.isStruck()));
     round.faults = faults.map((fault) => (typeof fault === "string" ? fault : fault.id));
     const killWithin = (writes: number): Kill => ({
       atWrite: dice.between(1, Math.max(writes, 1)),
@@ -99,15 +101,14 @@ class Series {
 
   /** Runs the round's command until it succeeds, with no other help than that of docs/recovery.md. */
   private async carryOut(round: Round, kills: Kill[], faults: (string | FaultRow)[]) {
-    let run: ReturnType<typeof startDoomed>;
-    const counter = onWrite(() => run.onWrite());
+    const counter = onWrite(() => this.run.onWrite());
     this.cloud.control.inject(counter, ...faults);
     let excuse = round.faults.map((id) => FAILING[id]).find(Boolean);
 
     for (let flags = FLAGS; ;) {
       const earlier = stateOf(this.project).pending;
-      run = startDoomed(this.project, [round.command, ...flags], kills[round.kills.length]);
-      const { all, exitCode, signal } = await run.ended;
+      this.run = startDoomed(this.project, [round.command, ...flags], kills[round.kills.length]);
+      const { all, exitCode, signal } = await this.run.ended;
       this.output += `$ pulumi ${round.command} ${flags.join(" ")}\n${all}\n`;
       if (exitCode === 0) return;
       this.checkSecrets();
