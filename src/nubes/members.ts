@@ -33,8 +33,9 @@ export async function createUser(api: NubesApi, instance: Instance, wanted: Requ
         const users = usersOf(now);
         const user = users ? named(users, wanted.name) : wanted;
         if (!user) return undefined;
-        const succeeded = last?.phase === "succeeded";
-        const password = await (succeeded ? awaitPassword : readPassword)(api, now, user.name);
+        // Listed before any operation of ours, it has just been made by one that a killed run started.
+        const isMade = last ? last.phase === "succeeded" : users !== undefined;
+        const password = await (isMade ? awaitPassword : readPassword)(api, now, user.name);
         return password ? { ...user, password, existed: !last || isDuplicate(last) } : undefined;
       },
     });
