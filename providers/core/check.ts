@@ -112,11 +112,10 @@ async function previewAdoption(step: Step<unknown>, definition: AnyDefinition, i
   const key = definition.key(inputs);
   if (!isKnown(key.split(" ")) || step.run.recall(key)?.fate) return;
   const live = (await definition.find(step, inputs)) ?? mustExist(definition, inputs);
-  if (!isKnown(inputs)) return step.say(`will adopt "${inputs.name}". How it differs is known once its arguments are.`);
   const differences = await definition.compare(step, live, inputs);
   const how =
     differences.length > 0 ? `differs from the arguments: ${differences.join("; ")}` : "matches the arguments";
-  step.say(`will adopt "${inputs.name}", which ${how}.`);
+  step.say(`will adopt "${inputs.name}", which ${how}.${isKnown(inputs) ? "" : " Some of them are not known yet."}`);
 }
 
 /** The engine prints the value of the property that it is given, so only a plain one is left to it. */

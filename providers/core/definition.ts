@@ -93,7 +93,7 @@ export interface Definition<I, O, Live, Api> {
   isMarked(step: Step<Api>, live: Live, inputs: I): Promise<boolean> | boolean;
   /** Whether what another endpoint or account shows is the saved object. Needless where ids are unique. */
   isSame?(step: Step<Api>, live: Live, saved: Saved<I, O>): Promise<boolean> | boolean;
-  /** What adopting it would change. */
+  /** What adopting it would change, as far as the inputs are known. */
   compare(step: Step<Api>, live: Live, inputs: Inputs & I): Promise<string[]> | string[];
 
   /** `saved` is there if the object was found gone in an update. */

@@ -8,3 +8,11 @@ export function isKnown(...values: unknown[]): boolean {
       : value !== UNKNOWN,
   );
 }
+
+/** `value`, with each unknown in it taken from the same place in `fallback`. A list is taken whole. */
+export function knownOr<T>(value: T, fallback: unknown): T {
+  if (isKnown(value)) return value;
+  if (typeof value !== "object" || Array.isArray(value)) return fallback as T;
+  const entries = Object.entries(value as object);
+  return Object.fromEntries(entries.map(([key, item]) => [key, knownOr(item, Object(fallback)[key])])) as T;
+}

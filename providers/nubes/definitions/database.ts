@@ -10,6 +10,7 @@ import { oneOf } from "../../core/arguments";
 import type { Definition } from "../../core/definition";
 import { takeOver } from "../../core/ownership";
 import type { Saved } from "../../core/state";
+import { knownOr } from "../../core/unknown";
 import { howToRecover, instanceId, type OnDelete, refuseChanges, settleOnDelete } from "./common";
 import {
   awake,
@@ -71,7 +72,7 @@ export const database: Definition<DatabaseInputs, DatabaseOutputs, Database, Nub
   },
 
   compare(_step, live, inputs) {
-    refuseOtherOwner(live, inputs);
+    refuseOtherOwner(live, knownOr(inputs, live));
     return [];
   },
 

@@ -7,8 +7,8 @@ import { exclusively } from "../../../src/nubes/queue";
 import type { Instance } from "../../../src/nubes/wire";
 import { Problem } from "../../../src/problem";
 import type { Definition, Result, WriteStep } from "../../core/definition";
-import type { Inputs, Saved } from "../../core/state";
-import { isKnown } from "../../core/unknown";
+import { defined, type Inputs, type Saved } from "../../core/state";
+import { knownOr } from "../../core/unknown";
 import { instanceKey, nubes, refuseChanges, settleOnDelete, TIMEOUT } from "./common";
 import type { InstanceInputs, InstanceKind } from "./instance-kind";
 import { checkParams, Plan, runCreate } from "./instance-params";
@@ -75,10 +75,7 @@ export function instanceOf<I extends InstanceInputs, O>(
       const live = await api.getInstance(id);
       if (!live || live.isShell) return;
       kind.vet?.(inputs, saved, live);
-      const known = Object.fromEntries(
-        kind.settings.map((key) => [key, isKnown(inputs[key]) ? inputs[key] : saved[key]]),
-      );
-      await new Plan(kind, api, live, { ...inputs, ...known }, Plan.sentBy(kind, live, saved)).changes();
+      await new Plan(kind, api, live, defined(knownOr(inputs, saved)), Plan.sentBy(kind, live, saved)).changes();
     },
 
     key(inputs, id) {
@@ -91,7 +88,7 @@ export function instanceOf<I extends InstanceInputs, O>(
     isMarked: ({ marker }, live) => carriesMarker(live, marker),
     async compare({ api }, live, inputs) {
       if (live.isShell) return ["it has not been created yet"];
-      const changes = (await new Plan(kind, api, live, inputs).changes()).map(
+      const changes = (await new Plan(kind, api, live, defined(knownOr(inputs, {}))).changes()).map(
         (path) => `${kind.argumentFor(path)} will be modified`,
       );
       return [...(live.status === "suspended" ? ["it will be resumed"] : []), ...new Set(changes)];

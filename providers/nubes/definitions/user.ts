@@ -9,7 +9,7 @@ import { oneOf } from "../../core/arguments";
 import type { Definition, Step } from "../../core/definition";
 import { takeOver } from "../../core/ownership";
 import type { Inputs } from "../../core/state";
-import { isKnown } from "../../core/unknown";
+import { isKnown, knownOr } from "../../core/unknown";
 import { instanceId } from "./common";
 import {
   awake,
@@ -72,7 +72,7 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
   },
 
   compare(_step, live, inputs) {
-    refuseOtherRole(live, inputs);
+    refuseOtherRole(live, knownOr(inputs, live));
     return [];
   },
 

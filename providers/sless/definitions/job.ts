@@ -9,6 +9,7 @@ import { createObject, deleteObject, differences, readBack } from "../../../src/
 import type { JobSpec, SlessObject } from "../../../src/sless/wire";
 import type { Definition, Result, WriteStep } from "../../core/definition";
 import type { Inputs, Saved } from "../../core/state";
+import { isKnown, knownOr } from "../../core/unknown";
 import { attached, idOf, keyOf, naming, objectName, sless, warnOfLongName } from "./common";
 
 interface JobInputs {
@@ -61,8 +62,10 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   },
   isMarked: (step, live, inputs) => (inputs.enabled && live.runId === runIdOf(inputs)) || isMarked(step, live, inputs),
   isSame,
-  compare: (_step, live, inputs) =>
-    differences({ function: inputs.function, eventJson: JSON.stringify(inputs.event) }, live),
+  compare(_step, live, inputs) {
+    const eventJson = isKnown(inputs.event) ? JSON.stringify(inputs.event) : undefined;
+    return differences({ function: knownOr(inputs.function, live.function), eventJson }, live);
+  },
 
   async create(step, inputs) {
     if (inputs.enabled) await requireRunnable(step.api, inputs.function);

@@ -9,7 +9,7 @@ import type { SlessObject, TriggerSpec } from "../../../src/sless/wire";
 import { oneOf } from "../../core/arguments";
 import type { Definition, Result, WriteStep } from "../../core/definition";
 import type { Inputs } from "../../core/state";
-import { isKnown } from "../../core/unknown";
+import { isKnown, knownOr } from "../../core/unknown";
 import { attached, idOf, keyOf, naming, objectName, probe, sless, urlOf, warnOfLongName } from "./common";
 
 interface TriggerInputs {
@@ -89,7 +89,7 @@ export const trigger: Definition<TriggerInputs, object, SlessObject, SlessApi> =
   observe: find,
   isMarked,
   isSame,
-  compare: (_step, live, inputs) => differences(specOf(inputs), live),
+  compare: (_step, live, inputs) => differences(knownOr(specOf(inputs), live), live),
 
   async create(step, inputs) {
     await mustGet(step.api, "function", inputs.function);

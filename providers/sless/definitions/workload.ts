@@ -7,6 +7,7 @@ import type { SlessObject, WorkloadKind, WorkloadSpec } from "../../../src/sless
 import type { Source } from "../../../src/source";
 import type { Definition, Result, Step, WriteStep } from "../../core/definition";
 import type { Inputs } from "../../core/state";
+import { knownOr } from "../../core/unknown";
 import { idOf, isMarked, keyOf, naming, sless, warnOfLongName } from "./common";
 import { prepareWorkload, sourceOf, type WorkloadInputs, workloadSchema } from "./workload-inputs";
 
@@ -50,7 +51,10 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
     observe,
     isMarked,
     isSame: (step, live, saved) => isMarked(step, live) || (live.s3Key !== undefined && live.s3Key === saved.upload),
-    compare: (step, live, inputs) => [...differences(specOf(step, inputs), live), "its code will be uploaded again"],
+    compare: (step, live, inputs) => [
+      ...differences(knownOr(specOf(step, inputs), live), live),
+      "its code will be uploaded again",
+    ],
 
     async create(step, inputs) {
       const source = await sourceOf(inputs);

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect } from "vitest";
+import { UNKNOWN } from "../../../providers/core/unknown";
 import { startWorld, test } from "../../support/direct";
 import { returning, until } from "../../support/raw-sless";
 
@@ -155,8 +156,9 @@ describe.concurrent("ownership", () => {
     await expect(stack.preview(FN, { ...args, name: "apj", adopt: true })).rejects.toThrow(
       'no function "apj" to adopt',
     );
+    await stack.preview(FN, { ...args, adopt: true, timeoutSec: UNKNOWN, env: { A: "1", B: UNKNOWN } });
+    expect(stack.printed).toMatch(/memoryMb is 64, not 128; env\.A is missing; its code .* not known yet/);
     await stack.up(FN, { ...args, adopt: true });
-    expect(stack.printed).toContain("memoryMb is 64, not 128");
     expect((await stack.up(FN, { ...args, adopt: true }, { replace: true })).phase).toBe("Ready");
   });
 
