@@ -12,7 +12,7 @@ rmSync("dist", { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
 
-// One file with `pg` inside, so that the platform's build has nothing to install.
+// One file with `pg` and Postgrator inside, so that the platform's build has nothing to install.
 const runner = "dist/migrations-runner.js";
 const { metafile } = await build({
   entryPoints: ["components/app/runner/main.ts"],
@@ -25,7 +25,7 @@ const { metafile } = await build({
 });
 
 // Their licences ask that a copy of the code carries the notice.
-const bundled = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/[^/]+/) ?? []));
+const bundled = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
 for (const dir of bundled) {
   const file = readdirSync(dir).find((name) => /^licen[cs]e/i.test(name));
   const { name, license, author } = JSON.parse(readFileSync(`${dir}/package.json`, "utf8"));

@@ -1,4 +1,4 @@
-// The handler of the function that `Migrations` deploys. scripts/build.mjs bundles it with `pg` into one file.
+// The handler of the function that `Migrations` deploys. scripts/build.mjs bundles it with its libraries into one file.
 import { readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Migration } from "../../../src/source";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client, DatabaseError } from "pg";
 import type { Migration } from "../../../src/source";
 import { findConflicts } from "./history";
-import { LEDGER, listTables, openLedger, record } from "./ledger";
+import { Ledger, LEDGER, listTables } from "./ledger";
 
 export interface MigrateOptions {
   url: string;
@@ -30,22 +30,19 @@ export async function migrate(options: MigrateOptions): Promise<void> {
 /** Moves the ledger on by one transaction, and says whether files remain. */
 async function step(client: Client, options: MigrateOptions): Promise<boolean> {
   const { migrations, log } = options;
-  const applied = await openLedger(client);
+  const ledger = await Ledger.open(client);
+  const applied = await ledger.entries();
   const conflicts = findConflicts(migrations, applied);
   if (conflicts.length > 0) {
     throw new Error([`The files disagree with ${LEDGER}, so none was applied.`, ...conflicts].join("\n  "));
   }
-  if (applied.length === 0 && (await takeOnExistingTables(client, options))) return true;
+  if (applied.length === 0 && (await takeOnExistingTables(client, ledger, options))) return true;
 
-  const done = new Set(applied.map(({ name }) => name));
-  const [next, ...later] = migrations.filter(({ name }) => !done.has(name));
+  const [next, ...later] = migrations.slice(applied.length);
   if (!next) return false;
 
-  // Recorded first, since the file may change the role or the search path.
-  await record(client, next);
   try {
-    await client.query(next.sql);
-    await client.query("COMMIT");
+    await ledger.commit(migrations.slice(0, applied.length + 1));
   } catch (error) {
     throw new Error(describeFailure(next, error as Error), { cause: error });
   }
@@ -54,7 +51,11 @@ async function step(client: Client, options: MigrateOptions): Promise<boolean> {
 }
 
 /** An empty database ignores the baseline: that is how a recreated one, or a test's, gets every file. */
-async function takeOnExistingTables(client: Client, { migrations, baseline, log }: MigrateOptions): Promise<boolean> {
+async function takeOnExistingTables(
+  client: Client,
+  ledger: Ledger,
+  { migrations, baseline, log }: MigrateOptions,
+): Promise<boolean> {
   const tables = await listTables(client);
   if (baseline === undefined) {
     const own = tables.filter(({ owned }) => owned).map(({ name }) => name);
@@ -69,8 +70,7 @@ async function takeOnExistingTables(client: Client, { migrations, baseline, log 
 
   const count = migrations.findIndex(({ name }) => name === baseline) + 1;
   if (count === 0) throw new Error(`The baseline, ${baseline}, is not one of the files.`);
-  for (const migration of migrations.slice(0, count)) await record(client, migration, true);
-  await client.query("COMMIT");
+  await ledger.commit(migrations.slice(0, count).map((migration) => ({ ...migration, sql: "" })));
   log(`Recorded the files up to ${baseline} without running them`);
   return true;
 }
