@@ -17,6 +17,9 @@ export interface SlessSettings {
   uploadPath?: string;
   uploadPart?: string;
   envField?: string;
+  functionField?: string;
+  eventField?: string;
+  jobsPath?: string;
 }
 
 export interface NubesSettings {
@@ -63,6 +66,9 @@ export function resolveSettings({ config, env }: SettingSources, args: SettingAr
       uploadPath: setting("sless:uploadPath", "SLESS_UPLOAD_PATH"),
       uploadPart: setting("sless:uploadPart", "SLESS_UPLOAD_PART"),
       envField: setting("sless:envField", "SLESS_ENV_FIELD"),
+      functionField: setting("sless:functionField", "SLESS_FUNCTION_FIELD"),
+      eventField: setting("sless:eventField", "SLESS_EVENT_FIELD"),
+      jobsPath: setting("sless:jobsPath", "SLESS_JOBS_PATH"),
     },
     nubes: {
       endpoint: endpoint("nubes:endpoint", "NUBES_ENDPOINT", args.endpoint),

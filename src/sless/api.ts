@@ -35,7 +35,6 @@ export function provesAbsence(reply: Reply): boolean {
 export class SlessApi {
   readonly endpoint: string;
   readonly namespace: string;
-  private readonly envField: string;
 
   constructor(
     private readonly settings: SlessSettings,
@@ -44,29 +43,34 @@ export class SlessApi {
     keepSecret(settings.token);
     this.endpoint = slessEndpoint(settings);
     this.namespace = slessNamespace(settings);
-    this.envField = settings.envField ?? WIRE_DEFAULTS.envField;
   }
 
   urlOf(name: string): string {
     return functionUrl(this.endpoint, this.namespace, name);
   }
 
+  /** Of an object or of its kind's list, relative to the namespace. */
+  pathOf(kind: Kind, name?: string): string {
+    const list = kind === "job" ? withoutOuterSlashes(this.settings.jobsPath ?? WIRE_DEFAULTS.jobsPath) : `${kind}s`;
+    return name === undefined ? `/${list}` : `/${list}/${encodeURIComponent(name)}`;
+  }
+
   async get(kind: Kind, name: string): Promise<SlessObject | undefined> {
-    const reply = await this.request("GET", pathOf(kind, name));
-    return provesAbsence(reply) ? undefined : decode(this.jsonOf(`reading the ${kind}`, reply), this.envField);
+    const reply = await this.request("GET", this.pathOf(kind, name));
+    return provesAbsence(reply) ? undefined : decode(this.jsonOf(`reading the ${kind}`, reply), this.settings);
   }
 
   async list(kind: Kind): Promise<SlessObject[]> {
-    return decodeList(this.jsonOf(`listing ${kind}s`, await this.request("GET", `/${kind}s`)), this.envField);
+    return decodeList(this.jsonOf(`listing ${kind}s`, await this.request("GET", this.pathOf(kind))), this.settings);
   }
 
   /** Not repeated after an outage: the caller must first look whether it took effect. */
   post(kind: Kind, spec: Spec): Promise<Reply> {
-    return this.request("POST", `/${kind}s`, encode(spec, this.envField));
+    return this.request("POST", this.pathOf(kind), encode(spec, this.settings));
   }
 
   async put(kind: WorkloadKind, spec: Spec): Promise<void> {
-    const reply = await this.request("PUT", pathOf(kind, spec.name), encode(spec, this.envField));
+    const reply = await this.request("PUT", this.pathOf(kind, spec.name), encode(spec, this.settings));
     if (!isSuccess(reply)) throw this.refusal(`updating the ${kind}`, reply);
   }
 
@@ -75,12 +79,12 @@ export class SlessApi {
     const { uploadPath = WIRE_DEFAULTS.uploadPath, uploadPart = WIRE_DEFAULTS.uploadPart } = this.settings;
     const form = new FormData();
     form.set(uploadPart, new Blob([zip], { type: "application/zip" }), "code.zip");
-    return this.request("POST", `${pathOf(kind, name)}/${uploadPath.replace(/^\/+|\/+$/g, "")}`, form);
+    return this.request("POST", `${this.pathOf(kind, name)}/${withoutOuterSlashes(uploadPath)}`, form);
   }
 
   /** Says nothing of whether the object was there: operators before v0.1.44 answer 204 either way. */
   async delete(kind: Kind, name: string): Promise<void> {
-    const reply = await this.request("DELETE", pathOf(kind, name));
+    const reply = await this.request("DELETE", this.pathOf(kind, name));
     if (!isSuccess(reply) && !provesAbsence(reply)) throw this.refusal(`deleting the ${kind}`, reply);
   }
 
@@ -137,6 +141,6 @@ export function quote(reply: Reply): string {
   return `sless said: ${errorOf(reply) ?? bodyOf(reply)}`;
 }
 
-function pathOf(kind: Kind, name: string): string {
-  return `/${kind}s/${encodeURIComponent(name)}`;
+function withoutOuterSlashes(path: string): string {
+  return path.replace(/^\/+|\/+$/g, "");
 }

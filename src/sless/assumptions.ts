@@ -11,8 +11,14 @@ export function workloadNamespace(namespace: string): string {
   return `sless-fn-${namespace}`;
 }
 
-/** A10, A17: the defaults of `sless:uploadPath`, `sless:uploadPart` and `sless:envField`. */
-export const WIRE_DEFAULTS = { uploadPath: "upload", uploadPart: "code", envField: "env_vars" };
+/** A8, A9, A10, A17: each is the default of the `sless:` setting of its name. */
+export const WIRE_DEFAULTS = {
+  uploadPath: "upload",
+  uploadPart: "code",
+  envField: "env_vars",
+  eventField: "event_json",
+  jobsPath: "jobs",
+};
 
 /** A14 */
 export const NAME = { pattern: /^[a-z]([-a-z0-9]*[a-z0-9])?$/, maxLength: 63, safeLength: 40 };
@@ -23,7 +29,7 @@ export const RUNTIMES = ["nodejs20", "python3.11", "go1.21"];
 /** A16 */
 export const DEFAULTS = { memoryMb: 128, timeoutSec: 30 };
 
-/** A18: all are sent, and any is read. */
+/** A18: all are sent, and any is read, unless `sless:functionField` names the one. */
 export const FUNCTION_REFERENCES = ["function", "function_ref", "functionRef"];
 
 /** A8 */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../problem";
-import { FUNCTION_REFERENCES } from "./assumptions";
+import type { SlessSettings } from "../settings";
+import { FUNCTION_REFERENCES, WIRE_DEFAULTS } from "./assumptions";
 
 export type WorkloadKind = "function" | "service";
 export type Kind = WorkloadKind | "trigger" | "job";
@@ -40,6 +41,14 @@ export interface SlessObject extends Partial<WorkloadSpec & TriggerSpec & JobSpe
   s3Key?: string;
 }
 
+/** The settings that rename a field. */
+export type FieldNames = Pick<SlessSettings, "envField" | "eventField" | "functionField">;
+
+function fieldsOf(names: FieldNames): { envField: string; eventField: string; referenceFields: string[] } {
+  const { envField = WIRE_DEFAULTS.envField, eventField = WIRE_DEFAULTS.eventField, functionField } = names;
+  return { envField, eventField, referenceFields: functionField ? [functionField] : FUNCTION_REFERENCES };
+}
+
 // The server writes an unset text as "" or null.
 const text = z
   .string()
@@ -60,7 +69,6 @@ const object = z.looseObject({
   type: text,
   schedule: text,
   run_id: count,
-  event_json: text,
   phase: text,
   message: text,
   image_ref: text,
@@ -68,7 +76,8 @@ const object = z.looseObject({
   s3_key: text,
 });
 
-export function decode(json: unknown, envField: string): SlessObject {
+export function decode(json: unknown, names: FieldNames): SlessObject {
+  const { envField, eventField, referenceFields } = fieldsOf(names);
   const { data: wire, error } = object.safeParse(json);
   if (!wire) {
     throw new Problem(`sless sent an object that this package cannot read: ${z.prettifyError(error)}`, {
@@ -83,10 +92,10 @@ export function decode(json: unknown, envField: string): SlessObject {
     timeoutSec: wire.timeout_sec,
     env: variables.parse(wire[envField]),
     type: wire.type,
-    function: FUNCTION_REFERENCES.map((key) => text.safeParse(wire[key]).data).find(Boolean),
+    function: referenceFields.map((key) => text.safeParse(wire[key]).data).find(Boolean),
     schedule: wire.schedule,
     runId: wire.run_id,
-    eventJson: wire.event_json,
+    eventJson: text.safeParse(wire[eventField]).data,
     phase: wire.phase,
     message: wire.message,
     imageRef: wire.image_ref,
@@ -96,22 +105,23 @@ export function decode(json: unknown, envField: string): SlessObject {
 }
 
 /** A list is a bare array, `null` or `{ items }` (A9). Anything else must not pass for an empty one. */
-export function decodeList(json: unknown, envField: string): SlessObject[] {
+export function decodeList(json: unknown, names: FieldNames): SlessObject[] {
   const items = z.array(z.unknown()).nullable();
   const list = z.union([items, z.object({ items }).transform((wrapper) => wrapper.items)]).safeParse(json);
   if (!list.success) throw new Problem("sless sent a list in a shape that this package does not know.");
-  return (list.data ?? []).map((item) => decode(item, envField));
+  return (list.data ?? []).map((item) => decode(item, names));
 }
 
 /** Always the whole spec, since a PUT replaces it (A20). */
-export function encode(spec: Spec, envField: string): Record<string, unknown> {
+export function encode(spec: Spec, names: FieldNames): Record<string, unknown> {
+  const { envField, eventField, referenceFields } = fieldsOf(names);
   const { name } = spec;
   if ("runtime" in spec) {
     const { runtime, entrypoint, memoryMb, timeoutSec, env } = spec;
     return { name, runtime, entrypoint, memory_mb: memoryMb, timeout_sec: timeoutSec, [envField]: env };
   }
-  const references = Object.fromEntries(FUNCTION_REFERENCES.map((key) => [key, spec.function]));
+  const references = Object.fromEntries(referenceFields.map((key) => [key, spec.function]));
   return "type" in spec
     ? { name, ...references, type: spec.type, schedule: spec.schedule }
-    : { name, ...references, run_id: spec.runId, event_json: spec.eventJson };
+    : { name, ...references, run_id: spec.runId, [eventField]: spec.eventJson };
 }
