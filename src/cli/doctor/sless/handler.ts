@@ -1,0 +1,52 @@
+import { randomBytes } from "node:crypto";
+import { strToU8, zipSync } from "fflate";
+import type { Reply } from "../../../http/send";
+
+/** Not the runtimes' default, so that an operator that ignores the entrypoint shows. */
+export const ENTRYPOINT = "probe.answer";
+export const LARGE_MIB = 2;
+
+export interface Echo {
+  event: unknown;
+  /** The module that was loaded. */
+  module: "probe" | "handler";
+  hasVariable: boolean;
+  hasDependency: boolean;
+}
+
+// It finds its orders anywhere in the event, whose shape is one of the things in doubt.
+// Its URL is public for a while, so it reveals nothing of its environment.
+const PROBE = String.raw`
+const { inspect } = require("node:util");
+const attempt = (work, fallback) => { try { return work(); } catch { return fallback; } };
+
+exports.as = (module) => async (event) => {
+  const text = inspect(event, { depth: 5 });
+  const [, order, amount] = /doctor-(sleep|status)-(\d{1,5})/.exec(text) ?? [];
+  if (order === "status") return { statusCode: Number(amount), body: "as ordered" };
+  if (order === "sleep") await new Promise((resolve) => setTimeout(resolve, Number(amount)));
+  return {
+    doctor: {
+      event: attempt(() => JSON.parse(JSON.stringify(event)), text),
+      module,
+      hasVariable: "DOCTOR_PROBE" in process.env,
+      hasDependency: attempt(() => Boolean(require("ms")), false),
+    },
+  };
+};
+exports.answer = exports.as("probe");
+`;
+
+export function archive({ dependency = false, large = false } = {}): Uint8Array {
+  const files = {
+    "probe.js": strToU8(PROBE),
+    "handler.js": strToU8('exports.handle = require("./probe.js").as("handler");\n'),
+    ...(dependency && { "package.json": strToU8(JSON.stringify({ dependencies: { ms: "2.1.3" } })) }),
+    ...(large && { "padding.bin": randomBytes(LARGE_MIB * 2 ** 20) }),
+  };
+  return zipSync(files, { level: 0 });
+}
+
+export function echoIn(reply: Reply): Echo | undefined {
+  return (reply.json as { doctor?: Echo } | null | undefined)?.doctor;
+}

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { startLocalCloud } from "../../src/local";
+import { cleanEnv, createProject, root } from "../support/project";
+import { until } from "../support/raw-nubes";
+import { differences, held, line } from "./doctor-support";
+
+const entry = JSON.stringify(join(root, "dist/src/cli/doctor"));
+const PROGRAM = `require(${entry}).doctorCommand().parseAsync(process.argv.slice(1), { from: "user" })`;
+
+const doctor = (args: string[], env: NodeJS.ProcessEnv) =>
+  execa(process.execPath, ["-e", PROGRAM, "--", ...args], {
+    env,
+    extendEnv: false,
+    reject: false,
+  });
+
+test("--stack reads a stack's config and secrets, and leaves the selected stack alone", async () => {
+  await using cloud = await startLocalCloud({ faults: ["A9", "A9-items"] });
+  const project = await createProject({ stack: "staging" });
+  onTestFinished(project.remove);
+  const env = { ...project.env, PULUMI_STACK: undefined };
+  const pulumi = (...args: string[]) => execa("pulumi", args, { cwd: project.dir, env, extendEnv: false });
+  const { SLESS_ENDPOINT, NUBES_ENDPOINT, NUBES_TOKEN } = cloud.env;
+  const plain = [`sless:endpoint=${SLESS_ENDPOINT}/`, `nubes:endpoint=${NUBES_ENDPOINT}`, "sless:jobsPath=wrong"];
+  await pulumi(
+    "config",
+    "set-all",
+    ...plain.map((pair) => `--plaintext=${pair}`),
+    `--secret=nubes:token=${NUBES_TOKEN}`,
+  );
+  await pulumi("stack", "init", "mine");
+
+  const args = ["--stack", "staging", "--cwd", project.dir];
+  const failing = await doctor(args, env);
+  expect(failing.stdout).toMatch(/^! differs +A9 .*Set sless:jobsPath to functionjobs\.$/m);
+  expect(failing.stdout).toMatch(/^ {2}holds +pulumi +Pulumi: 3\./m);
+  expect(failing.stdout).not.toContain("\u001b");
+  expect(failing.stdout + failing.stderr).not.toContain(NUBES_TOKEN);
+  expect(failing.exitCode).toBe(1);
+
+  const mended = await doctor([...args, "--json", "-c", "sless:jobsPath=functionjobs"], env);
+  const report = JSON.parse(mended.stdout);
+  expect([mended.exitCode, differences(report)]).toEqual([0, { A9: "tolerated" }]);
+  expect(line(report, "nubes-api").status).toBe("holds");
+  expect((await pulumi("stack", "--show-name")).stdout).toBe("mine");
+});
+
+test("Ctrl-C during the builds, even twice, removes the throwaway objects", async () => {
+  await using cloud = await startLocalCloud({ timing: { buildMs: 600_000, finalizerMs: 1000 } });
+  const running = doctor(["--write"], { ...cleanEnv(), ...cloud.env });
+  onTestFinished(() => void running.kill("SIGKILL"));
+  await until(() => cloud.requests.some(({ path }) => path.endsWith("/upload")));
+  expect(await held(cloud)).not.toEqual([]);
+  running.kill("SIGINT");
+  await until(() => cloud.requests.some(({ method }) => method === "DELETE"));
+  running.kill("SIGINT");
+
+  const { exitCode, stdout } = await running;
+  expect(stdout).toMatch(/^ {2}holds +clean-up /m);
+  expect([exitCode, await held(cloud)]).toEqual([130, []]);
+});
