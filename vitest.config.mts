@@ -1,6 +1,13 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const unit = "test/**/*.unit.test.ts";
+
+/** The tests run `pulumi` some hundreds of times, and most of a run is start-up and garbage collection. */
+const env = {
+  GOGC: "800",
+  NODE_OPTIONS: `--require ${JSON.stringify(fileURLToPath(new URL("test/support/skip-typescript.cjs", import.meta.url)))}`,
+};
 
 export default defineConfig({
   test: {
@@ -14,6 +21,7 @@ export default defineConfig({
           name: "system",
           include: ["test/**/*.test.ts"],
           exclude: [unit],
+          env,
           testTimeout: 600_000,
           hookTimeout: 600_000,
         },

@@ -1,0 +1,45 @@
+import { expect, test } from "vitest";
+import { saved, startProject } from "../support/engine";
+import { returning } from "../support/raw-sless";
+
+const files = { "код api/handler.js": returning("process.env.V ?? 'ok'")["handler.js"] };
+
+test("`up --replace` on 22 services gets through terminating objects and a stale cache", async () => {
+  const program = `for (let n = 0; n < 22; n++) new sless.Service("s" + n, { name: "s" + n, sourceDir: "код api" });`;
+  const { project, sless, count } = await startProject(
+    { program, files },
+    "replace-409-terminating",
+    "stale-cache-409",
+  );
+  await project.up("--parallel", "22");
+  expect(await project.up("--parallel", "22", "--replace", "**sless:Service::*")).toContain("22 replaced");
+  expect(count("build")).toBe(44);
+  for (let n = 0; n < 22; n++) expect((await sless.call(`s${n}`)).json).toBe("ok");
+});
+
+test("a replaced function keeps its triggers, an updated one is probed, and neither reruns a job", async () => {
+  const program = (version: string, options = "{}") => `
+    new sless.Trigger("route", { function: "api", type: "http" });
+    const fn = new sless.Function("api", { name: "api", sourceDir: "код api/", env: { V: "${version}" } }, ${options});
+    new sless.Trigger("nightly", { function: fn.name, type: "cron", schedule: "0 0 1 1 *" });
+    new sless.Job("seed", { function: fn.name });`;
+  const { project, cloud, sless, count, requestsOf } = await startProject(
+    { program: program("1"), files },
+    "route-not-restored",
+  );
+  await project.up();
+  await project.up("--replace", saved(project, "Function api").urn);
+  expect([(await sless.call("api")).json, (await sless.list("triggers")).length]).toEqual(["1", 2]);
+
+  project.setProgram(program("2"));
+  const requests = await requestsOf(() => project.up());
+  expect(requests.filter((request) => !request.startsWith("GET")).map((request) => request.split(" ")[0])).toEqual([
+    "PUT",
+    "OPTIONS",
+  ]);
+
+  project.setProgram(program("3", `{ replaceOnChanges: ["env"] }`));
+  cloud.control.inject("ready-before-pod");
+  expect(await project.up()).toContain("3 replaced");
+  expect([(await sless.call("api")).json, count("job")]).toEqual(["3", 1]);
+});

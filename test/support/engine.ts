@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import type { LocalCloud } from "../../src/local";
+import { startWorld } from "./direct";
+import { createProject, type Project } from "./project";
+
+/** A local cloud and a real Pulumi project on it, both removed when the test ends. */
+export async function startProject(options: Parameters<typeof createProject>[0], ...faults: any[]) {
+  const world = await startWorld(...faults);
+  onTestFinished(() => world[Symbol.asyncDispose]());
+  const project = await createProject({ ...options, env: { ...world.cloud.env, ...options.env } });
+  onTestFinished(project.remove);
+  return { ...world, project };
+}
+
+/** The stack's resources as the backend holds them, read without the second that a `pulumi` command takes. */
+export function savedResources(project: Project): any[] {
+  const stacks = join(project.scratch, ".pulumi/stacks");
+  const file = readdirSync(stacks, { recursive: true, encoding: "utf8" }).find((path) => path.endsWith(".json"))!;
+  return JSON.parse(readFileSync(join(stacks, file), "utf8")).checkpoint.latest.resources ?? [];
+}
+
+export const saved = (project: Project, typeAndName: string) =>
+  savedResources(project).find(({ urn }) => urn.endsWith(`:${typeAndName.replace(" ", "::")}`));
+
+export function passwordsOn(cloud: LocalCloud) {
+  return cloud.control.nubes.held().flatMap(({ users }) => Object.values(users).map(({ password }) => password!));
+}
+
+/** A second `up` changes nothing and sends no request, and the state holds no token, password or absolute path. */
+export async function expectSettled(project: Project, cloud: LocalCloud) {
+  const requests = cloud.requests.length;
+  await project.up("--expect-no-changes");
+  expect(cloud.requests.slice(requests)).toEqual([]);
+
+  const state = JSON.stringify(await project.state());
+  const secrets = [cloud.env.NUBES_TOKEN, ...passwordsOn(cloud).flatMap((text) => [text, encodeURIComponent(text)])];
+  expect([...secrets, project.dir].filter((text) => state.includes(text))).toEqual([]);
+}
