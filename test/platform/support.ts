@@ -1,0 +1,22 @@
+import { createProject, root, type Project } from "../support/project";
+
+export const minimal = {
+  host: "sless.example.com",
+  database: "postgres://sless:db-hush@db.example.com/sless",
+  registry: { host: "registry.example.com/team", username: "robot", password: "registry-hush" },
+  storage: { endpoint: "s3.example.com", bucket: "code", accessKey: "access-hush", secretKey: "secret-hush" },
+  routing: { clusterIssuer: "letsencrypt" },
+};
+
+/** The stack that `pulumi up` makes at the root of the repository. */
+export const rootProject = (stack: string, env: Record<string, string> = {}) =>
+  createProject({
+    dir: root,
+    stack,
+    env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true", KUBECONFIG: "/dev/null", ...env },
+  });
+
+export function configure(project: Project, plain: Record<string, unknown>, secret: Record<string, string> = {}) {
+  const flags = (flag: string, values: object) => Object.entries(values).flatMap((entry) => [flag, entry.join("=")]);
+  return project.run("config", "set-all", "--path", ...flags("--plaintext", plain), ...flags("--secret", secret));
+}
