@@ -1,6 +1,6 @@
 // Compiles the package into dist/, and bundles the function that `Migrations` deploys.
 import { execFileSync } from "node:child_process";
-import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -11,6 +11,7 @@ rmSync("dist", { recursive: true, force: true });
 // `npm run typecheck` checks the types; leaving that out here halves the build.
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
+chmodSync("dist/src/cli/main.js", 0o755);
 
 // One file with `pg` and Postgrator inside, so that the platform's build has nothing to install.
 const runner = "dist/migrations-runner.js";

@@ -98,9 +98,9 @@ export class Deployment {
     }
   }
 
-  async destroy(): Promise<void> {
+  async destroy(options?: { cloudStops: boolean }): Promise<void> {
     try {
-      await this.stack.destroy();
+      await this.stack.destroy(options);
     } catch (error) {
       const { name, workspace } = this.stack;
       const left = this.plan.remote

@@ -37,7 +37,7 @@ export async function createEnvironment<Exports = Record<string, any>>(
     turns.runExclusive(async () => {
       if (destroyed) return;
       // Even after a failure, or its servers would keep the test process alive.
-      await deployment.destroy().finally(() => ownCloud?.stop());
+      await deployment.destroy({ cloudStops: ownCloud !== undefined }).finally(() => ownCloud?.stop());
       destroyed = true;
     });
   return {

@@ -4,6 +4,7 @@ import type { Workspace } from "./workspace";
 
 /** A resource as `pulumi stack export` shows it. */
 export interface SavedResource {
+  urn: string;
   type: string;
   id?: string;
   custom?: boolean;
@@ -16,7 +17,10 @@ interface State {
   deployment?: { resources?: SavedResource[] };
 }
 
-const OUR_TYPES = /^pulumi-nodejs:dynamic\/(sless|nubes):/;
+/** Components and providers count too, since there is nothing behind them to delete. */
+function isOurs({ type, custom }: SavedResource): boolean {
+  return !custom || /^(pulumi-nodejs:dynamic\/(sless|nubes)|pulumi:providers):/.test(type);
+}
 
 /** The stack of one environment. */
 export class ThrowawayStack {
@@ -67,11 +71,16 @@ export class ThrowawayStack {
     return state.deployment?.resources ?? [];
   }
 
-  /** Deletes the resources, without running the program, and then the stack. */
-  async destroy(): Promise<void> {
+  /**
+   * Deletes the resources, without running the program, and then the stack. With `cloudStops`, a local
+   * stack that holds nothing but what goes with its cloud is simply left.
+   */
+  async destroy({ cloudStops = false } = {}): Promise<void> {
     const { workspace, onOutput } = this;
     const state = await workspace.json<State>(["stack", "export", this.flag]);
-    if (state.deployment?.resources?.length) {
+    const resources = state.deployment?.resources ?? [];
+    if (cloudStops && resources.every(isOurs)) return;
+    if (resources.length > 0) {
       await this.release(state);
       const flags = ["--yes", "--skip-preview", "--suppress-progress", "--suppress-outputs"];
       await workspace.pulumi.run(["destroy", ...flags, this.flag], { cwd: workspace.dir, onOutput });
@@ -85,7 +94,7 @@ export class ThrowawayStack {
    */
   private async release(state: State): Promise<void> {
     const guarded = (state.deployment?.resources ?? []).filter(
-      ({ type, custom, protect, retainOnDelete }) => (protect || retainOnDelete) && (!custom || OUR_TYPES.test(type)),
+      (resource) => (resource.protect || resource.retainOnDelete) && isOurs(resource),
     );
     if (guarded.length === 0) return;
     for (const resource of guarded) Object.assign(resource, { protect: false, retainOnDelete: false });

@@ -15,7 +15,8 @@ export function createMachine(files: Record<string, string>) {
   const dir = join(scratch, "мой проект");
   writeFiles(dir, { "Pulumi.yaml": "name: shop\nruntime: nodejs\n", "package.json": "{}", ...files });
   writeFiles(scratch, { "state/.keep": "" });
-  symlinkSync(join(root, "node_modules"), join(dir, "node_modules"));
+  // Above the project, since at each run Pulumi searches all that is in it for plugins.
+  symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
   const env: Record<string, string> = {
     ...cleanEnv(),
     PULUMI_HOME: join(scratch, "home"),

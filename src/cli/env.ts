@@ -1,0 +1,133 @@
+import { formatDuration } from "../duration";
+import { Deployment } from "../testing/deployment";
+import { INLINE_PROJECT, readProject } from "../testing/project";
+import { type Interrupts, Pulumi } from "../testing/pulumi";
+import { checkName, environments, findEnvironment, type Registered } from "../testing/registry";
+import { ThrowawayStack } from "../testing/stack";
+import { Workspace } from "../testing/workspace";
+import { type ConfigFlags, configOptions } from "./flags";
+import { catchInterrupts } from "./interrupts";
+import { print, printJson, printTable, relay, report, say } from "./terminal";
+
+export interface EnvFlags {
+  cwd: string;
+  json?: boolean;
+  inline?: boolean;
+}
+
+export interface UpFlags extends EnvFlags, ConfigFlags {
+  ttl?: string;
+  secretsProvider?: string;
+  showSecrets?: boolean;
+}
+
+export interface SweepFlags extends EnvFlags {
+  dryRun?: boolean;
+}
+
+const INTERRUPTED = 130;
+
+export async function up(name: string, flags: UpFlags): Promise<void> {
+  const { cwd: dir, ttl, secretsProvider, showSecrets = false } = flags;
+  const options = { ...configOptions(flags), dir, remote: { name, ttl, secretsProvider }, onOutput: relay };
+  const deployment = await Deployment.open(options, interruptible());
+  try {
+    const outputs = await deployment.upOrUndo(() => deployment.stack.outputs({ showSecrets }));
+    if (flags.json) return printJson({ name, expires: deployment.expires, outputs });
+    say(`"${name}" is up, and expires at ${deployment.expires?.toISOString()}.`);
+    printTable(
+      Object.entries(outputs).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]),
+    );
+  } finally {
+    deployment.close();
+  }
+}
+
+export function down(name: string, flags: EnvFlags): Promise<void> {
+  checkName(name);
+  return inWorkspace(flags, async (workspace) => {
+    const found = await findEnvironment(workspace, name);
+    if (found) await destroy(workspace, found);
+    if (flags.json) printJson({ name, destroyed: found !== undefined });
+    else print(found ? `Destroyed "${name}".` : `There is no environment "${name}".`);
+  });
+}
+
+export function ls(flags: EnvFlags): Promise<void> {
+  return inWorkspace(flags, async (workspace) => {
+    const found: Registered[] = [];
+    for await (const environment of environments(workspace)) found.push(environment);
+    if (flags.json) {
+      return printJson(
+        found.map((one) => ({ name: one.name, expires: one.expires ?? null, expired: hasExpired(one) })),
+      );
+    }
+    if (found.length === 0) return say("There are no environments.");
+    const rows = found.map(({ name, expires }) => [name, expires?.toISOString() ?? "never", timeLeft(expires)]);
+    printTable([["NAME", "EXPIRES", "LEFT"], ...rows]);
+  });
+}
+
+export function sweep(flags: SweepFlags): Promise<void> {
+  return inWorkspace(flags, async (workspace, { cancel }) => {
+    const results: { name: string; expires?: Date; destroyed: boolean }[] = [];
+    for await (const environment of environments(workspace)) {
+      if (cancel.aborted) break;
+      if (!hasExpired(environment)) continue;
+      const { name, expires } = environment;
+      const destroyed = !flags.dryRun && (await tryToDestroy(workspace, environment));
+      results.push({ name, expires, destroyed });
+      const verb = flags.dryRun ? "Would destroy" : destroyed ? "Destroyed" : "Could not destroy";
+      if (!flags.json) print(`${verb} "${name}", which expired at ${expires?.toISOString()}.`);
+    }
+    if (flags.json) printJson(results);
+    else if (results.length === 0 && !cancel.aborted) say("No environment has expired.");
+  });
+}
+
+function hasExpired({ expires }: Registered): boolean {
+  return expires !== undefined && expires.getTime() <= Date.now();
+}
+
+function timeLeft(expires?: Date): string {
+  if (!expires) return "";
+  const ms = expires.getTime() - Date.now();
+  if (ms <= 0) return "expired";
+  return ms < 3_600_000 ? formatDuration(ms) : `${Math.round(ms / 3_600_000)}h`;
+}
+
+function destroy(workspace: Workspace, { name, id }: Registered): Promise<void> {
+  return new ThrowawayStack(workspace, name, id, relay).destroy();
+}
+
+/** One environment that is stuck must not keep the others alive. */
+async function tryToDestroy(workspace: Workspace, environment: Registered): Promise<boolean> {
+  try {
+    await destroy(workspace, environment);
+    return true;
+  } catch (error) {
+    report(error);
+    process.exitCode ||= 1;
+    return false;
+  }
+}
+
+function interruptible(): Interrupts {
+  const interrupts = catchInterrupts();
+  interrupts.cancel.addEventListener("abort", () => (process.exitCode = INTERRUPTED));
+  return interrupts;
+}
+
+async function inWorkspace(
+  { cwd, inline }: EnvFlags,
+  work: (workspace: Workspace, interrupts: Interrupts) => Promise<void>,
+): Promise<void> {
+  const interrupts = interruptible();
+  const project = inline ? { name: INLINE_PROJECT } : readProject(cwd);
+  const workspace = await Workspace.remote(project, new Pulumi(process.env, interrupts));
+  try {
+    await work(workspace, interrupts);
+  } finally {
+    workspace.remove();
+  }
+}

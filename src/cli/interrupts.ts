@@ -1,0 +1,29 @@
+import type { Interrupts } from "../testing/pulumi";
+import { say } from "./terminal";
+
+export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** npm passes on a Ctrl-C that the terminal has already sent to us, and the two are one request. */
+const ECHO_MS = 500;
+
+/** The first signal asks for an orderly end, and a later one for an end at once. */
+export function catchInterrupts(): Interrupts {
+  const cancel = new AbortController();
+  const abandon = new AbortController();
+  let first: number | undefined;
+  const onSignal = (): void => {
+    if (first === undefined) {
+      first = Date.now();
+      say("\nStopping. Press Ctrl-C again to stop without waiting.");
+      cancel.abort(new Error("Interrupted."));
+    } else if (Date.now() - first > ECHO_MS) abandon.abort(new Error("Interrupted."));
+  };
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  // A closed terminal or pipe must not cut the clean-up short.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  return { cancel: cancel.signal, abandon: abandon.signal };
+}
+
+export function aborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
+}

@@ -1,0 +1,99 @@
+#!/usr/bin/env node
+// Only the grammar is here. A verb's code is loaded when it runs, so that --help and a typo answer at once.
+import { Command, InvalidArgumentError } from "commander";
+import type { DevFlags } from "./dev";
+import type { EnvFlags, SweepFlags, UpFlags } from "./env";
+import type { LocalFlags } from "./local";
+import { report } from "./terminal";
+
+const USAGE_ERROR = 2;
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function pair(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!key?.trim()) throw new InvalidArgumentError("It must be KEY=VALUE.");
+  return { ...earlier, [key.trim()]: value! };
+}
+
+function integer(text: string): number {
+  if (!/^\s*\d+\s*$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+const withCloudOptions = (command: Command): Command =>
+  command
+    .option("--fault <id>", "make the cloud misbehave in a known way; may be repeated", collect)
+    .option("--timing <key=ms>", "how long a kind of work takes, as buildMs=500 or buildMs=200-800", pair)
+    .option("--seed <number>", "decides each range of --timing and each fault that has a probability", integer)
+    .option("--namespace <name>", "one more tenant namespace; may be repeated", collect);
+
+const withConfigOptions = (command: Command): Command =>
+  command
+    .option("--config-from <stack>", "copy this stack's config, secrets included")
+    .option("-c, --config <key=value>", "set a config value; may be repeated", pair)
+    .option("--secret <key=value>", "set a secret config value; may be repeated", pair);
+
+const program = new Command("pulumi-sless")
+  .description("A local loop, an environment per pull request, and a doctor, for sless and Nubes.")
+  .enablePositionalOptions();
+
+withCloudOptions(withConfigOptions(program.command("dev")))
+  .summary("deploy a project to a local cloud, and again at each save")
+  .description("Deploys a project to a local cloud, and again at each save. Ctrl-C removes everything, data included.")
+  .argument("[dir]", "the folder that holds Pulumi.yaml", ".")
+  .option("--watch <path>", "also watch a path outside the project; may be repeated", collect)
+  .action(async (dir: string, flags: DevFlags) => (await import("./dev.js")).dev(dir, flags));
+
+withCloudOptions(program.command("local"))
+  .summary("run a local cloud, alone or around a command")
+  .description("Starts a local cloud. Prints its variables and waits for Ctrl-C, or runs a command under them.")
+  .usage("[options] [-- command...]")
+  .argument("[command...]", "the command to run, whose exit code becomes this one's")
+  .option("--list-faults", "print the known faults, and start nothing")
+  .option("--json", "print the variables or the faults as JSON")
+  .passThroughOptions()
+  .action(async (command: string[], flags: LocalFlags) => (await import("./local.js")).local(command, flags));
+
+const env = program.command("env").description("manage expiring environments on the real services");
+const envVerb = (name: string, description: string): Command =>
+  env
+    .command(name)
+    .description(description)
+    .option("-C, --cwd <dir>", "the folder that holds Pulumi.yaml", ".")
+    .option("--json", "print the result as JSON");
+const INLINE = ["--inline", "work on the environments of inline programs that were given no folder"] as const;
+
+withConfigOptions(envVerb("up", "create or update an environment, and renew its expiry"))
+  .argument("<name>", "the stack's name, such as pr-12")
+  .option("--ttl <duration>", "how long until sweep may destroy it, such as 90m or 7d (default: 24h)")
+  .option("--secrets-provider <provider>", "for a new stack, as in pulumi stack init")
+  .option("--show-secrets", "print secret outputs in clear")
+  .action(async (name: string, flags: UpFlags) => (await import("./env.js")).up(name, flags));
+
+envVerb("down", "destroy an environment with its data, if it exists")
+  .argument("<name>", "the stack's name")
+  .option(...INLINE)
+  .action(async (name: string, flags: EnvFlags) => (await import("./env.js")).down(name, flags));
+
+envVerb("ls", "list the project's environments")
+  .option(...INLINE)
+  .action(async (flags: EnvFlags) => (await import("./env.js")).ls(flags));
+
+envVerb("sweep", "destroy the environments that have expired")
+  .option("--dry-run", "only say which they are")
+  .option(...INLINE)
+  .action(async (flags: SweepFlags) => (await import("./env.js")).sweep(flags));
+
+/** Commander's own code for a usage error is 1, which CI could not tell from a failed deployment. */
+function markUsageErrors(command: Command): void {
+  command.showHelpAfterError("Add --help for the usage.");
+  command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_ERROR));
+  command.commands.forEach(markUsageErrors);
+}
+markUsageErrors(program);
+
+program.parseAsync().catch((error: unknown) => {
+  report(error);
+  process.exitCode ||= 1;
+});

@@ -1,0 +1,43 @@
+// Data goes to standard output, and everything else to standard error.
+import { styleText } from "node:util";
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Colours only for a terminal that wants them. */
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+export function printJson(data: unknown): void {
+  print(JSON.stringify(data, null, 2));
+}
+
+export function printTable(rows: string[][]): void {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  for (const row of rows)
+    print(
+      row
+        .map((cell, column) => cell.padEnd(width(column)))
+        .join("  ")
+        .trimEnd(),
+    );
+}
+
+export function say(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+/** For what Pulumi prints. */
+export function relay(text: string): void {
+  process.stderr.write(paint("dim", text, process.stderr));
+}
+
+export function report(error: unknown): void {
+  // What Pulumi printed is not repeated if it has just been relayed.
+  const { message = String(error), shown, summary } = error as Partial<Error> & { shown?: boolean; summary?: string };
+  say(`${paint("red", "error:", process.stderr)} ${shown ? summary : message}`);
+}
