@@ -2,6 +2,7 @@
 // Only the grammar is here. A verb's code is loaded when it runs, so that --help and a typo answer at once.
 import { Command, InvalidArgumentError } from "commander";
 import type { DevFlags } from "./dev";
+import { doctorCommand } from "./doctor";
 import type { EnvFlags, SweepFlags, UpFlags } from "./env";
 import type { LocalFlags } from "./local";
 import { report } from "./terminal";
@@ -84,6 +85,8 @@ envVerb("sweep", "destroy the environments that have expired")
   .option("--dry-run", "only say which they are")
   .option(...INLINE)
   .action(async (flags: SweepFlags) => (await import("./env.js")).sweep(flags));
+
+program.addCommand(doctorCommand());
 
 /** Commander's own code for a usage error is 1, which CI could not tell from a failed deployment. */
 function markUsageErrors(command: Command): void {
