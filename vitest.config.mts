@@ -1,13 +1,9 @@
-import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const unit = "test/**/*.unit.test.ts";
 
-/** The tests run `pulumi` some hundreds of times, and most of a run is start-up and garbage collection. */
-const env = {
-  GOGC: "800",
-  NODE_OPTIONS: `--require ${JSON.stringify(fileURLToPath(new URL("test/support/skip-typescript.cjs", import.meta.url)))}`,
-};
+/** The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage. */
+const env = { GOGC: "800" };
 
 export default defineConfig({
   test: {
