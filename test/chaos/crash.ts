@@ -1,6 +1,7 @@
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Project } from "../support/project";
-import { until } from "../support/raw-sless";
 
 export interface Kill {
   /** The write that the cloud must have seen, counted from the command's start. */
@@ -12,39 +13,44 @@ function processes() {
   const lines = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,args="], { encoding: "utf8" }).trim().split("\n");
   return lines.map((line) => {
     const [pid, parent] = line.trim().split(/\s+/, 2).map(Number);
-    return { pid, parent, line, isProvider: line.includes("dynamic-provider") };
+    return { pid, parent, line };
   });
 }
+
+type Process = ReturnType<typeof processes>[number];
+
+/** The engine may start a second host that it never calls, and in which none of our code is loaded. */
+const hostsAmong = (some: Process[]) => some.filter(({ line }) => line.includes("dynamic-provider")).length;
 
 /** Starts `pulumi` in a process group of its own. Tell `onWrite` of each write, and it gets `kill -9` when that is due. */
 export function startDoomed(project: Project, args: string[], kill?: Kill) {
   const pulumi = project.spawn(args, {}, true);
-  let plugins: number[] = [];
+  let plugins: Process[] = [];
   let writes = 0;
   let timer: NodeJS.Timeout | undefined;
   pulumi.once("exit", () => {
     clearTimeout(timer);
     kill = undefined;
   });
-  const survivors = () => processes().filter(({ pid }) => plugins.includes(pid));
+  const survivors = () => processes().filter(({ pid }) => plugins.some((plugin) => plugin.pid === pid));
 
   return {
     isStruck: () => timer !== undefined,
 
     onWrite() {
       if (++writes !== kill?.atWrite) return;
-      plugins = processes().flatMap(({ pid, parent }) => (parent === pulumi.pid ? [pid] : []));
+      plugins = processes().filter(({ parent }) => parent === pulumi.pid);
       timer = setTimeout(() => process.kill(-pulumi.pid!, "SIGKILL"), kill.delayMs);
     },
 
-    /** Plugins have groups of their own. The provider must end by itself; Pulumi's language host would idle for ever. */
+    /** Plugins have groups of their own. The provider must end by itself; the others would idle for ever. */
     ended: pulumi.then(async (result) => {
       if (result.signal !== "SIGKILL") return result;
-      try {
-        await until(survivors, (left) => !left.some(({ isProvider }) => isProvider));
-      } finally {
-        for (const { pid } of survivors()) endGroup(pid);
-      }
+      const hostHasEnded = () => hostsAmong(survivors()) < hostsAmong(plugins);
+      for (let tries = 0; tries < 120 && !hostHasEnded(); tries++) await sleep(250);
+      const left = survivors();
+      for (const { pid } of left) endGroup(pid);
+      assert(hostsAmong(left) < hostsAmong(plugins), "The provider has outlived the engine.");
       return result;
     }),
   };

@@ -141,7 +141,9 @@ class Series {
     const before = this.stack;
     const { stack, changes, writes } = changeStack(before, dice);
     if (round.number > 1) [this.stack, round.changes] = [stack, changes];
-    const { job, migrations } = this.stack;
+    const { instance, job, migrations } = this.stack;
+    // A deleted instance keeps its name.
+    if (!this.live && instance.name && instance.onDelete === "delete") instance.name = `mypg${round.number}`;
     if (job.declared && (!this.live || job.run !== before.job.run)) this.expectedRuns.push(`run ${job.run}`);
     if (!this.live || migrations !== before.migrations) this.migrationJobs++;
     this.project.write(filesOf(this.stack));
