@@ -1,0 +1,22 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { createProject, root } from "../support/project";
+
+const fixtures = join(root, "test/fixtures");
+const token = `e30.${Buffer.from('{"sub":"fixture"}').toString("base64url")}.unsigned`;
+// The states were saved with these. Nothing listens there, so a request would fail the preview.
+const env = { SLESS_ENDPOINT: "http://127.0.0.1:1", NUBES_ENDPOINT: "http://127.0.0.1:1", NUBES_TOKEN: token };
+
+test.for(readdirSync(fixtures).filter((name) => name.startsWith("format-")))(
+  "today's code previews a stack saved in %s with no change",
+  async (name) => {
+    const project = await createProject({
+      dir: join(fixtures, name),
+      env: { ...env, NUBES_REALM: "k8s-3-sandbox-nubes-ru" },
+    });
+    onTestFinished(project.remove);
+    await project.run("stack", "import", "--file", "state.json");
+    expect(await project.run("preview", "--expect-no-changes")).toMatch(/Resources:\n\s+\d+ unchanged/);
+  },
+);
