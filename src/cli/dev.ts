@@ -5,8 +5,8 @@ import { Deployment } from "../testing/deployment";
 import { readProject } from "../testing/project";
 import { addressesOf } from "./addresses";
 import { type CloudFlags, cloudOptions, type ConfigFlags, configOptions } from "./flags";
-import { catchInterrupts } from "./interrupts";
-import { paint, print, printTable, relay, report } from "./terminal";
+import { catchInterrupts, INTERRUPTED } from "./interrupts";
+import { paint, print, printTable, relay, report, say } from "./terminal";
 import { Saves } from "./watch";
 
 export interface DevFlags extends CloudFlags, ConfigFlags {
@@ -26,8 +26,13 @@ export async function dev(dir: string, flags: DevFlags): Promise<void> {
     deployment = await Deployment.open({ ...configOptions(flags), dir, cloud, onOutput: relay }, interrupts);
     await follow(deployment, saves, interrupts.cancel);
     await deployment.destroy({ cloudStops: true });
-  } finally {
+  } catch (error) {
+    // A clean-up that failed by itself keeps its state, which the error points to.
+    if (!interrupts.abandon.aborted) throw error;
     deployment?.close();
+    say("Stopped without waiting. Only resources of other providers can be left.");
+    process.exitCode = INTERRUPTED;
+  } finally {
     await Promise.all([saves?.close(), cloud.stop()]);
   }
 }

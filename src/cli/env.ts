@@ -6,7 +6,7 @@ import { checkName, environments, findEnvironment, type Registered } from "../te
 import { ThrowawayStack } from "../testing/stack";
 import { Workspace } from "../testing/workspace";
 import { type ConfigFlags, configOptions } from "./flags";
-import { catchInterrupts } from "./interrupts";
+import { catchInterrupts, INTERRUPTED } from "./interrupts";
 import { print, printJson, printTable, relay, report, say } from "./terminal";
 
 export interface EnvFlags {
@@ -24,8 +24,6 @@ export interface UpFlags extends EnvFlags, ConfigFlags {
 export interface SweepFlags extends EnvFlags {
   dryRun?: boolean;
 }
-
-const INTERRUPTED = 130;
 
 export async function up(name: string, flags: UpFlags): Promise<void> {
   const { cwd: dir, ttl, secretsProvider, showSecrets = false } = flags;

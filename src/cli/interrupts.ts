@@ -1,6 +1,9 @@
 import type { Interrupts } from "../testing/pulumi";
 import { say } from "./terminal";
 
+/** The exit code. */
+export const INTERRUPTED = 130;
+
 export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** npm passes on a Ctrl-C that the terminal has already sent to us, and the two are one request. */

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { NotYet } from "../http/deadline";
 import { bodyOf } from "../http/retry";
 import { isHtml, type Reply, send } from "../http/send";
+import { Problem } from "../problem";
 import { errorOf, quote, type SlessApi } from "./api";
 import { TEXTS, workloadNamespace } from "./assumptions";
 
@@ -18,6 +19,8 @@ type Source = "function" | "absent" | "no pods" | "gateway";
 
 /** The longest function may run for 900 s, and the proxy waits 5 s more. */
 const CALL_TIMEOUT_MS = 910_000;
+/** A cluster restarts a pod that crashes, so a handler gets a few tries at loading. */
+const LOAD_GRACE_MS = 2000;
 const ABSENT_NAME = `absent-${randomBytes(8).toString("hex")}`;
 
 /** The proxy's 404 for a name that nobody has, by endpoint and namespace. */
@@ -28,6 +31,7 @@ export function awaitAnswer(api: SlessApi, name: string, probe: Probe, absentFor
   return api.deadline.until(`${api.urlOf(name)} to answer`, async (waitedMs) => {
     const { source, reply } = await knock(api, name, probe);
     if (source === "absent" && waitedMs >= absentForMs) return false;
+    if (source === "no pods" && waitedMs >= LOAD_GRACE_MS) refuseUnloadable(name, reply);
     if (source !== "function") return notAnswering(api, name, source, reply);
 
     const { expectStatus = reply.status, expectBody = "" } = probe;
@@ -98,6 +102,17 @@ async function absentReply(api: SlessApi): Promise<Reply> {
 function call(api: SlessApi, method: string, url: string): Promise<Reply> {
   const timeoutMs = Math.min(CALL_TIMEOUT_MS, Math.max(api.deadline.remainingMs, 3000));
   return send({ method, url, timeoutMs, headers: { "X-Sless-Probe": "1", "User-Agent": "pulumi-sless-probe" } });
+}
+
+/** The local cloud says when waiting cannot help, so that a typo does not hold a test or `dev` until the deadline. */
+function refuseUnloadable(name: string, reply: Reply): void {
+  const output = reply.headers["x-sless-local-load-error"];
+  if (output === undefined) return;
+  throw new Problem(`"${name}" has no pod that answers: its handler does not load.`, {
+    said: `It printed: ${Buffer.from(output, "base64").toString().trim() || "nothing"}`,
+    fromUserCode: true,
+    next: "Correct the code, its entrypoint or its dependencies.",
+  });
 }
 
 function notAnswering(api: SlessApi, name: string, source: Source, reply: Reply): NotYet {

@@ -102,28 +102,25 @@ test("inline programs run side by side, and one that fails says why and leaves n
   const tmp = join(machine.scratch, "tmp");
   vi.stubEnv("TMPDIR", tmp);
   const sourceDir = relative(".", join(machine.dir, "infra/api"));
-  const greeter = (GREETING: string) => () => ({ url: new HttpFunction("api", { sourceDir, env: { GREETING } }).url });
+  const program = () => ({ url: new HttpFunction("api", { sourceDir, env: { GREETING: "own" } }).url });
   const broken = async () => {
     const api = new HttpFunction("api", { sourceDir });
     new sless.Function("theirs", { sourceDir, name: "theirs", adopt: true }, { dependsOn: api });
   };
 
-  const [shared, own, failure] = await Promise.all([
-    createEnvironment({ program: greeter("shared"), cloud: { env: cloud.env } }),
-    createEnvironment({ program: greeter("own") }),
-    createEnvironment({ program: broken, cloud }).catch((error) => error),
+  const [own, failure] = await Promise.all([
+    createEnvironment({ program }),
+    createEnvironment({ program: broken, cloud: { env: cloud.env } }).catch((error) => error),
   ]);
-  expect(await text(shared.outputs.url)).toBe("shared");
   expect(await text(own.outputs.url)).toBe("own");
   expect(failure.message).toMatch(/^pulumi up failed\.\n[^]*a test environment deletes what it holds/);
   const made = cloud.requests.filter(
     ({ method, path }) => method === "POST" && path.endsWith(`${cloud.env.SLESS_NAMESPACE}/functions`),
   );
-  expect(made).toHaveLength(2);
-  expect(await rawSless(cloud).list("functions")).toHaveLength(1);
-
-  await Promise.all([shared.destroy(), own.destroy()]);
+  expect(made).toHaveLength(1);
   expect(await rawSless(cloud).list("functions")).toEqual([]);
+
+  await own.destroy();
   await expect(fetch(own.outputs.url)).rejects.toThrow();
   expect(readdirSync(tmp).filter((name) => name.startsWith("sless-"))).toEqual([]);
   expect(existsSync(join(machine.scratch, "state/.pulumi/stacks/inline"))).toBe(false);

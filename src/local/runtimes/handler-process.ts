@@ -12,7 +12,10 @@ export interface Pod {
 }
 
 /** How a call ended. `crashed` means that the process could not start, or died before it answered. */
-export type Result = { type: "returned"; value: unknown } | { type: "threw"; error: string } | { type: "crashed" };
+export type Result =
+  | { type: "returned"; value: unknown }
+  | { type: "threw"; error: string }
+  | { type: "crashed"; /** What it printed, if the handler never loaded. */ loadOutput?: string };
 
 interface Message {
   id: number;
@@ -21,6 +24,7 @@ interface Message {
 }
 
 const LOADED = 0;
+const MAX_LOAD_OUTPUT = 1500;
 
 function onLine(input: Readable, listener: (line: string) => void): void {
   // A broken pipe means that the process has died, which its exit reports.
@@ -44,6 +48,7 @@ export class HandlerProcess {
   private readonly waiting = new Map<number, (result: Result) => void>();
   private lastId = LOADED;
   private ended = false;
+  private loadOutput? = "";
 
   constructor(
     private readonly children: Children,
@@ -57,7 +62,10 @@ export class HandlerProcess {
     this.child.on("error", (error) => print(error.message));
     this.channel.on("error", () => {});
     onLine(this.child.stdout!, print);
-    onLine(this.child.stderr!, print);
+    onLine(this.child.stderr!, (line) => {
+      print(line);
+      if (this.loadOutput !== undefined) this.loadOutput = `${this.loadOutput}${line}\n`.slice(-MAX_LOAD_OUTPUT);
+    });
     onLine(this.channel, (line) => this.receive(line));
   }
 
@@ -66,7 +74,7 @@ export class HandlerProcess {
   }
 
   call(event: unknown): Promise<Result> {
-    if (this.ended) return Promise.resolve({ type: "crashed" });
+    if (this.ended) return Promise.resolve({ type: "crashed", loadOutput: this.loadOutput });
     const id = ++this.lastId;
     this.channel.write(`${JSON.stringify({ id, event })}\n`);
     return this.expect(id);
@@ -94,12 +102,13 @@ export class HandlerProcess {
       return this.kill();
     }
     const { id, value = null, error } = message;
+    if (id === LOADED) this.loadOutput = undefined;
     this.waiting.get(id)?.(error === undefined ? { type: "returned", value } : { type: "threw", error });
     this.waiting.delete(id);
   }
 
   private abandonCalls(): void {
     this.ended = true;
-    for (const resolve of this.waiting.values()) resolve({ type: "crashed" });
+    for (const resolve of this.waiting.values()) resolve({ type: "crashed", loadOutput: this.loadOutput });
   }
 }

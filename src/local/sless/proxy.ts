@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import type { CloudContext } from "../context";
 import type { Reply } from "../faults/types";
+import type { Pod } from "../runtimes/handler-process";
+import { podOf } from "./deployments";
 import { hostOf, ingressPage, jsonError, noPods, pageNotFound, unreachable } from "./errors";
 import type { Address } from "./objects";
 import type { Operator } from "./operator";
@@ -56,13 +59,24 @@ export class FunctionProxy {
       }
       case "threw":
         return jsonError(500, result.error);
-      case "crashed":
-        return this.noPods(address);
+      case "crashed": {
+        const reply = this.noPods(address);
+        if (result.loadOutput === undefined || !this.isLatest(address, pod)) return reply;
+        const output = Buffer.from(result.loadOutput).toString("base64");
+        return { ...reply, headers: { ...reply.headers, "x-sless-local-load-error": output } };
+      }
       case "timeout":
         return limit.by === "ingress"
           ? ingressPage(504, "Gateway Time-out")
           : unreachable(address, "context deadline exceeded");
     }
+  }
+
+  /** Whether no other pod is on its way to replace this one. */
+  private isLatest(address: Address, pod: Pod): boolean {
+    const { store } = this.operator;
+    const workload = store.get("function", address) ?? store.get("service", address);
+    return workload?.image === pod.image && isDeepStrictEqual(podOf(this.ctx, workload, pod.image).env, pod.env);
   }
 
   private limitOf(address: Address): { ms: number; by: "proxy" | "ingress" } {

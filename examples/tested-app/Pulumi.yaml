@@ -1,0 +1,3 @@
+name: tested-app
+runtime: nodejs
+description: A function and its database, with a vitest suite that deploys both

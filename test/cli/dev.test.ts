@@ -1,0 +1,53 @@
+import { chmodSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { writeFiles } from "../support/project";
+import { returning } from "../support/raw-sless";
+import { createMachine, PRELUDE } from "../testing/support";
+import { cli, descendants, stillRunning } from "./support";
+
+test("dev outlives a broken handler, deploys each save, and leaves nothing after Ctrl-C in mid-deployment", async () => {
+  const program = `${PRELUDE} new Database("db");
+    new HttpFunction("api", { sourceDir: "api", env: { WORD: config.require("word") } });`;
+  const handler = (reply: string) => ({
+    "api/handler.js": returning(`console.log("called") ?? ${reply}`)["handler.js"],
+  });
+  const { scratch, dir, env } = createMachine({ "index.js": program, ...handler("half typed") });
+  const TMPDIR = join(scratch, "tmp");
+  mkdirSync(TMPDIR);
+  // PostgreSQL runs as another user under root.
+  for (const path of [scratch, TMPDIR]) chmodSync(path, 0o1777);
+  const dev = cli(["dev", dir, "-c", "word=one"], { env: { ...env, TMPDIR } });
+  onTestFinished(async () => {
+    dev.kill();
+    await dev;
+    rmSync(scratch, { recursive: true });
+  });
+  await dev.prints(/its handler does not load[^]*SyntaxError/);
+  await dev.prints(/Save a file to try again/);
+
+  writeFiles(dir, handler("process.env.WORD"));
+  await dev.prints(/handler\.js changed/);
+  const [, url, psql] = await dev.prints(/^api +(http\S+)\ndb +(psql .*)$/m);
+  await dev.prints(/Ready in/);
+  expect(await (await fetch(url)).json()).toBe("one");
+  await dev.prints(/^api-\w+ \| called$/m);
+  expect((await execa("sh", ["-c", `${psql} -XAtc 'SELECT 6 * 7'`], { env })).stdout).toBe("42");
+
+  writeFiles(dir, { "index.js": `${program} console.log("hanging"); setInterval(() => {}, 1000);` });
+  await dev.prints(/hanging/);
+  const started = descendants(dev.pid!);
+  dev.kill("SIGINT");
+  await dev.prints(/Stopping/);
+  // Any sooner, and it would count as npm's echo of the first.
+  await sleep(600);
+  dev.kill("SIGINT");
+  const { all, exitCode } = await dev;
+  expect([exitCode, all]).toEqual([130, expect.stringContaining("Stopped without waiting")]);
+  expect(all).not.toContain("\x1b[");
+  expect(stillRunning(started)).toEqual([]);
+  expect(readdirSync(TMPDIR).filter((name) => name.includes("sless"))).toEqual([]);
+  expect(readdirSync(dir).sort()).toEqual(["Pulumi.yaml", "api", "index.js", "package.json"]);
+});

@@ -1,0 +1,122 @@
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { createEnvironment, type LocalCloud, startLocalCloud } from "../../src/testing";
+import { rawSless, returning } from "../support/raw-sless";
+import { createMachine, type Machine, PRELUDE } from "../testing/support";
+import { cli } from "./support";
+
+// The tests of this file tell one story, in order. Without SLESS_LOCAL, a local cloud stands for the real services.
+let real: LocalCloud;
+let machine: Machine;
+let url: string;
+
+const env = (...args: string[]) => cli(["env", ...args, "-C", machine.dir], { env: machine.env });
+const functions = () => rawSless(real).list("functions");
+const stackFile = (name: string) => join(machine.dir, "state/.pulumi/stacks/shop", name);
+
+async function json(...args: string[]) {
+  const { exitCode, stdout, all } = await env(...args, "--json");
+  expect(exitCode, all).toBe(0);
+  return JSON.parse(stdout);
+}
+
+beforeAll(async () => {
+  real = await startLocalCloud();
+  machine = createMachine({
+    "Pulumi.yaml":
+      "name: shop\nruntime: nodejs\nbackend:\n  url: file://./state\nconfig:\n  greeting: { type: string }\n",
+    "Pulumi.staging.yaml": `config:
+  greeting: hello
+  sless:stackId: staging
+  sless:endpoint: ${real.env.SLESS_ENDPOINT}\n`,
+    "state/.keep": "",
+    "api/handler.js": returning("process.env.GREETING + ' ' + process.env.KEY")["handler.js"],
+    "index.js": `${PRELUDE}
+exports.key = config.requireSecret("key");
+exports.stackId = new pulumi.Config("sless").require("stackId");
+exports.url = new HttpFunction("api", { sourceDir: "api", env: { GREETING: config.require("greeting"), KEY: exports.key } }).url;`,
+  });
+  // The project's own backend is the one to use, and the user's login is one that must stay.
+  const login = machine.env.PULUMI_BACKEND_URL;
+  machine.env.PULUMI_BACKEND_URL = "";
+  await machine.pulumi("login", login);
+  await machine.pulumi("stack", "init", "staging");
+  await machine.pulumi("config", "set", "--secret", "key", "open-sesame");
+  machine.env.SLESS_TOKEN = real.env.SLESS_TOKEN;
+});
+
+afterAll(async () => {
+  await real.stop();
+  rmSync(machine.scratch, { recursive: true });
+});
+
+const userFiles = () => ({
+  files: readdirSync(machine.dir),
+  config: readFileSync(join(machine.dir, "Pulumi.staging.yaml"), "utf8"),
+  login: JSON.parse(readFileSync(join(machine.env.PULUMI_HOME, "credentials.json"), "utf8")).current,
+});
+
+test("up copies a stack's config but not its identity, and a later run carries on from it", async () => {
+  const before = userFiles();
+  const { outputs, expires } = await json("up", "pr-12", "--config-from", "staging", "--ttl", "48h");
+  expect(outputs).toMatchObject({ key: "[secret]", stackId: expect.stringMatching(/^pr-12\//) });
+  expect((Date.parse(expires) - Date.now()) / 3_600_000).toBeCloseTo(48, 0);
+  url = outputs.url;
+  expect(await (await fetch(url)).json()).toBe("hello open-sesame");
+  expect(readFileSync(stackFile("pr-12.json"), "utf8")).not.toContain("open-sesame");
+  expect(await json("sweep")).toEqual([]);
+
+  const remote = { name: "pr-12", ttl: "1ms" };
+  const variables = {
+    ...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])),
+    ...machine.env,
+  };
+  const again = await createEnvironment({ dir: machine.dir, remote, config: { greeting: "hi" }, env: variables });
+  expect(again.outputs).toEqual({ ...outputs, key: "open-sesame" });
+  expect(await (await fetch(url)).json()).toBe("hi open-sesame");
+  expect(userFiles()).toEqual(before);
+});
+
+test("a first up that fails shows Pulumi's words once, and leaves no stack", async () => {
+  const { exitCode, stdout, stderr } = await env("up", "pr-13");
+  expect({ exitCode, stdout }).toEqual({ exitCode: 1, stdout: "" });
+  expect(stderr.match(/missing configuration value 'greeting'/g)).toHaveLength(1);
+  expect(existsSync(stackFile("pr-13.json"))).toBe(false);
+});
+
+test("no verb touches a stack that is not an environment, even one with an expired environment's tags", async () => {
+  const tags = readdirSync(stackFile("")).find((name) => /^pr-12.*tags/.test(name))!;
+  cpSync(stackFile(tags), stackFile(tags.replace("pr-12", "staging")));
+  const refusal = { exitCode: 1, stderr: expect.stringContaining('"staging" was not made as an environment') };
+  expect(await env("up", "staging")).toMatchObject(refusal);
+  expect(await env("down", "staging")).toMatchObject(refusal);
+
+  // As when a stack inherits the tags of a renamed environment, and is then deployed by hand.
+  await machine.pulumi("stack", "tag", "set", "sless:environment", "staging/earlier");
+  cpSync(
+    join(machine.dir, "state/.pulumi/history/shop/pr-12"),
+    join(machine.dir, "state/.pulumi/history/shop/staging"),
+    { recursive: true },
+  );
+  expect((await env("ls")).stdout).toMatch(/^NAME +EXPIRES +LEFT\npr-12 +\S+ +expired$/);
+});
+
+test("sweep destroys what has expired and nothing else, and a dry run only names it", async () => {
+  const before = userFiles();
+  expect(await json("sweep", "--dry-run")).toMatchObject([{ name: "pr-12", destroyed: false }]);
+  expect(await functions()).toHaveLength(1);
+
+  expect(await json("sweep")).toMatchObject([{ name: "pr-12", destroyed: true }]);
+  expect(await functions()).toEqual([]);
+  expect((await fetch(url)).status).toBe(404);
+  expect(await machine.stacks()).toMatchObject([{ name: "staging", current: true }]);
+  expect(userFiles()).toEqual(before);
+});
+
+test("down destroys an environment before its time, and succeeds if there is none", async () => {
+  await machine.pulumi("stack", "init", "--no-select", "pr-14");
+  await machine.pulumi("stack", "tag", "set", "--stack", "pr-14", "sless:environment", "pr-14/interrupted");
+  expect(await json("down", "pr-14")).toEqual({ name: "pr-14", destroyed: true });
+  expect(await json("down", "pr-14")).toEqual({ name: "pr-14", destroyed: false });
+});
