@@ -1,0 +1,112 @@
+// The forwarder loads the package from the program's folder, which a workspace link does not put to the test.
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { execa } from "execa";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { saved, startProject } from "../support/engine";
+import { cleanEnv, root, writeFiles } from "../support/project";
+
+const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
+const bin = (name: string) => join(root, "node_modules/.bin", name);
+const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const lockedSdk = `@pulumi/pulumi@${devDependencies["@pulumi/pulumi"]}`;
+const app = readFileSync(join(root, "examples/app/index.ts"), "utf8");
+const asCommonJs = app
+  .replace(/import (.*) from (.*);/, "const $1 = require($2);")
+  .replace("export const ", "exports.");
+
+// With `pulumi` on PATH, an SDK's install script would download its plugin.
+const PATH = process.env
+  .PATH!.split(delimiter)
+  .filter((dir) => !existsSync(join(dir, "pulumi")) || existsSync(join(dir, "npm")));
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^npm_(config_(local_prefix|prefix)|package|lifecycle)/i.test(name),
+);
+const plainEnv = { ...Object.fromEntries(inherited), PATH: PATH.join(delimiter) };
+const run = (cwd: string, command: string, args: string[], env = {}) =>
+  execa(command, args, { cwd, env: { ...plainEnv, ...env }, extendEnv: false });
+
+let tarball: string;
+beforeAll(async () => {
+  // From a copy, since npm runs `prepare` even when told not to, and other tests are using dist.
+  const copy = join(scratch, "package");
+  for (const path of ["dist", "docs", "README.md", "package.json"])
+    cpSync(join(root, path), join(copy, path), { recursive: true });
+  await run(copy, "npm", ["pkg", "delete", "scripts.prepare"]);
+  tarball = join(copy, (await run(copy, "npm", ["pack", "--silent"])).stdout);
+});
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+function emptyProject(name: string, type: "module" | "commonjs") {
+  const dir = join(scratch, name, "мой проект");
+  for (const path of ["api", "migrations", "Pulumi.yaml"])
+    cpSync(join(root, "examples/app", path), join(dir, path), { recursive: true });
+  writeFiles(dir, {
+    "package.json": JSON.stringify({ type, main: "index.js" }),
+    "index.js": type === "module" ? app : asCommonJs,
+  });
+  return dir;
+}
+
+async function expectToDeploy(dir: string, env = {}) {
+  const { project } = await startProject({ dir, env });
+  await project.up();
+  const { url } = saved(project, "Stack app-test").outputs;
+  await fetch(url, { method: "POST", body: "installed" });
+  expect(await (await fetch(url)).json()).toMatchObject([{ text: "installed" }]);
+  for (const sdk of ["kubernetes", "aws"]) expect(existsSync(join(dir, "node_modules/@pulumi", sdk))).toBe(false);
+  return { project, url };
+}
+
+const npmInstall = (dir: string, ...specs: string[]) =>
+  run(dir, "npm", ["install", "--prefer-offline", "--no-audit", ...specs]);
+
+test("the tarball, installed by npm, deploys and destroys the five-line app as CommonJS", async () => {
+  const dir = emptyProject("npm", "commonjs");
+  await npmInstall(dir, tarball, lockedSdk);
+  const { project, url } = await expectToDeploy(dir);
+  await project.destroy();
+  expect((await fetch(url)).status).toBe(404);
+
+  const loaded = 'require("pulumi-sless"); require("pulumi-sless/provider"); Object.keys(require.cache).join("\\n")';
+  expect((await run(dir, "node", ["-p", loaded])).stdout).not.toMatch(
+    /dist\/src\/(local|cli|testing)|node_modules\/(hono|pg|esbuild)\//,
+  );
+  expect((await run(dir, "npx", ["pulumi-sless", "--help"])).stdout).toContain("doctor");
+});
+
+test("the tarball, installed by pnpm, deploys as an ES module on Node 24 with the newest SDK", async () => {
+  const node = join(scratch, "node24/node");
+  mkdirSync(dirname(node));
+  symlinkSync(join(root, ".tools/bin/node24"), node);
+  expect((await run(scratch, node, ["--version"])).stdout).toMatch(/^v24\./);
+
+  const dir = emptyProject("pnpm", "module");
+  await run(dir, bin("pnpm"), ["add", tarball, "@pulumi/pulumi@latest"], {
+    PATH: [dirname(node), plainEnv.PATH].join(delimiter),
+  });
+  await expectToDeploy(dir, { PATH: [dirname(node), cleanEnv().PATH].join(delimiter) });
+});
+
+test("a git URL, installed by npm, builds itself and deploys as an ES module", async () => {
+  // The files as they are now, committed or not.
+  const repository = join(scratch, "repository");
+  const files = (await run(root, "git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])).stdout.split(
+    "\0",
+  );
+  for (const file of files.filter((file) => file && existsSync(join(root, file))))
+    cpSync(join(root, file), join(repository, file));
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Test"]])
+    await run(repository, "git", [...identity, ...args]);
+
+  const dir = emptyProject("git", "module");
+  await npmInstall(dir, `git+file://${repository}`, lockedSdk);
+  await expectToDeploy(dir);
+});
+
+test("publint and attw find nothing", async () => {
+  expect((await run(root, bin("publint"), ["run", "--strict", tarball])).stdout).toContain("All good");
+  expect((await run(root, bin("attw"), [tarball])).stdout).toContain("No problems found");
+});
