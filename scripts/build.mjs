@@ -26,7 +26,9 @@ const { metafile } = await build({
 });
 
 // Their licences ask that a copy of the code carries the notice.
-const bundled = new Set(Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+const bundled = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => path.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+);
 for (const dir of bundled) {
   const file = readdirSync(dir).find((name) => /^licen[cs]e/i.test(name));
   const { name, license, author } = JSON.parse(readFileSync(`${dir}/package.json`, "utf8"));

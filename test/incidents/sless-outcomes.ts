@@ -46,7 +46,7 @@ const oneService: Outcome = async ({ stack, sless, code }) => {
 };
 
 const serviceFails =
-  (cause: RegExp, args = (_world: World) => ({})): Outcome =>
+  (cause: RegExp, args: (world: World) => object = () => ({})): Outcome =>
   (world) =>
     expect(world.stack.up(SERVICE, { sourceDir: world.code(), ...soon, ...args(world) })).rejects.toThrow(cause);
 
