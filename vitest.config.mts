@@ -7,7 +7,7 @@ const env = { GOGC: "800" };
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    maxWorkers: 4,
     maxConcurrency: 8,
     projects: [
       { test: { name: "unit", include: [unit], testTimeout: 30_000 } },

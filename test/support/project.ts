@@ -14,12 +14,13 @@ export function writeFiles(dir: string, files: Record<string, string>) {
 
 /** The shell's variables with the checkout's tools first on PATH, and without the developer's accounts. */
 export function cleanEnv() {
-  const kept = Object.entries(process.env).filter(([name]) => !/^(SLESS_|NUBES_|PULUMI_|KUBECONFIG$)/.test(name));
+  const kept = Object.entries(process.env).filter(
+    ([name]) => !/^(SLESS_|NUBES_|PULUMI_(?!DISABLE_AUTOMATIC)|KUBECONFIG$)/.test(name),
+  );
   return {
     ...Object.fromEntries(kept),
     PATH: join(root, ".tools/bin") + delimiter + process.env.PATH,
     PULUMI_SKIP_UPDATE_CHECK: "true",
-    PULUMI_IGNORE_AMBIENT_PLUGINS: "false",
   } as Record<string, string>;
 }
 
