@@ -28,7 +28,14 @@ export function startDoomed(project: Project, args: string[], kill?: Kill) {
   let plugins: Process[] = [];
   let writes = 0;
   let timer: NodeJS.Timeout | undefined;
+  // Ctrl-C does not reach another group.
+  const takeAlong = () => {
+    for (const { pid, parent } of processes()) if (parent === pulumi.pid) endGroup(pid);
+    endGroup(pulumi.pid!);
+  };
+  process.once("exit", takeAlong);
   pulumi.once("exit", () => {
+    process.off("exit", takeAlong);
     clearTimeout(timer);
     kill = undefined;
   });

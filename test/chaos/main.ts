@@ -53,4 +53,5 @@ async function main() {
   process.exitCode = failed.length > 0 ? 1 : 0;
 }
 
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
 void main();
