@@ -18,7 +18,9 @@ export interface Failure {
 }
 
 /** Inputs as the program sends them. */
-export type Declared = Props & { __sless: Meta & { programDir: string } };
+export type Declared = Props & { __sless: Meta & { programDir?: string } };
+
+const DERIVED = ["site", "url", "codeHash"];
 
 type Refuse = (property: string, reason: string) => void;
 
@@ -38,7 +40,7 @@ export async function check(
   const step = isKnown(inputs.site) ? beginStep(run, definition, inputs, previous ? "update" : "create") : undefined;
   const say = speaker(run, inputs.__sless);
   const marker = markerOf(inputs.__sless.stack);
-  const { programDir } = news.__sless;
+  const { programDir = "." } = news.__sless;
   try {
     await definition.prepare?.({ inputs, previous, settings, api: step?.api, run, marker, say, programDir, refuse });
     const clash = claim(run, definition, inputs);
@@ -63,7 +65,10 @@ function readInputs(
   refuse: Refuse,
 ): { inputs: Inputs & Props; settings: Settings } {
   const { cloud } = definition;
-  const given = Object.fromEntries(Object.entries(news).filter(([name]) => !name.startsWith("__")));
+  // Under `ignoreChanges`, the engine hands back inputs that the last check derived.
+  const isDerived = (name: string): boolean =>
+    name.startsWith("__") || (previous !== undefined && DERIVED.includes(name));
+  const given = Object.fromEntries(Object.entries(news).filter(([name]) => !isDerived(name)));
   const siteSchema = Object.fromEntries(cloud.arguments.map((name) => [name, z.string().optional()]));
   const schema = { ...definition.schema, ...COMMON_SCHEMA, ...siteSchema };
   const { endpoint, namespace, ...args } = parseArguments(schema, given, refuse);
@@ -72,10 +77,13 @@ function readInputs(
 
   const { type, urn, secrets } = news.__sless;
   const stack = settings.stackId ?? news.__sless.stack;
-  const chosen = (args.name as string | undefined) ?? previous?.name ?? definition.defaultName?.(args);
+  // For a replacement the engine checks a second time, without the old inputs.
+  const earlier = previous ?? (definition.defaultName ? undefined : run.previousInputs(news.__sless));
+  const chosen = (args.name ?? earlier?.name ?? definition.defaultName?.(args)) as string | undefined;
+  const was = (earlier?.name === chosen ? earlier?.__sless : undefined) as Meta | undefined;
   const ours = generateName(stack, urn, definition.naming);
   const name = chosen ?? ours;
-  const generated = name === ours || (name === previous?.name && previous.__sless.generated) || undefined;
+  const generated = name === ours || was?.generated || undefined;
   const adopted = args.adopt === true || previous?.__sless.adopted || undefined;
   if (args.adopt === true && chosen === undefined)
     refuse("name", `is required with adopt: it says which ${definition.noun} to take over.`);

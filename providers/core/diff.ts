@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../src/problem";
 import { resolveSettings } from "../../src/settings";
-import type { AnyDefinition } from "./definition";
+import type { AnyDefinition, Step } from "./definition";
+import { refuseForeign } from "./ownership";
 import type { Run } from "./run";
 import { describeSite, hasVanished, sameSite } from "./site";
 import type { Inputs, Props, Saved } from "./state";
@@ -53,7 +54,9 @@ export async function diff(
   const changed = changedInputs(definition, saved, inputs);
   const known = changed.filter((key) => isKnown(inputs[key]));
   if (previous && known.length > 0 && isKnown(inputs.site)) {
-    await definition.vet?.(beginStep(run, definition, inputs, "update"), inputs, saved, known, id);
+    const step = beginStep(run, definition, inputs, "update");
+    await definition.vet?.(step, inputs, saved, known, id);
+    if (known.includes("name")) await vetNewName(step, definition, inputs);
   }
   const replaces = changed.filter((key) => definition.replaces?.(key, inputs[key]));
   if (replaces.length > 0) return replace(replaces);
@@ -66,6 +69,13 @@ export async function diff(
   // Given no verdict, the engine compares the inputs itself: then it names what changed, and `replaceOnChanges` works.
   if (previous && all.some((key) => !isDeepStrictEqual(previous[key], inputs[key]))) return {};
   return { changes: all.length > 0 || needsWork(saved) };
+}
+
+/** A replacement deletes first, so a name that cannot be had must be refused before it. */
+async function vetNewName(step: Step<unknown>, definition: AnyDefinition, inputs: Inputs & Props): Promise<void> {
+  if (inputs.adopt || inputs.__sless.generated || !isKnown(definition.key(inputs).split(" "))) return;
+  const live = await definition.find(step, inputs);
+  if (live && !(await definition.isMarked(step, live, inputs))) refuseForeign(definition.noun, inputs);
 }
 
 function replace(replaces: string[]): Diff {

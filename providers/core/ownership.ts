@@ -23,7 +23,11 @@ export async function takeOver(
   if (inputs.__sless.generated || (await isOurs())) {
     return step.say(`recovering the ${noun} "${inputs.name}", which this stack made earlier.`);
   }
-  throw new Problem(`the ${noun} "${inputs.name}" already exists, and nothing shows that this stack made it.`, {
+  refuseForeign(noun, inputs);
+}
+
+export function refuseForeign(noun: string, { name }: Inputs): never {
+  throw new Problem(`the ${noun} "${name}" already exists, and nothing shows that this stack made it.`, {
     next: "Nothing was changed. Choose another name, or set adopt: true to take it over.",
   });
 }

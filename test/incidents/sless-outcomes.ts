@@ -140,7 +140,13 @@ export const slessOutcomes: Record<string, Outcome> = {
   A17: mendedBy(/env\.A is missing/, { "sless:envField": "env" }),
 
   A7: attachedFails(ROUTE, { type: "cron", schedule: "0 0 1 1 *" }, /creating the trigger failed with 400/),
-  A8: attachedFails(JOB, { event: { a: 1 } }, /event is missing/),
+  A8: onFunction(async ({ stack }, name) => {
+    const args = { function: name, event: { a: 1 } };
+    await expect(stack.up(JOB, args)).rejects.toThrow("event is missing");
+    await expect(stack.up(JOB, args)).rejects.toThrow("went without it");
+    stack.config["sless:eventField"] = "event";
+    expect((await stack.up(JOB, { ...args, rerunOn: [1] })).phase).toBe("Succeeded");
+  }),
   A9: attachedFails(JOB, {}, /unknown route/),
   A18: attachedFails(ROUTE, { type: "http" }, /function are required/),
   "job-missing-function": missingFunction(JOB),

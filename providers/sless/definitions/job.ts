@@ -7,7 +7,7 @@ import type { SlessApi } from "../../../src/sless/api";
 import { awaitJob, hasFailed, hasSucceeded, jobFailure, requireRunnable } from "../../../src/sless/jobs";
 import { createObject, deleteObject, differences, readBack } from "../../../src/sless/objects";
 import type { JobSpec, SlessObject } from "../../../src/sless/wire";
-import type { Definition, Result, WriteStep } from "../../core/definition";
+import type { Definition, Result, Step, WriteStep } from "../../core/definition";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
 import { attached, idOf, keyOf, naming, objectName, sless, warnOfLongName } from "./common";
@@ -48,7 +48,8 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   naming,
   timeout: "20m",
   updatedBy: RUN_INPUTS,
-  replaces: (property) => property === "name",
+  // An unknown name may follow from a function that is being replaced, which is no reason to run again.
+  replaces: (property, value) => property === "name" && isKnown(value),
   prepare: warnOfLongName,
   key: (inputs) => keyOf("job", inputs),
 
@@ -58,9 +59,10 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     const live = await find(step, saved);
     if (live || saved.runId === 0 || hasFailed(saved)) return live;
     const { name, runId, message } = saved;
-    return { name, runId, message, function: saved.function, phase: hasSucceeded(saved) ? saved.phase : LOST };
+    const phase = hasSucceeded(saved) ? saved.phase : LOST;
+    return { name, runId, message, phase, function: saved.function, eventJson: JSON.stringify(saved.event) };
   },
-  isMarked: (step, live, inputs) => (inputs.enabled && live.runId === runIdOf(inputs)) || isMarked(step, live, inputs),
+  isMarked: (step, live, inputs) => (inputs.enabled && live.runId === runIdOf(step, inputs)) || isMarked(step, live, inputs),
   isSame,
   compare(_step, live, inputs) {
     const eventJson = isKnown(inputs.event) ? JSON.stringify(inputs.event) : undefined;
@@ -69,12 +71,12 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
 
   async create(step, inputs) {
     if (inputs.enabled) await requireRunnable(step.api, inputs.function);
-    return start(step, inputs, runIdOf(inputs));
+    return start(step, inputs, runIdOf(step, inputs));
   },
 
   async update(step, inputs, live, saved) {
     if (inputs.adopt && !saved) return resultOf(inputs, live);
-    const runId = saved && isSameRun(saved, inputs) ? saved.runId : runIdOf(inputs);
+    const runId = saved && isSameRun(saved, inputs) ? saved.runId : runIdOf(step, inputs);
     const isThisRun = (live.runId ?? 0) === runId && live.function === inputs.function;
     if (isThisRun && live.phase === LOST) {
       throw new Problem(
@@ -83,6 +85,11 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
           next: "Check what it did. To run it again, change rerunOn or use `pulumi up --replace`.",
         },
       );
+    }
+    if (isThisRun && !hasFailed(live) && inputs.event !== undefined && live.eventJson === undefined) {
+      throw new Problem("sless did not keep the event of its last run, so that run went without it.", {
+        next: "Run `pulumi-sless doctor --write` and set what it names. Then change rerunOn to run the job again.",
+      });
     }
     if (isThisRun && !hasFailed(live)) return follow(step, inputs, live);
 
@@ -100,12 +107,12 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   },
 };
 
-/** The run's id is a hash of what it is for, so a run that outlived a crash is known by the next `up`. */
-function runIdOf(inputs: JobInputs): number {
+/** The run's id is a hash of the stack and of what it is for, so a run that outlived a crash is known by the next `up`. */
+function runIdOf({ marker }: Step<SlessApi>, inputs: JobInputs): number {
   if (!inputs.enabled) return 0;
   const sorted = (_key: string, value: unknown): unknown =>
     value?.constructor === Object ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;
-  const text = JSON.stringify([inputs.function, inputs.event, inputs.rerunOn], sorted);
+  const text = JSON.stringify([marker, inputs.function, inputs.event, inputs.rerunOn], sorted);
   return (createHash("sha256").update(text).digest().readUInt32BE() % (2 ** 31 - 1)) + 1;
 }
 

@@ -28,7 +28,7 @@ export const service: Definition<ServiceInputs, WorkloadOutputs, SlessObject, Sl
   update: async (step, inputs, live, saved) => answering(step, inputs, await base.update(step, inputs, live, saved)),
 
   async remove(step, live, saved) {
-    await base.remove(step, live, saved);
+    if ((await base.remove(step, live, saved)) === "kept") return "kept";
     if (saved.probe) await awaitNoRoute(step.api, saved.name, saved.probe);
   },
 };

@@ -74,6 +74,11 @@ export const trigger: Definition<TriggerInputs, object, SlessObject, SlessApi> =
     if (inputs.probe && Object.keys(inputs.probe).length > 0) refuse("probe", 'is only for the type "http".');
     inputs.probe = inputs.revision = undefined;
   },
+  /** A replacement deletes first, so a mistyped function must not take a working URL down. */
+  async vet({ api, run }, inputs, _saved, changed) {
+    const isDeclared = run.isClaimed(keyOf("function", { site: inputs.site, name: inputs.function }));
+    if (changed.includes("function") && !isDeclared) await mustGet(api, "function", inputs.function);
+  },
   key: (inputs) => keyOf("trigger", inputs),
   reserves: ({ type, site, function: name }) =>
     type === "http"

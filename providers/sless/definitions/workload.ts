@@ -19,6 +19,8 @@ export interface WorkloadOutputs {
   revision: string;
   /** Which upload that build was of. Absent from the moment of an upload until it has been built. */
   upload?: string;
+  /** The marker that we gave it, which a later change of the stack's id does not rewrite. */
+  marker?: string;
 }
 
 type Writing = WriteStep<SlessApi, WorkloadOutputs>;
@@ -66,12 +68,17 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       }
       const spec = specOf(step, inputs);
       await createObject(step.api, kind, spec);
-      const outputs = { codeHash: "", phase: "Pending", revision: newRevision() };
+      const outputs = { codeHash: "", phase: "Pending", revision: newRevision(), marker: step.marker };
       step.checkpoint({ id: idOf(inputs), outputs });
       return deploy(step, kind, inputs, await readBack(step.api, kind, spec), source, outputs);
     },
 
     async update(step, inputs, found, saved) {
+      if (saved && !inputs.adopt && isTakenOver(step, found, saved)) {
+        throw new Problem(`the ${kind} "${found.name}" now belongs to another stack.`, {
+          next: "Nothing was changed. Remove it from this program, or set adopt: true to take it back.",
+        });
+      }
       const spec = specOf(step, inputs);
       const codeHolds =
         saved?.codeHash === inputs.codeHash &&
@@ -84,6 +91,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
         codeHash: saved?.codeHash ?? "",
         upload: codeHolds ? saved.upload : undefined,
         revision: newRevision(),
+        marker: found.env?.[OWNER_VARIABLE],
       };
       step.checkpoint({ id: idOf(inputs), outputs });
 
@@ -91,6 +99,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       if (differences(spec, live).length > 0 || !isMarked(step, live)) {
         await step.api.put(kind, spec);
         live = await readBack(step.api, kind, spec);
+        outputs.marker = step.marker;
       }
       if (source) return deploy(step, kind, inputs, live, source, outputs);
       return settle(step, inputs, live.phase === "Ready" ? live : await awaitBuild(step.api, kind, live.name), outputs);
@@ -105,8 +114,10 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       return { values, repair: replaced ? "other code was uploaded to it" : undefined };
     },
 
-    async remove({ api }, _live, { name }) {
-      await deleteObject(api, kind, name);
+    async remove(step, live, saved) {
+      if (!live || !isTakenOver(step, live, saved)) return deleteObject(step.api, kind, saved.name);
+      step.say(`not deleting "${saved.name}", which now belongs to another stack.`);
+      return "kept";
     },
   };
 }
@@ -134,6 +145,10 @@ function settle(step: Writing, inputs: Inputs, live: SlessObject, outputs: Workl
 function specOf({ marker }: Step<SlessApi>, inputs: Inputs & WorkloadInputs): WorkloadSpec {
   const { name, runtime, entrypoint, memoryMb, timeoutSec, env } = inputs;
   return { name, runtime, entrypoint, memoryMb, timeoutSec, env: { ...env, [OWNER_VARIABLE]: marker } };
+}
+
+function isTakenOver({ marker }: Step<SlessApi>, live: SlessObject, saved: WorkloadOutputs): boolean {
+  return ![undefined, marker, saved.marker].includes(live.env?.[OWNER_VARIABLE]);
 }
 
 function statusOf(live: SlessObject): Pick<WorkloadOutputs, "imageRef" | "phase"> {

@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { UNKNOWN } from "../../../providers/core/unknown";
 import { test, type World } from "../../support/direct";
 
 const JOB = "sless.Job seed";
@@ -77,6 +78,13 @@ describe.concurrent("a job", () => {
     await sless.gone("jobs/seed");
     await expect(stack.up(JOB, args)).rejects.toThrow("may or may not have done its work");
     expect((await stack.up(JOB, { ...args, rerunOn: [1] })).phase).toBe("Succeeded");
+  });
+
+  test("of another stack is not taken for ours, though its arguments are the same", async ({ world }) => {
+    const args = { function: await deploy(world), name: "seed" };
+    await world.stack.up(JOB, args);
+    await expect(world.otherStack().up(JOB, args)).rejects.toThrow("already exists");
+    expect(await world.stack.preview(JOB, { ...args, name: UNKNOWN })).toBe("update");
   });
 
   test("that is adopted does not run again", async ({ world }) => {

@@ -179,6 +179,37 @@ describe.concurrent("ownership", () => {
     expect([count("job"), (await sless.call("api")).json]).toEqual([1, "v1"]);
   });
 
+  test("a function that another stack has adopted is neither updated nor deleted", async ({ world }) => {
+    const args = { name: "api", sourceDir: world.code() };
+    await world.stack.up(FN, args);
+    await world.otherStack().up(FN, { ...args, adopt: true });
+    await expect(world.stack.up(FN, { ...args, memoryMb: 64 })).rejects.toThrow("now belongs to another stack");
+    await world.stack.destroy();
+    expect(await world.sless.list("functions")).toMatchObject([{ name: "api", memory_mb: 128 }]);
+  });
+
+  test("a new stack id does not make the stack a stranger to its function", async ({ world }) => {
+    const args = { sourceDir: world.code() };
+    await world.stack.up(FN, args);
+    world.stack.config["sless:stackId"] = "renamed";
+    await world.stack.up(FN, { ...args, timeouts: { delete: "1m" } });
+    await world.stack.destroy();
+    expect(await world.sless.list("functions")).toEqual([]);
+  });
+
+  test("a replacement that could not finish is refused before it deletes", async ({ world: { stack, sless, code } }) => {
+    await sless.deploy("functions/theirs", returning("1"));
+    const { name } = await stack.up(FN, { sourceDir: code() });
+    await stack.up(ROUTE, { function: name, type: "http" });
+    await expect(stack.preview(FN, { sourceDir: code(), name: "theirs" })).rejects.toThrow("already exists");
+    await expect(stack.preview(ROUTE, { function: "typo", type: "http" })).rejects.toThrow('no function "typo"');
+  });
+
+  test("a replacement keeps a name that the program no longer gives", async ({ world: { stack, code } }) => {
+    await stack.up(SERVICE, { name: "shop", sourceDir: code() });
+    expect((await stack.up(SERVICE, { sourceDir: code() }, { replace: true })).name).toBe("shop");
+  });
+
   test("a dying function is waited out, not adopted", async () => {
     await using world = await startWorld({ id: "slow", lag: { finalizerMs: 2000 } });
     await world.sless.deploy("functions/api", returning("1"));
