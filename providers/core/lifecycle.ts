@@ -60,6 +60,7 @@ async function write(
   timeout: "create" | "update",
   work: (step: WriteStep<unknown, object>) => Promise<Result<object>>,
 ): Promise<Written> {
+  run.noteReached(inputs.__sless);
   let progress: Result<object> | undefined;
   const checkpoint = (result: Result<object>): void => {
     const clash = claim(run, definition, inputs, result.id);
@@ -99,7 +100,8 @@ export async function read(
 
 export async function remove(run: Run, definition: AnyDefinition, id: string, saved: Saved<Props>): Promise<void> {
   const successor = run.successor(saved.__sless, definition.key(saved, id));
-  if (successor) {
+  // One that has only been checked is this resource itself, under an alias and `--replace`. Where data is at stake, we do not rely on that.
+  if (successor && (run.wasReached(successor) || !definition.replaces)) {
     return speaker(run, saved.__sless)(`not deleting "${saved.name}", which is now ${labelOf(successor)}.`);
   }
   if (await hasVanished(definition.cloud, saved.site, resolveSettings(run.sources))) return;

@@ -19,6 +19,7 @@ export class Run {
   private readonly holders = new Map<string, Meta>();
   private readonly claimsByUrn = new Map<string, Claim[]>();
   private readonly renamed = new Map<string, string>();
+  private readonly reached = new Set<string>();
   private readonly previous = new Map<string, Props>();
   private readonly recollections = new Map<string, Recollection>();
 
@@ -43,17 +44,23 @@ export class Run {
     return this.holders.has(key);
   }
 
-  /** Whether the program declares an object of this name that has no id yet. */
-  willCreate(name: string): boolean {
-    return [...this.claimsByUrn.values()].some(
-      ([byName, byId]) => byName?.key === byId?.key && byName?.key.endsWith(` ${name.toLowerCase()}`),
-    );
+  claims(): string[] {
+    return [...this.holders.keys()];
   }
 
   /** The other resource that now stands for a saved resource's object, as after a rename without an alias. */
   successor({ urn }: Meta, key: string): Meta | undefined {
     const holder = this.holders.get(key);
     return holder && holder.urn !== (this.renamed.get(urn) ?? urn) ? holder : undefined;
+  }
+
+  /** The engine has gone past checking this resource: it has compared it or begun to write it. */
+  noteReached({ urn }: Meta): void {
+    this.reached.add(urn);
+  }
+
+  wasReached({ urn }: Meta): boolean {
+    return this.reached.has(urn);
   }
 
   noteChecked({ urn }: Meta, previousInputs: Props): void {
@@ -68,6 +75,7 @@ export class Run {
   /** Outputs keep the URN of their last update, which an alias may have changed since. */
   noteSame(saved: Saved, inputs: Inputs): void {
     this.renamed.set(saved.__sless.urn, inputs.__sless.urn);
+    this.noteReached(inputs.__sless);
   }
 
   remember(key: string, recollection: Recollection): void {

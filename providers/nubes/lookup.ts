@@ -52,7 +52,7 @@ const TYPE = "nubes.Lookup";
 class Lookup extends pulumi.CustomResource {
   declare readonly found: pulumi.Output<unknown>;
 
-  constructor(name: string, query: { call: string }) {
+  constructor(name: string, query: { call: string; preview?: boolean }) {
     const additionalSecretOutputs = query.call === "getInstance" ? ["found"] : [];
     super(
       typeToken(TYPE),
@@ -69,7 +69,8 @@ function lookUp<T>(call: string, args: GetInstanceArgs): pulumi.Output<T> {
   const made = lookups.current;
   return pulumi.output(args ?? {}).apply((query) => {
     const name = [call, query.serviceId, query.name, query.id, query.endpoint].filter(Boolean).join(" ");
-    if (!made.has(name)) made.set(name, new Lookup(name, { ...query, call }));
+    if (!made.has(name))
+      made.set(name, new Lookup(name, { ...query, call, preview: pulumi.runtime.isDryRun() || undefined }));
     return made.get(name)!.found as pulumi.Output<T>;
   });
 }

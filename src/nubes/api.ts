@@ -3,8 +3,8 @@ import { NotYet } from "../http/deadline";
 import { backoff } from "../http/schedule";
 import { isHtml, isSuccess, isUncertain, type Reply } from "../http/send";
 import { Problem } from "../problem";
-import { WAITS } from "./assumptions";
-import { type CallOptions, quote, Transport, whenSafeToRepeat } from "./transport";
+import { TEXTS, WAITS } from "./assumptions";
+import { type CallOptions, quote, Transport, whenRefusedUnseen, whenSafeToRepeat } from "./transport";
 import * as wire from "./wire";
 
 const PAGE_SIZE = 100;
@@ -92,7 +92,11 @@ export class NubesApi extends Transport {
 
   /** Never safe to repeat without reading the operation. */
   postRun(operationUid: string): Promise<Reply> {
-    return this.call(`/instanceOperations/${operationUid}/run`, { body: {} });
+    const patience: CallOptions["patience"] = (reply) =>
+      isUncertain(reply) || (reply.status === 408 && !TEXTS.signInTimeout.test(reply.text))
+        ? 0
+        : whenRefusedUnseen(reply);
+    return this.call(`/instanceOperations/${operationUid}/run`, { body: {}, patience });
   }
 
   /** Undefined if Nubes does not have it, as may happen once its instance is deleted. */

@@ -13,6 +13,10 @@ export const WAITS = {
   submitMs: 6000,
   /** How far an instance's state may lag behind the end of an operation. */
   settleMs: 5000,
+  /** The same after a success, where a second operation would be the greater harm. */
+  settleAfterSuccessMs: 15_000,
+  /** A lock that lasts longer than this may be somebody's operation, which changes the instance. */
+  recheckMs: 1500,
   /** How far the vault may lag behind the list of users. */
   vaultMs: 120_000,
   /** How long busy flags are believed when the last operation is only somebody's draft. */
@@ -28,6 +32,8 @@ export const MAX_ATTEMPTS = 6;
 export const TEXTS = {
   locked: /concurrent operations|started operation on this instance/i,
   badToken: /401 Unauthorized|token signature is invalid/i,
+  /** Only this 408 is known to come before any work. */
+  signInTimeout: /IAM URL|idpResponse/,
   nameTaken: /not unique/i,
   duplicate: /уже существует|already exist|duplicate/i,
   /** Two writers met in the vault, or the orchestrator was not ready. Its "404" is no missing object. */

@@ -5,7 +5,8 @@ import { isSuccess } from "../http/send";
 import { Problem } from "../problem";
 import { createdId, type NubesApi } from "./api";
 import { TEXTS } from "./assumptions";
-import { change, gone } from "./change";
+import { type Change, change } from "./change";
+import { gone } from "./idle";
 import type { Values } from "./operation";
 import { fill } from "./params";
 import { quote, whenSafeToRepeat } from "./transport";
@@ -85,39 +86,43 @@ export async function mustGetInstance(api: NubesApi, uid: string): Promise<Insta
   return (await api.getInstance(uid)) ?? gone({ uid });
 }
 
+type Guard = Change<unknown>["guard"];
+
 function reach(
   api: NubesApi,
   instance: Instance,
-  operation: string,
   status: string,
-  values?: Values,
+  plan: Omit<Change<Instance>, "effect">,
 ): Promise<Instance> {
-  return change(api, instance, {
-    operation,
-    values: values && (() => values),
-    effect: (now) => (now.status === status ? now : undefined),
-  });
+  return change(api, instance, { ...plan, effect: (now) => (now.status === status ? now : undefined) });
 }
 
 export function createInstance(api: NubesApi, shell: Instance, values: Values): Promise<Instance> {
-  return reach(api, shell, "create", "running", values);
+  return reach(api, shell, "running", { operation: "create", values: () => values });
 }
 
 export function resume(api: NubesApi, instance: Instance): Promise<Instance> {
-  return reach(api, instance, "resume", "running");
+  return reach(api, instance, "running", { operation: "resume" });
 }
 
-export function suspend(api: NubesApi, instance: Instance): Promise<Instance> {
-  return reach(api, instance, "suspend", "suspended");
+export function suspend(api: NubesApi, instance: Instance, guard: Guard): Promise<Instance> {
+  return reach(api, instance, "suspended", { operation: "suspend", guard });
 }
 
-export async function deleteInstance(api: NubesApi, instance: Instance, deleteBackups: boolean): Promise<void> {
+export async function deleteInstance(
+  api: NubesApi,
+  instance: Instance,
+  deleteBackups: boolean,
+  guard: Guard,
+): Promise<void> {
   // A suspended instance is not offered `delete`.
+  if (instance.status === "suspended") await guard?.(instance);
   const running = instance.status === "suspended" ? await resume(api, instance) : instance;
   await change(api, running, {
     operation: "delete",
     // Left unsent, this parameter takes the backups too.
     values: () => (form) => fill(form, [{ deleteS3Bucket: deleteBackups }]),
+    guard,
     effect: () => undefined,
     ifGone: true,
   });

@@ -13,7 +13,7 @@ export interface Login extends User {
   password: string;
 }
 
-/** `existed` is set when Nubes called it a duplicate: somebody made it after we looked. */
+/** `existed` is set when no operation of this step can have made it: somebody did after we looked. */
 export type Created<T> = T & { existed: boolean };
 
 const isDuplicate = (operation?: Operation): boolean => TEXTS.duplicate.test(operation?.errorLog ?? "");
@@ -36,7 +36,7 @@ export async function createUser(api: NubesApi, instance: Instance, wanted: Requ
         // Listed before any operation of ours, it has just been made by one that a killed run started.
         const isMade = last ? last.phase === "succeeded" : users !== undefined;
         const password = await (isMade ? awaitPassword : readPassword)(api, now, user.name);
-        return password ? { ...user, password, existed: !last || isDuplicate(last) } : undefined;
+        return password ? { ...user, password } : undefined;
       },
     });
   } catch (error) {
@@ -63,14 +63,28 @@ export function createDatabase(
     effect(now, last) {
       const databases = databasesOf(now);
       const trusted = last?.phase === "succeeded" || isDuplicate(last) ? wanted : undefined;
-      const database = databases ? named(databases, wanted.name) : trusted;
-      return database && { ...database, existed: !last || isDuplicate(last) };
+      return databases ? named(databases, wanted.name) : trusted;
     },
   });
 }
 
 /** A ghost is a member that Nubes calls a duplicate and does not list. `reconcile` may bring it back, or clear it. */
-async function createMember<T>(api: NubesApi, instance: Instance, noun: string, plan: Change<T>): Promise<T> {
+async function createMember<T extends object>(
+  api: NubesApi,
+  instance: Instance,
+  noun: string,
+  member: Change<T>,
+): Promise<Created<T>> {
+  let existed = true;
+  const plan: Change<Created<T>> = {
+    ...member,
+    ifGone: undefined,
+    async effect(now, last) {
+      if (last && last.phase !== "not submitted" && !isDuplicate(last)) existed = false;
+      const found = await member.effect(now, last);
+      return found && { ...found, existed };
+    },
+  };
   const isGhost = (error: unknown): error is ChangeFailed =>
     error instanceof ChangeFailed && TEXTS.duplicate.test(error.errorLog);
   try {

@@ -11,13 +11,15 @@ import type { Instance, Operation, Param } from "./wire";
 /** Fills in an operation's form. It may refuse, before anything is drafted where the catalogue allows. */
 export type Values = (form: Param[]) => Map<Param, string>;
 
+/** `recheck` is called before each try that follows a long wait, and may throw to give the draft up. */
 export async function runOperation(
   api: NubesApi,
   instance: Instance,
   name: string,
   values?: Values,
+  recheck?: () => Promise<void>,
 ): Promise<Operation> {
-  const uid = await submit(api, instance, name, () => draft(api, instance, name, values));
+  const uid = await submit(api, instance, name, () => draft(api, instance, name, values), recheck);
   const look = async (waitedMs: number): Promise<Operation | NotYet> => {
     const operation = await api.getOperation(uid);
     if (!operation && waitedMs > WAITS.submitMs)
@@ -45,17 +47,24 @@ async function draft(api: NubesApi, instance: Instance, name: string, values?: V
 const isLocked = (reply: Reply): boolean => reply.status === 422 && TEXTS.locked.test(reply.text);
 
 /** Gets a draft under way, through the instance's lock and through replies that do not say what happened. */
-function submit(api: NubesApi, instance: Instance, name: string, newDraft: () => Promise<string>): Promise<string> {
+function submit(
+  api: NubesApi,
+  instance: Instance,
+  name: string,
+  newDraft: () => Promise<string>,
+  recheck?: () => Promise<void>,
+): Promise<string> {
   let current: { uid: string; sinceMs: number; wasRefused: boolean } | undefined;
   let doubts = 0;
 
   const attempt = async (waitedMs: number): Promise<string | NotYet> => {
+    if (waitedMs > WAITS.recheckMs) await recheck?.();
     current ??= { uid: await newDraft(), sinceMs: waitedMs, wasRefused: false };
     const { uid, sinceMs, wasRefused } = current;
     const reply = await api.postRun(uid);
     if (isSuccess(reply)) return uid;
 
-    const inDoubt = isUncertain(reply) && !TEXTS.invalidJson.test(reply.text);
+    const inDoubt = (isUncertain(reply) || reply.status === 408) && !TEXTS.invalidJson.test(reply.text);
     const mayPass = inDoubt || isLocked(reply) || reply.status === 424;
     const refusal = api.refusal(`${name} on instance "${instance.name}" (operation ${uid})`, reply);
     if (!mayPass && !wasRefused) throw refusal;

@@ -75,6 +75,14 @@ export async function readPassword(api: NubesApi, instance: Instance, user: stri
   return password;
 }
 
+/** A database needs an owner, so an instance with no login at all holds none. */
+export async function hasLogins(api: NubesApi, instance: Instance): Promise<boolean> {
+  return Boolean(
+    usersOf(instance)?.length ??
+    JSON.stringify((await api.getSecret(instance.uid, "users")) ?? "").includes("password"),
+  );
+}
+
 /** Unwraps only where the user is not found, since a user may be called "data". */
 export function passwordIn(secret: unknown, user: string): string | undefined {
   if (typeof secret === "string") return passwordIn(parseJson(secret), user);

@@ -103,7 +103,7 @@ export const nubesOutcomes: Record<string, Outcome> = {
     ["value", "secret", "data", "record", "lone-key"].map((key) => `vault-in-${key}`),
     oneUser("data"),
   ),
-  ...each(["vault-as-json-string", "vault-users-missing", "M9-reconcile-cures"], oneUser()),
+  ...each(["vault-as-json-string", "vault-users-missing", "M9-reconcile-cures"], oneUser("app")),
   "names-lower-cased": oneUser("Reports"),
   ...each(["host-in-internal-connect", "host-nested"], hostIs(/^127\.0\.0\.1$/)),
   "host-cut-off": hostIs(/\.svc\.k8s-3-sandbox-nubes-ru$/),

@@ -4,7 +4,7 @@ import { mustGetInstance } from "../../../src/nubes/instances";
 import { Problem } from "../../../src/problem";
 import { oneOf, wholeNumber } from "../../core/arguments";
 import { bend } from "../../core/naming";
-import { instanceId } from "./common";
+import { instanceId, refuseChanges } from "./common";
 import { instanceOf } from "./instance";
 import type { InstanceInputs } from "./instance-kind";
 
@@ -51,6 +51,13 @@ export const bucket = instanceOf<BucketInputs, { endpoint?: string }>({
         .map((key) => [CODES[key] ?? key, inputs[key]]),
     ),
   argumentFor: ([code]) => Object.keys(CODES).find((key) => CODES[key] === code) ?? code!,
+
+  // Leaving an option out asks for its default: a bucket that stayed public without a word would be worse than an error.
+  vet(inputs, saved) {
+    const isDropped = (key: keyof BucketInputs): boolean =>
+      inputs[key] === undefined && Boolean(saved[key]) && saved[key] !== "HOT";
+    refuseChanges("bucket", options.keyof().options.filter(isDropped));
+  },
 
   outputName: ({ name }) => name,
   pending: {},

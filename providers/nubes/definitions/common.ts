@@ -64,8 +64,9 @@ export function refuseChanges(noun: string, properties: string[]): void {
   );
 }
 
+/** A generated name follows from the URN and the stack, and once the state is gone nothing recalls an earlier one. */
 export function howToRecover(provablyOurs: boolean | undefined): string {
   return provablyOurs
-    ? "A later `pulumi up` takes it back."
+    ? "A later `pulumi up` takes it back; if the resource or the stack has been renamed since its creation, set that `name` first."
     : "To take it back, a later `pulumi up` needs adopt: true.";
 }

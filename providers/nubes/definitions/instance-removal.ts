@@ -1,6 +1,8 @@
 import type { NubesApi } from "../../../src/nubes/api";
-import { awaitIdle } from "../../../src/nubes/change";
+import { SERVICES } from "../../../src/nubes/assumptions";
+import { awaitIdle } from "../../../src/nubes/idle";
 import { carriesMarker, deleteInstance, suspend } from "../../../src/nubes/instances";
+import { databasesOf, hasLogins } from "../../../src/nubes/outputs";
 import type { Instance } from "../../../src/nubes/wire";
 import { Problem } from "../../../src/problem";
 import type { Step } from "../../core/definition";
@@ -29,36 +31,47 @@ export async function removeInstance(
   if (instance.isShell)
     return kept(`left ${it}, which was never created: only the Nubes console can remove such a shell.`);
 
-  const databases = databasesOn(step, instance).map(({ name }) => name);
   if (saved.onDelete === "delete") {
-    refuseHolding(
-      it,
-      "deleted",
-      databases,
-      'Give each onDelete: "delete" and run `pulumi up`, or give the instance onDelete: "suspend".',
-    );
-    return deleteInstance(step.api, instance, saved.deleteBackups ?? false);
+    return deleteInstance(step.api, instance, saved.deleteBackups ?? false, (now) => requireEmpty(step, now));
   }
-
   if (instance.status !== "suspended") {
     if (!instance.operations.suspend) return kept(`kept ${it} as it is, since Nubes does not offer to suspend it.`);
-    const isOurs = (name: string): boolean => {
-      const key = memberKey("database", instance.uid, name);
-      return step.run.recall(key) !== undefined || step.run.isClaimed(key) || wasGeneratedBy(saved.__sless.stack, name);
-    };
-    refuseHolding(
-      it,
-      "suspended",
-      databases.filter((name) => !isOurs(name)),
-      'They are not in this stack\'s state. Destroy the stacks that use them with onDelete: "delete"; or give the instance ' +
-        'onDelete: "retain". If they are this stack\'s own, run `pulumi up` to take them back, then destroy again.',
-    );
-    await suspend(step.api, instance);
+    await suspend(step.api, instance, (now) => requireOnlyOurs(step, now, saved.__sless.stack));
   }
   return kept(`suspended ${it}, with its data. Nubes may purge a suspended instance after 14 days.`);
 }
 
-function refuseHolding(it: string, verb: string, databases: string[], next: string): void {
+async function requireEmpty(step: Step<NubesApi>, instance: Instance): Promise<void> {
+  const names = databasesOn(step, instance).map(({ name }) => name);
+  const next = 'Give each onDelete: "delete" and run `pulumi up`, or give the instance onDelete: "suspend".';
+  refuseHolding(instance, "deleted", names, next);
+  if (instance.serviceId === SERVICES.postgres && !databasesOf(instance) && (await hasLogins(step.api, instance))) {
+    throw new Problem(
+      `the instance "${instance.name}" was not deleted: it has users, and does not list its databases.`,
+      {
+        next: 'Run `reconcile` on it in the Nubes console, or delete it there; or give it onDelete: "suspend".',
+      },
+    );
+  }
+}
+
+function requireOnlyOurs(step: Step<NubesApi>, instance: Instance, stack: string): void {
+  const isOurs = (name: string): boolean => {
+    const key = memberKey("database", instance.uid, name);
+    return step.run.recall(key) !== undefined || step.run.isClaimed(key) || wasGeneratedBy(stack, name);
+  };
+  refuseHolding(
+    instance,
+    "suspended",
+    databasesOn(step, instance).flatMap(({ name }) => (isOurs(name) ? [] : [name])),
+    'They are not in this stack\'s state. Destroy the stacks that use them with onDelete: "delete"; or give the instance ' +
+      'onDelete: "retain". If they are this stack\'s own, run `pulumi up` to take them back, then destroy again.',
+  );
+}
+
+function refuseHolding({ name }: Instance, verb: string, databases: string[], next: string): void {
   if (databases.length === 0) return;
-  throw new Problem(`${it} was not ${verb}, because it holds the databases ${databases.join(", ")}.`, { next });
+  throw new Problem(`the instance "${name}" was not ${verb}, because it holds the databases ${databases.join(", ")}.`, {
+    next,
+  });
 }

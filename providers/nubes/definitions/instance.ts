@@ -1,7 +1,5 @@
-import { NotYet } from "../../../src/http/deadline";
-import { operationSchedule } from "../../../src/http/schedule";
 import type { NubesApi } from "../../../src/nubes/api";
-import { awaitIdle, gone } from "../../../src/nubes/change";
+import { awaitSettled, gone } from "../../../src/nubes/idle";
 import { carriesMarker, findInstance, mustGetInstance, register, resume } from "../../../src/nubes/instances";
 import { exclusively } from "../../../src/nubes/queue";
 import type { Instance } from "../../../src/nubes/wire";
@@ -36,6 +34,7 @@ export function instanceOf<I extends InstanceInputs, O>(
   ): Promise<Result<Outputs<O>>> {
     const { api } = step;
     let instance = await awaitSettled(api, found);
+    if (instance.isDeleted) gone(instance);
     let sent = Plan.sentBy(kind, instance, saved);
     // An instance that cannot be made to match stays out of state.
     if (!instance.isShell) await new Plan(kind, api, instance, inputs, sent).changes();
@@ -68,11 +67,14 @@ export function instanceOf<I extends InstanceInputs, O>(
     },
 
     async vet({ api }, inputs, saved, changed, id) {
-      refuseChanges(
-        kind.noun,
-        changed.filter((key) => identity.includes(key)),
-      );
       const live = await api.getInstance(id);
+      const fixed = changed.filter((key) => identity.includes(key));
+      if (live?.isShell && fixed.length > 0) {
+        throw new Problem(`${fixed.join(", ")} cannot change, even though "${live.name}" was never created.`, {
+          next: "Give the resource another name in the program too. The shell stays until you remove it in the Nubes console.",
+        });
+      }
+      refuseChanges(kind.noun, fixed);
       if (!live || live.isShell) return;
       kind.vet?.(inputs, saved, live);
       await new Plan(kind, api, live, defined(knownOr(inputs, saved)), Plan.sentBy(kind, live, saved)).changes();
@@ -113,18 +115,4 @@ export function instanceOf<I extends InstanceInputs, O>(
     remove: async (step, live, saved) =>
       live && exclusively(step.api, live.uid, () => removeInstance(step, kind.noun, live, saved)),
   };
-}
-
-/** Waits out an operation that is under way, and any status that we do not know. */
-function awaitSettled(api: NubesApi, found: Instance): Promise<Instance> {
-  let next: Instance | undefined = found;
-  const look = async (): Promise<Instance | NotYet> => {
-    const instance = await awaitIdle(api, next ?? (await mustGetInstance(api, found.uid)));
-    next = undefined;
-    if (instance.isDeleted)
-      throw new Problem(`"${found.name}" was deleted meanwhile.`, { next: "Run `pulumi up --refresh`." });
-    if (instance.isShell || ["running", "suspended"].includes(instance.status)) return instance;
-    return new NotYet(`its status is "${instance.status}"`, { next: "Look at it in the Nubes console." });
-  };
-  return api.deadline.until(`instance "${found.name}" to settle`, look, operationSchedule);
 }

@@ -12,7 +12,7 @@ import type { Lookup } from "../../core/provider";
 import { endpointOf } from "../../core/site";
 import { defined } from "../../core/state";
 import { speaker } from "../../core/step";
-import { instanceId, nubes, TIMEOUT } from "./common";
+import { instanceId, instanceKey, nubes, TIMEOUT } from "./common";
 import { reachable } from "./postgres";
 
 const querySchema = z
@@ -22,6 +22,7 @@ const querySchema = z
     id: instanceId.optional(),
     serviceId: z.int().positive().optional(),
     endpoint: z.string().optional(),
+    preview: z.boolean().optional(),
   })
   .refine(({ name, id }) => (name === undefined) !== (id === undefined), "give either name or id.");
 
@@ -45,8 +46,11 @@ export const lookup: Lookup = {
     if (instance && !instance.isShell && instance.serviceId === (serviceId ?? instance.serviceId)) {
       return defined({ ...saved, found: await describe(api, query.call, instance) });
     }
-    // A preview knows the name of an instance that this stack is yet to make. With no result, the output is unknown.
-    if (query.name && run.willCreate(query.name)) return saved;
+    // A preview knows the name of an instance that this stack is yet to make or finish. With no result, the output is unknown.
+    const isDeclared = instance
+      ? run.isClaimed(instanceKey(instance.uid))
+      : run.claims().some((key) => / service \d+ (.*)/.exec(key)?.[1] === query.name?.toLowerCase());
+    if (query.preview && isDeclared && (instance ? instance.isShell : query.name)) return saved;
     const what = query.call === "getPostgres" ? "PostgreSQL instance" : "instance";
     throw new Problem(`there is no ${what} "${query.name ?? query.id}" at ${api.endpoint}.`, {
       next: "Check its name or id, and that the token is of the account that owns it.",

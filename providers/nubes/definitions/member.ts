@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { NubesApi } from "../../../src/nubes/api";
 import { SERVICES } from "../../../src/nubes/assumptions";
-import { awaitIdle, gone } from "../../../src/nubes/change";
+import { awaitIdle, gone } from "../../../src/nubes/idle";
 import { carriesMarker, resume } from "../../../src/nubes/instances";
 import { type Database, databasesOf, named } from "../../../src/nubes/outputs";
 import { exclusively } from "../../../src/nubes/queue";
@@ -46,6 +46,12 @@ export function member(noun: Noun): Pick<Definition<MemberInputs, unknown, unkno
   };
 }
 
+const MIN_LENGTH = { user: 2, database: 1 };
+
+export function isCreatable(noun: Noun, name: string): boolean {
+  return /^[A-Za-z0-9]{1,62}$/.test(name) && name.length >= MIN_LENGTH[noun];
+}
+
 /** Only a new name must follow today's rules: Terraform made names with underscores, and those stay usable. */
 export function checkNewName(
   { inputs, previous, refuse }: Draft<unknown, NubesApi>,
@@ -58,10 +64,12 @@ export function checkNewName(
   const plain = bend(name, namingOf(noun), 62);
   const suggestion = `Try "${isReserved(plain) || plain.length < 2 ? plain + namingOf(noun).fallback : plain}".`;
   if (isReserved(name)) return refuse("name", `is reserved by Nubes. ${suggestion}`);
-  const minLength = noun === "user" ? 2 : 1;
-  if (!inputs.adopt && !(/^[A-Za-z0-9]{1,62}$/.test(name) && name.length >= minLength)) {
+  if (!inputs.adopt && !isCreatable(noun, name)) {
     const why = name.includes("_") ? " With an underscore, Nubes has been seen to fail after minutes." : "";
-    refuse("name", `must have ${minLength} to 62 Latin letters and digits, and nothing else.${why} ${suggestion}`);
+    refuse(
+      "name",
+      `must have ${MIN_LENGTH[noun]} to 62 Latin letters and digits, and nothing else.${why} ${suggestion}`,
+    );
   }
 }
 

@@ -17,6 +17,7 @@ import {
   databasesOn,
   hostOf,
   idOf,
+  isCreatable,
   keptAsleep,
   member,
   type MemberInputs,
@@ -106,6 +107,11 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
     const name = live?.name ?? saved.name;
     const owned = databasesOn(step, found).filter(({ owner }) => owner && sameName(owner, name));
     if (live && owned.length > 0) return keptAsOwner(step, name, owned.map((database) => database.name).join(", "));
+
+    if (live && step.run.isClaimed(user.key(saved)) && !isCreatable("user", name)) {
+      step.say(`not replacing the user "${name}": Nubes would no longer create one of that name.`);
+      return "kept";
+    }
 
     const instance = await awake(step, found);
     if (!instance) return keptAsleep(step, "user", name);

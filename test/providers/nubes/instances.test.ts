@@ -173,6 +173,12 @@ describe.concurrent("destroy", () => {
     cloud.control.inject("create-fails");
     await expect(stack.up(BOX, box({}, { onDelete: "delete" }))).rejects.toThrow("failed");
     const { id } = stack.state.get(BOX)!;
+    await expect(stack.preview(BOX, box({}, { name: "other" }))).rejects.toThrow("another name in the program too");
+    await stack.command(async () => {
+      await stack.preview(BOX, box());
+      expect(await stack.lookUp({ call: "getInstance", id, preview: true })).toBeUndefined();
+      await expect(stack.lookUp({ call: "getInstance", id })).rejects.toThrow("there is no instance");
+    });
     await stack.destroy();
     expect(stack.printed).toContain("never created");
     expect(await stack.up(BOX, box({ image: "debian-12" }))).toMatchObject({ id, status: "running" });
@@ -253,6 +259,8 @@ describe.concurrent("buckets", () => {
       readAll: "true",
     });
     await expect(stack.preview(BUCKET, { ...args, readAll: false })).rejects.toThrow("readAll cannot change");
+
+    await expect(stack.preview(BUCKET, { ...args, readAll: undefined })).rejects.toThrow("readAll cannot change");
 
     await stack.destroy(BUCKET);
     expect((await stack.up(BUCKET, { ...args, onDelete: "delete" })).id).toBe(first.id);

@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
 import { startWorld, test, type World } from "../../support/direct";
+import { until } from "../../support/raw-nubes";
 
 const PG = "nubes.Postgres pg";
 const USER = "nubes.PostgresUser app";
@@ -117,6 +118,65 @@ describe.concurrent("data", () => {
     const { name } = await guest.up(DB, { instanceId, owner: (await guest.up(USER, { instanceId })).name });
     await expect(world.stack.destroy()).rejects.toThrow(`was not suspended, because it holds the databases ${name}.`);
     expect(world.held(instanceId).status).toBe("running");
+  });
+
+  test("an instance that does not list its databases is not deleted while it has users", async () => {
+    await using world = await startWorld("lists-absent");
+    const { instanceId } = await deploy(world, { pg: { onDelete: "delete" } });
+    await world.stack.destroy(DB, USER);
+    await expect(world.stack.destroy()).rejects.toThrow("does not list its databases");
+    expect(world.held(instanceId).status).toBe("running");
+  });
+
+  test("what happens while the lock holds an operation up is seen before it runs", async ({ world }) => {
+    const { stack, cloud, held } = world;
+    const { id } = await stack.up(PG, { onDelete: "delete" });
+    const whileLocked = async (work: () => Promise<unknown>, meanwhile: () => unknown) => {
+      const reply = { status: 422, body: { TITLE: "Concurrent operations are not supported" } };
+      cloud.control.inject({ id: "locked", intercept: [{ api: "nubes", path: /\/run$/, times: Infinity, reply }] });
+      const from = cloud.requests.length;
+      const [, result] = await Promise.all([
+        (async () => {
+          await until(() => cloud.requests.slice(from).some(({ status }) => status === 422));
+          await meanwhile();
+          const seen = cloud.requests.length;
+          await until(() => cloud.requests.slice(seen).some(({ path }) => path.endsWith(id)));
+          cloud.control.clearFaults();
+        })(),
+        work().catch((error) => error),
+      ]);
+      return result;
+    };
+
+    await whileLocked(
+      () => stack.up(PG, { onDelete: "delete", cpuMillis: 900 }),
+      () => cloud.control.nubes.growDisk(id, 30),
+    );
+    expect(held(id).params.clusterConfiguration).toMatchObject({ cpu: 900, disk: 30 });
+    await cloud.control.nubes.seedUser(id, "guest");
+    const error = await whileLocked(
+      () => stack.destroy(),
+      () => cloud.control.nubes.seedDatabase(id, "theirs", "guest"),
+    );
+    expect([error.message, held(id).status]).toEqual([
+      expect.stringContaining("holds the databases theirs"),
+      "running",
+    ]);
+  });
+
+  test("a 408 that is not the sign-in service's does not make `run` repeat", async ({ world }) => {
+    const { uid: instanceId } = await world.cloud.control.nubes.seed({ name: "pg" });
+    const reply = { status: 408, body: "Request Timeout" };
+    world.cloud.control.inject({ id: "late", intercept: [{ api: "nubes", path: /\/run$/, afterEffect: true, reply }] });
+    const requests = await world.requestsOf(() => world.stack.up(USER, { instanceId }));
+    expect(requests.filter((request) => request.endsWith("/run"))).toHaveLength(1);
+  });
+
+  test("a user is not replaced if Nubes would refuse its name", async ({ world: { stack, cloud, operations } }) => {
+    const { uid: instanceId } = await cloud.control.nubes.seed({ name: "pg", users: { tf_reader: "app_user" } });
+    const args = { instanceId, name: "tf_reader", adopt: true };
+    const { password } = await stack.up(USER, args);
+    expect([(await stack.up(USER, args, { replace: true })).password, operations(instanceId)]).toEqual([password, []]);
   });
 
   test("a destroy that was cut short still suspends, over a database with a generated name", async ({ world }) => {
