@@ -1,6 +1,10 @@
 import { CommandError, LocalWorkspace, type PulumiFn, Stack } from "@pulumi/pulumi/automation";
+import { Mutex } from "async-mutex";
 import { PulumiError } from "./pulumi";
 import type { Workspace } from "./workspace";
+
+/** The SDK catches a program's errors with handlers on the whole process, so one's failure would fail all that run. */
+const turns = new Mutex();
 
 /** Deploys a program that runs in this process. The Automation API serves it to the engine. */
 export async function upInline(
@@ -19,13 +23,15 @@ export async function upInline(
     onOutput?.(text);
   };
   try {
-    await stack.up({
-      program: (async () => program()) as PulumiFn,
-      color: "never",
-      suppressProgress: true,
-      onOutput: collect,
-      onError: collect,
-    });
+    await turns.runExclusive(() =>
+      stack.up({
+        program: (async () => program()) as PulumiFn,
+        color: "never",
+        suppressProgress: true,
+        onOutput: collect,
+        onError: collect,
+      }),
+    );
   } catch (error) {
     // The Automation API's own message has the output twice, among its internals.
     if (error instanceof CommandError && output) throw new PulumiError("pulumi up failed.", output.trim(), !!onOutput);
