@@ -1,12 +1,22 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const unit = "test/**/*.unit.test.ts";
 
 /** The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage. */
 const env = { GOGC: "800" };
 
+/** With no record of a run, vitest starts the biggest files first. These are small, and would be left running alone. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isLong = (file: TestSpecification) => Number(/(faults|install|examples)\.test\.ts$/.test(file.moduleId));
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongestFirst },
     maxWorkers: 4,
     maxConcurrency: 8,
     projects: [
