@@ -111,7 +111,7 @@ function refuseUnloadable(name: string, reply: Reply): void {
   throw new Problem(`"${name}" has no pod that answers: its handler does not load.`, {
     said: `It printed: ${Buffer.from(output, "base64").toString().trim() || "nothing"}`,
     fromUserCode: true,
-    next: "Correct the code, its entrypoint or its dependencies.",
+    next: "Correct the code, its dependencies or its entrypoint (operators before v0.1.50 ignore a service's).",
   });
 }
 
