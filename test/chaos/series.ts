@@ -9,6 +9,7 @@ import { type Dice, diceOf } from "./dice";
 import { drawFaults, FAILING, onWrite, slowWork } from "./faults";
 import { filesOf, PROGRAM, SECRET } from "./program";
 import { changeStack, firstStack, type Stack, writesFor } from "./stack";
+import { restoreTornState } from "./restore";
 
 type Command = "up" | "destroy";
 
@@ -111,6 +112,7 @@ class Series {
       const { all, exitCode, signal } = await this.run.ended;
       this.output += `$ pulumi ${round.command} ${flags.join(" ")}\n${all}\n`;
       if (exitCode === 0) return;
+      restoreTornState(this.project);
       this.checkSecrets();
 
       if (signal === "SIGKILL") {
