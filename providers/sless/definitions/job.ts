@@ -62,7 +62,8 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     const phase = hasSucceeded(saved) ? saved.phase : LOST;
     return { name, runId, message, phase, function: saved.function, eventJson: JSON.stringify(saved.event) };
   },
-  isMarked: (step, live, inputs) => (inputs.enabled && live.runId === runIdOf(step, inputs)) || isMarked(step, live, inputs),
+  isMarked: (step, live, inputs) =>
+    (inputs.enabled && live.runId === runIdOf(step, inputs)) || isMarked(step, live, inputs),
   isSame,
   compare(_step, live, inputs) {
     const eventJson = isKnown(inputs.event) ? JSON.stringify(inputs.event) : undefined;

@@ -197,7 +197,9 @@ describe.concurrent("ownership", () => {
     expect(await world.sless.list("functions")).toEqual([]);
   });
 
-  test("a replacement that could not finish is refused before it deletes", async ({ world: { stack, sless, code } }) => {
+  test("a replacement that could not finish is refused before it deletes", async ({
+    world: { stack, sless, code },
+  }) => {
     await sless.deploy("functions/theirs", returning("1"));
     const { name } = await stack.up(FN, { sourceDir: code() });
     await stack.up(ROUTE, { function: name, type: "http" });
