@@ -1,14 +1,15 @@
 // The file backend, read directly: `pulumi stack export` would cost a second each time.
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../support/project";
 
-export function stateOf({ scratch }: Project) {
-  const { latest } = JSON.parse(readFileSync(join(scratch, ".pulumi/stacks/app/test.json"), "utf8")).checkpoint;
-  const pending: string[] = (latest?.pending_operations ?? []).map(
+export function stateOf(project: Project) {
+  const { resources = [], pending_operations = [] } = project.checkpoint();
+  const pending = pending_operations.map(
     ({ type, resource }) => `${type} ${resource.type.split("/").at(-1).replace(":", ".")}`,
   );
-  return { pending, resources: (latest?.resources ?? []) as any[] };
+  return { pending, resources };
 }
 
 /** A create that was cut short stays pending through later runs, so those of earlier kills are taken out. */
@@ -18,6 +19,11 @@ export function stepsSince(earlier: string[], pending: string[]): string[] {
     if (step.startsWith("creating") && steps.includes(step)) steps.splice(steps.indexOf(step), 1);
   }
   return steps;
+}
+
+/** The step that docs/recovery.md gives for `failed to load checkpoint: EOF`. */
+export function removeEmptyAttributes({ scratch }: Project) {
+  execFileSync("find", [".pulumi", "-name", "*.attrs", "-empty", "-delete"], { cwd: scratch });
 }
 
 /** The state with its history and backups, by path. */

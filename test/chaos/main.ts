@@ -1,8 +1,7 @@
 // `npm run chaos`: see docs/recovery.md.
 import { randomInt } from "node:crypto";
-import Module from "node:module";
 import { Command, InvalidArgumentError } from "commander";
-import type { Round } from "./series";
+import { describe, type Round, runSeries } from "./series";
 
 const ROUNDS_PER_SEED = 10;
 
@@ -20,11 +19,6 @@ async function main() {
     .parse()
     .opts<{ seed?: number; rounds?: number; jobs: number }>();
   const { seed: first = randomInt(1, 1e6), rounds = options.seed ? ROUNDS_PER_SEED : 100, jobs } = options;
-
-  // tsx cannot `require` execa, which is an ES module.
-  const id = require.resolve("execa");
-  require.cache[id] = Object.assign(new Module(id), { exports: await import("execa"), loaded: true });
-  const { describe, runSeries } = await import("./series");
 
   const waiting = Array.from({ length: Math.ceil(rounds / ROUNDS_PER_SEED) }, (_, index) => index);
   const passed: Round[] = [];

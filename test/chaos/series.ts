@@ -3,13 +3,12 @@ import assert from "node:assert/strict";
 import { type FaultRow, type LocalCloud, startLocalCloud } from "../../src/local";
 import { createProject, type Project } from "../support/project";
 import { Audit } from "./audit";
-import { savedTexts, stateOf, stepsSince } from "./backend";
+import { removeEmptyAttributes, savedTexts, stateOf, stepsSince } from "./backend";
 import { type Kill, startDoomed } from "./crash";
 import { type Dice, diceOf } from "./dice";
 import { drawFaults, FAILING, onWrite, slowWork } from "./faults";
 import { filesOf, PROGRAM, SECRET } from "./program";
 import { changeStack, firstStack, type Stack, writesFor } from "./stack";
-import { restoreTornState } from "./restore";
 
 type Command = "up" | "destroy";
 
@@ -112,11 +111,11 @@ class Series {
       const { all, exitCode, signal } = await this.run.ended;
       this.output += `$ pulumi ${round.command} ${flags.join(" ")}\n${all}\n`;
       if (exitCode === 0) return;
-      restoreTornState(this.project);
       this.checkSecrets();
 
       if (signal === "SIGKILL") {
         round.kills.push(stepsSince(earlier, stateOf(this.project).pending));
+        removeEmptyAttributes(this.project);
         await this.pulumi("cancel", "--yes");
         flags = [...FLAGS, "--refresh"];
       } else if (all.includes(NOT_SUSPENDED) && !round.tookBack && this.keepsNamedDatabase) {

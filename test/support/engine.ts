@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import type { LocalCloud } from "../../src/local";
 import { startWorld } from "./direct";
@@ -14,12 +12,7 @@ export async function startProject(options: Parameters<typeof createProject>[0],
   return { ...world, project };
 }
 
-/** The stack's resources as the backend holds them, read without the second that a `pulumi` command takes. */
-export function savedResources(project: Project): any[] {
-  const stacks = join(project.scratch, ".pulumi/stacks");
-  const file = readdirSync(stacks, { recursive: true, encoding: "utf8" }).find((path) => path.endsWith(".json"))!;
-  return JSON.parse(readFileSync(join(stacks, file), "utf8")).checkpoint.latest.resources ?? [];
-}
+export const savedResources = (project: Project) => project.checkpoint().resources ?? [];
 
 export const saved = (project: Project, typeAndName: string) =>
   savedResources(project).find(({ urn }) => urn.endsWith(`:${typeAndName.replace(" ", "::")}`));

@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+// tsx cannot load execa, so `npm run bench` and `npm run chaos` have Node require it first.
 import { execa } from "execa";
 
 export const root = resolve(__dirname, "../..");
@@ -95,10 +96,13 @@ ${program}`,
     symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
   }
   await run("stack", "init", stack);
+  const stacks = join(scratch, ".pulumi/stacks");
+  const stateFile = join(stacks, readdirSync(stacks)[0], `${stack}.json`);
 
   return {
     dir,
     scratch,
+    stateFile,
     env,
     write,
     setProgram,
@@ -112,6 +116,9 @@ ${program}`,
     destroy: (...args: string[]) => run("destroy", "--yes", "--skip-preview", ...args),
     outputs: () => json("stack", "output", "--json", "--show-secrets"),
     state: (...args: string[]) => json("stack", "export", ...args),
+    /** The state as the backend holds it, read without the second that a `pulumi` command takes. */
+    checkpoint: (): { resources?: any[]; pending_operations?: any[] } =>
+      JSON.parse(readFileSync(stateFile, "utf8")).checkpoint.latest ?? {},
     remove: () => {
       rmSync(scratch, { recursive: true, force: true });
       // `stack init` takes no --config-file, and leaves the passphrase's salt in the project.
