@@ -34,7 +34,7 @@ export interface Step<Api> {
 
 export interface WriteStep<Api, O> extends Step<Api> {
   /** The object is ours from here on: if the step fails, this goes into state and the next `up` carries on. */
-  checkpoint(result: Result<O>): void;
+  checkpoint(result: Result<Partial<O>>): void;
 }
 
 /** A resource's inputs while they are checked. Any of them may be unknown, and a refused one reads as unknown. */

@@ -48,7 +48,7 @@ export async function update(
   return write(run, definition, inputs, "update", async (step) => {
     const live = await definition.observe(step, saved, id);
     if (live) return definition.update(step, inputs, live, saved);
-    step.say(`the ${definition.noun} "${saved.name}" was deleted outside Pulumi.`);
+    if (!saved.__sless.unfinished) step.say(`the ${definition.noun} "${saved.name}" was deleted outside Pulumi.`);
     return definition.create(step, inputs, saved);
   });
 }

@@ -2,6 +2,7 @@
 import { NotYet } from "../http/deadline";
 import { backoff, FIRST_POLL_MS, operationSchedule, quickSchedule } from "../http/schedule";
 import { isSuccess, isUncertain, type Reply } from "../http/send";
+import { Problem } from "../problem";
 import type { NubesApi } from "./api";
 import { MAX_ATTEMPTS, TEXTS, WAITS } from "./assumptions";
 import { formOf } from "./catalogue";
@@ -10,6 +11,16 @@ import type { Instance, Operation, Param } from "./wire";
 
 /** Fills in an operation's form. It may refuse, before anything is drafted where the catalogue allows. */
 export type Values = (form: Param[]) => Map<Param, string>;
+
+/** Nubes accepted an operation, and we did not see it end. */
+export class OutcomeUnknown extends Problem {
+  constructor(
+    readonly operation: string,
+    cause: Problem,
+  ) {
+    super(cause.message, cause);
+  }
+}
 
 /** `recheck` is called before each try that follows a long wait, and may throw to give the draft up. */
 export async function runOperation(
@@ -30,7 +41,11 @@ export async function runOperation(
     });
   };
   await api.deadline.pause(FIRST_POLL_MS);
-  return api.deadline.until(`${name} on instance "${instance.name}"`, look, operationSchedule);
+  return api.deadline
+    .until(`${name} on instance "${instance.name}"`, look, operationSchedule)
+    .catch((error: unknown) => {
+      throw error instanceof Problem ? new OutcomeUnknown(name, error) : error;
+    });
 }
 
 async function draft(api: NubesApi, instance: Instance, name: string, values?: Values): Promise<string> {

@@ -17,6 +17,7 @@ import {
   checkNewName,
   hostOf,
   idOf,
+  keepIfUnderWay,
   keptAsleep,
   member,
   type MemberInputs,
@@ -66,11 +67,6 @@ export const database: Definition<DatabaseInputs, DatabaseOutputs, Database, Nub
     );
   },
 
-  async observe(step, saved) {
-    const instance = await hostOf(step, saved);
-    return instance && named(databasesOf(instance) ?? [{ name: saved.name }], saved.name);
-  },
-
   compare(_step, live, inputs) {
     refuseOtherOwner(live, knownOr(inputs, live));
     return [];
@@ -85,7 +81,9 @@ export const database: Definition<DatabaseInputs, DatabaseOutputs, Database, Nub
         next: `Pass a PostgresUser's name output. Its users are: ${users?.map(({ name }) => name).join(", ") || "none"}.`,
       });
     }
-    const created = await createDatabase(step.api, instance, { name: inputs.name, owner: owner.name });
+    const created = await createDatabase(step.api, instance, { name: inputs.name, owner: owner.name }).catch(
+      keepIfUnderWay(step, "database", instance, inputs),
+    );
     if (!created.existed) return { id: idOf(inputs), outputs: { name: created.name, generation: randomUUID() } };
     await takeOver(step, database, inputs, () => database.isMarked(step, created, inputs));
     return database.update(step, inputs, created);

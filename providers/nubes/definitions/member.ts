@@ -4,11 +4,12 @@ import type { NubesApi } from "../../../src/nubes/api";
 import { SERVICES } from "../../../src/nubes/assumptions";
 import { awaitIdle, gone } from "../../../src/nubes/idle";
 import { carriesMarker, resume } from "../../../src/nubes/instances";
-import { type Database, databasesOf, named } from "../../../src/nubes/outputs";
+import { OutcomeUnknown } from "../../../src/nubes/operation";
+import { type Database, databasesOf, named, usersOf } from "../../../src/nubes/outputs";
 import { exclusively } from "../../../src/nubes/queue";
 import type { Instance } from "../../../src/nubes/wire";
 import { Problem } from "../../../src/problem";
-import type { Definition, Draft, Step } from "../../core/definition";
+import type { Definition, Draft, Step, WriteStep } from "../../core/definition";
 import { bend, type NameRules } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown } from "../../core/unknown";
@@ -32,9 +33,11 @@ export function idOf({ instanceId, name }: Inputs & MemberInputs): string {
 
 const namingOf = (noun: Noun): NameRules => ({ separator: "", fallback: noun === "user" ? "user" : "db" });
 
-type Shared = "noun" | "cloud" | "naming" | "timeout" | "key" | "around" | "isMarked";
+const LISTS = { user: usersOf, database: databasesOf };
 
-export function member(noun: Noun): Pick<Definition<MemberInputs, unknown, unknown, NubesApi>, Shared> {
+type Shared = "noun" | "cloud" | "naming" | "timeout" | "key" | "around" | "observe" | "isMarked";
+
+export function member(noun: Noun): Pick<Definition<MemberInputs, unknown, { name: string }, NubesApi>, Shared> {
   return {
     noun,
     cloud: nubes,
@@ -42,7 +45,29 @@ export function member(noun: Noun): Pick<Definition<MemberInputs, unknown, unkno
     timeout: TIMEOUT,
     key: ({ instanceId, name }) => memberKey(noun, instanceId, name),
     around: ({ api }, { instanceId }, work) => exclusively(api, instanceId, work),
+    async observe(step, saved) {
+      const instance = await hostOf(step, saved);
+      return instance && named(LISTS[noun](instance) ?? [{ name: saved.name }], saved.name);
+    },
     isMarked: async (step, _live, inputs) => carriesMarker(await mustHost(step, inputs), step.marker),
+  };
+}
+
+/**
+ * A create that we lose sight of goes on in Nubes, so its member goes into state, where `destroy` finds it.
+ * Not so on an instance that lists none: the name might be somebody else's.
+ */
+export function keepIfUnderWay(
+  step: WriteStep<NubesApi, unknown>,
+  noun: Noun,
+  instance: Instance,
+  inputs: Inputs & MemberInputs,
+): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof OutcomeUnknown && error.operation === `create_${noun}` && LISTS[noun](instance)) {
+      step.checkpoint({ id: idOf(inputs), outputs: {} });
+    }
+    throw error;
   };
 }
 
@@ -76,8 +101,16 @@ export function checkNewName(
 const hosts = new WeakMap<NubesApi, Promise<Instance | undefined>>();
 
 /** The instance as this step first read it. A step that writes holds the queue, so nothing of ours has changed it since. */
-export function hostOf({ api }: Step<NubesApi>, { instanceId }: MemberInputs): Promise<Instance | undefined> {
-  if (!hosts.has(api)) hosts.set(api, api.getInstance(instanceId));
+export function hostOf(
+  { api }: Step<NubesApi>,
+  { instanceId, __sless }: MemberInputs & Partial<Pick<Saved, "__sless">>,
+): Promise<Instance | undefined> {
+  const read = async (): Promise<Instance | undefined> => {
+    const instance = await api.getInstance(instanceId);
+    // The operation of a step that failed may still be running.
+    return instance && __sless?.unfinished ? awaitIdle(api, instance) : instance;
+  };
+  if (!hosts.has(api)) hosts.set(api, read());
   return hosts.get(api)!;
 }
 

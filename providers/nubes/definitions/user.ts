@@ -18,6 +18,7 @@ import {
   hostOf,
   idOf,
   isCreatable,
+  keepIfUnderWay,
   keptAsleep,
   member,
   type MemberInputs,
@@ -67,11 +68,6 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
     return inVault ? { name: inputs.name } : undefined;
   },
 
-  async observe(step, saved) {
-    const instance = await hostOf(step, saved);
-    return instance && named(usersOf(instance) ?? [{ name: saved.name }], saved.name);
-  },
-
   compare(_step, live, inputs) {
     refuseOtherRole(live, knownOr(inputs, live));
     return [];
@@ -79,7 +75,10 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
 
   async create(step, inputs) {
     const wanted = { name: inputs.name, role: inputs.role ?? "ddl_user" };
-    const { existed, ...login } = await createUser(step.api, await mustBeAwake(step, inputs), wanted);
+    const instance = await mustBeAwake(step, inputs);
+    const { existed, ...login } = await createUser(step.api, instance, wanted).catch(
+      keepIfUnderWay(step, "user", instance, inputs),
+    );
     if (existed) {
       await takeOver(step, user, inputs, () => user.isMarked(step, login, inputs));
       refuseOtherRole(login, inputs);

@@ -61,6 +61,36 @@ describe.concurrent("the queue", () => {
     expect((await world.stack.up(USER, args)).password).toBe(world.held(instanceId).users.app!.password);
     expect(world.operations(instanceId)).toEqual(["create", "create_user"]);
   });
+
+  describe.for([
+    [USER, "users", {}],
+    [DB, "databases", { owner: "tf_app", onDelete: "delete" }],
+  ] as const)("%s on another's instance, whose create outlasts its deadline,", ([resource, list, args]) => {
+    async function giveUp(world: World) {
+      const { uid: instanceId } = await world.cloud.control.nubes.seed(legacy);
+      world.cloud.control.inject({ id: "slow", lag: { operationMs: 8000 } });
+      const all = { ...args, instanceId, name: "late" };
+      await expect(world.stack.up(resource, { ...all, timeouts: { create: "4s" } })).rejects.toThrow("timeouts.create");
+      world.cloud.control.clearFaults();
+      return all;
+    }
+
+    test("is finished by the next up, without adopt", async ({ world }) => {
+      const all = await giveUp(world);
+      const outputs = await world.stack.up(resource, all);
+      expect(outputs.password ?? outputs.generation).toMatch(/.{8}/);
+      expect(world.held(all.instanceId)[list]).toHaveProperty("late");
+      expect(world.operations(all.instanceId).filter((name) => name.startsWith("create_"))).toHaveLength(1);
+      expect(await world.stack.preview(resource, all)).toBe("same");
+    });
+
+    test("is removed by destroy", async ({ world }) => {
+      const { instanceId } = await giveUp(world);
+      await world.stack.destroy();
+      expect(world.operations(instanceId).at(-1)).toMatch(/^delete_/);
+      expect(world.held(instanceId)[list]).not.toHaveProperty("late");
+    });
+  });
 });
 
 describe.concurrent("data", () => {
