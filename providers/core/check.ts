@@ -79,7 +79,9 @@ function readInputs(
   const stack = settings.stackId ?? news.__sless.stack;
   // For a replacement the engine checks a second time, without the old inputs.
   const earlier = previous ?? (definition.defaultName ? undefined : run.previousInputs(news.__sless));
-  const chosen = (args.name ?? earlier?.name ?? definition.defaultName?.(args)) as string | undefined;
+  // A name that followed from the inputs goes on following them.
+  const kept = earlier && earlier.name !== definition.defaultName?.(earlier) ? earlier.name : undefined;
+  const chosen = (args.name ?? kept ?? definition.defaultName?.(args)) as string | undefined;
   const was = (earlier?.name === chosen ? earlier?.__sless : undefined) as Meta | undefined;
   const ours = generateName(stack, urn, definition.naming);
   const name = chosen ?? ours;

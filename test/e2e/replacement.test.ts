@@ -43,3 +43,22 @@ test("a replaced function keeps its triggers, an updated one is probed, and neit
   expect(await project.up()).toContain("3 replaced");
   expect([(await sless.call("api")).json, count("job")]).toEqual(["3", 1]);
 });
+
+test("a trigger moves on while a new one takes its function, and `--replace` under an alias really replaces", async () => {
+  const program = (routes: object, service: string) => `
+    for (const name of ["a", "b"]) new sless.Function(name, { name, sourceDir: "код api", env: { V: name } });
+    for (const [name, fn] of Object.entries(${JSON.stringify(routes)})) new sless.Trigger(name, { function: fn, type: "http" });
+    new sless.Service("${service}", { name: "web", sourceDir: "код api", memoryMb: ${service === "old" ? 128 : 256} },
+      { aliases: [{ name: "old" }], ignoreChanges: ["memoryMb", "codeHash"] });`;
+  const { project, sless, count } = await startProject({ program: program({ first: "a" }, "old"), files });
+  await project.up();
+
+  project.setProgram(program({ first: "b", second: "a" }, "new"));
+  await project.run("up", "--yes", "--replace", "**sless:Service::*");
+  const triggers = (await sless.list("triggers")).map(({ name }) => name);
+  expect(triggers.sort()).toEqual(["a", "b"]);
+  for (const [name, reply] of Object.entries({ a: "a", b: "b", web: "ok" })) {
+    expect((await sless.call(name)).json).toBe(reply);
+  }
+  expect(count("build")).toBe(4);
+});
