@@ -46,7 +46,19 @@ export abstract class Resource extends pulumi.CustomResource {
     const props = { ...placeholders, ...given, ...providerProps(shape.type, name, opts.parent, given) };
     // `--replace` skips diff, and a new object has the old one's name.
     const forced = { deleteBeforeReplace: true, additionalSecretOutputs: shape.secrets };
-    super(typeToken(shape.type), name, props, pulumi.mergeOptions(opts, forced));
+
+    // To debug its own promises, the SDK formats a stack trace four times for each property: most of what declaring a
+    // resource costs. It lifts this limit itself for the source position that it saves.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      super(typeToken(shape.type), name, props, pulumi.mergeOptions(opts, forced));
+    } catch (error) {
+      Error.stackTraceLimit = stackTraceLimit;
+      Error.captureStackTrace(Object(error) as object, new.target);
+      throw error;
+    }
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { beforeAll, expect, test, vi } from "vitest";
 import { CronFunction, Database, HttpFunction, Migrations } from "../../components/app";
+import { Service } from "../../providers/sless";
 import { folder } from "../source/folders";
 
 const inputs = new Map<string, any>();
@@ -54,6 +55,15 @@ test("arguments that contradict each other are refused", () => {
   expect(() => new Migrations("third", { dir } as any)).toThrow("database: must be a Database");
   expect(() => new Database("c", { postgres: database.instance, instance: {} })).toThrow('Database "c": instance:');
   expect(() => new HttpFunction("d", { sourceDir, link: database as any })).toThrow("Write link: { db }");
+});
+
+test("declaring a resource leaves stack traces as they were, and an error in it points at the program", () => {
+  const limit = Error.stackTraceLimit;
+  new HttpFunction("f", { sourceDir });
+  expect(() => new Service("", { sourceDir })).toThrow(
+    expect.objectContaining({ stack: expect.stringContaining("arguments.unit.test.ts") }),
+  );
+  expect(Error.stackTraceLimit).toBe(limit);
 });
 
 test("a refusal has no stack frames, on which the SDK's error handler can hang", () => {
