@@ -8,7 +8,7 @@ export interface FunctionArgs extends SlessArgs {
   sourceDir: pulumi.Input<string>;
   /**
    * "nodejs20", "python3.11" or "go1.21".
-   * @default by the handler's file: handler.js, handler.ts or handler.py
+   * @default by the handler's file: handler.js, handler.ts, handler.py or handler.go
    */
   runtime?: pulumi.Input<string>;
   /** Lets through a runtime that this package does not know yet. */
