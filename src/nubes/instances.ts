@@ -19,7 +19,7 @@ export interface InstanceName {
   counter?: string;
 }
 
-export function descriptionFor(marker: string): string {
+function descriptionFor(marker: string): string {
   return `Managed by Pulumi (pulumi-sless:${marker})`;
 }
 

@@ -93,7 +93,7 @@ export class Transport {
 }
 
 /** The words in any of Nubes's error envelopes. */
-export function errorText(reply: Reply): string {
+function errorText(reply: Reply): string {
   const body = isJson(reply.json) ? reply.json : {};
   const nested = isJson(body.error) ? body.error.message : body.error;
   const parts = [body.TITLE, body.ERROR, body.DETAIL, nested, body.message, body.detail];

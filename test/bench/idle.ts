@@ -9,16 +9,14 @@ const PROVIDER = "exports.handler = () => ({ create: async () => ({ id: 'idle', 
 interface Size {
   resources: number;
   components?: number;
-  /** Names of outputs for each resource to declare. The SDK spends time on every one. */
-  outputs?: string[];
   /** A TypeScript project to match. The program is then TypeScript too, as compiling it is the engine's work. */
   like?: string;
 }
 
-export function idleStack({ resources, components = 0, outputs = [], like }: Size) {
+export function idleStack({ resources, components = 0, like }: Size) {
   const program = `
     class Idle extends pulumi.CustomResource {}
-    const props = { ${outputs.map((name) => `${name}: undefined, `).join("")}__provider: ${JSON.stringify(PROVIDER)} };
+    const props = { __provider: ${JSON.stringify(PROVIDER)} };
     for (let i = 0; i < ${resources}; i++) new Idle("pulumi-nodejs:dynamic:Resource", "idle" + i, { ...props });
     for (let i = 0; i < ${components}; i++) new pulumi.ComponentResource("bench:index:Idle", "idle" + i);`;
   const files: Record<string, string> = like

@@ -17,7 +17,7 @@ export const savedResources = (project: Project) => project.checkpoint().resourc
 export const saved = (project: Project, typeAndName: string) =>
   savedResources(project).find(({ urn }) => urn.endsWith(`:${typeAndName.replace(" ", "::")}`));
 
-export function passwordsOn(cloud: LocalCloud) {
+function passwordsOn(cloud: LocalCloud) {
   return cloud.control.nubes.held().flatMap(({ users }) => Object.values(users).map(({ password }) => password!));
 }
 

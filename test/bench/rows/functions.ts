@@ -4,9 +4,6 @@ import { type RequestRecord, startLocalCloud } from "../../../src/local";
 import { idleStack } from "../idle";
 import { type Figure, median, openStack, range, type Row, seconds, seededCloud } from "../setup";
 
-/** What an `sless.Function` hands the SDK besides `__provider`: arguments, outputs and our own record. */
-const FUNCTION_PROPERTIES = 10;
-
 /** Each function has a folder of its own, so that none is hashed for another. */
 function functions(count: number) {
   const files = range(count).flatMap((i) => [
@@ -24,25 +21,21 @@ export const preview: Row = async ({ seed }) => {
   await using cloud = await startLocalCloud({ seed });
   using stack = await openStack({ ...functions(100), env: cloud.env });
   using idle = await idleStack({ resources: 100 });
-  using alike = await idleStack({ resources: 100, outputs: range(FUNCTION_PROPERTIES).map((i) => `output${i}`) });
   await stack.up();
   await idle.up();
-  await alike.up();
 
   const before = cloud.requests.length;
-  const [ours, engine, withOutputs]: number[][] = [[], [], []];
-  // In turns, so that a busy moment of the machine falls on all.
+  const [ours, engine]: number[][] = [[], []];
+  // In turns, so that a busy moment of the machine falls on both.
   while (ours.length < 5) {
     ours.push(await seconds(() => stack.preview("--expect-no-changes")));
     engine.push(await seconds(() => idle.preview("--expect-no-changes")));
-    withOutputs.push(await seconds(() => alike.preview("--expect-no-changes")));
   }
   return [
     { what: "requests", value: cloud.requests.length - before, unit: "", goal: { atMost: 0 } },
     { what: "preview / engine", value: median(ours) / median(engine), unit: "x", goal: { atMost: 1.25 } },
     { what: "preview", value: median(ours), unit: "s" },
     { what: "engine", value: median(engine), unit: "s" },
-    { what: "engine, with as many properties", value: median(withOutputs), unit: "s" },
   ];
 };
 
