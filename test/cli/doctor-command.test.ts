@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { startLocalCloud } from "../../src/local";
 import { cleanEnv, createProject, root } from "../support/project";
-import { until } from "../support/raw-nubes";
+import { until } from "../support/until";
 import { differences, held, line } from "./doctor-support";
 
 const entry = JSON.stringify(join(root, "dist/src/cli/doctor"));

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa, execaSync, type Options } from "execa";
 import { cleanEnv, root } from "../support/project";
-import { until } from "../support/raw-sless";
+import { until } from "../support/until";
 
 /** Starts the built command itself, so its shebang and mode count. A failure does not reject. */
 export function cli(args: string[], { cwd, env = cleanEnv() }: Pick<Options, "cwd" | "env"> = {}) {

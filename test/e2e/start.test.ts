@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { cleanEnv, root } from "../support/project";
-import { until } from "../support/raw-sless";
+import { until } from "../support/until";
 
 /** Runs what `npm start` runs, in a process group as a terminal would, with a folder that all its processes name. */
 function start(...args: string[]) {

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import type { LocalCloud } from "../../src/local";
-import { POSTGRES, RawNubes, S3, until, userValues, VM, vmValues } from "../support/raw-nubes";
+import { POSTGRES, RawNubes, S3, userValues, VM, vmValues } from "../support/raw-nubes";
+import { until } from "../support/until";
 
 /** What a bite starts from. Instances are seeded, so that no fault is spent on making them. */
 class Scene {

@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import type { LocalCloud } from "../../src/local";
-import { type Files, nodeSpec, rawSless, type RawSless, returning, until, zipOf } from "../support/raw-sless";
+import { type Files, nodeSpec, rawSless, type RawSless, returning, zipOf } from "../support/raw-sless";
+import { until } from "../support/until";
 
 type Bite = (sless: RawSless, cloud: LocalCloud) => Promise<void>;
 

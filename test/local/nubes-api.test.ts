@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { startLocalCloud, type LocalCloud } from "../../src/local";
-import { BUCKET, POSTGRES, RawNubes, S3, until, VM, vmValues } from "../support/raw-nubes";
+import { BUCKET, POSTGRES, RawNubes, S3, VM, vmValues } from "../support/raw-nubes";
+import { until } from "../support/until";
 
 let cloud: LocalCloud;
 let nubes: RawNubes;

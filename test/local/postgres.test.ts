@@ -16,7 +16,7 @@ import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } fro
 import { startLocalCloud } from "../../src/local";
 import { PostgresServers } from "../../src/local/postgres";
 import { findPrograms } from "../../src/local/postgres/programs";
-import { until } from "../support/raw-nubes";
+import { until } from "../support/until";
 
 let scratch: string;
 

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { afterEach, expect, test } from "vitest";
 import { startLocalCloud } from "../../src/local";
-import { nodeSpec, rawSless, returning, until } from "../support/raw-sless";
+import { nodeSpec, rawSless, returning } from "../support/raw-sless";
+import { until } from "../support/until";
 
 const HOUR = 3_600_000;
 const instant = { reconcileMs: 0, buildMs: 0, podStartMs: 0, finalizerMs: 0, jobMs: 0 };

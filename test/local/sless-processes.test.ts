@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startLocalCloud } from "../../src/local";
-import { rawSless, returning, until } from "../support/raw-sless";
+import { rawSless, returning } from "../support/raw-sless";
+import { until } from "../support/until";
 
 // A process whose parent has died can stay a zombie where nothing reaps it.
 const running = (pids) =>

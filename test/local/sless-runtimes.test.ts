@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { zipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startLocalCloud } from "../../src/local";
-import { nodeSpec, rawSless, returning, until, zipOf } from "../support/raw-sless";
+import { nodeSpec, rawSless, returning, zipOf } from "../support/raw-sless";
+import { until } from "../support/until";
 
 const python = { runtime: "python3.11" };
 const logs = [];

@@ -1,13 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { decodeHTML } from "entities";
 import { Client } from "pg";
+import { until } from "./until";
 
 export const POSTGRES = 90;
 export const S3 = 12;
 export const BUCKET = 13;
 export const VM = 27;
 
-export interface RawReply {
+interface RawReply {
   status: number;
   /** Parsed if it is JSON, otherwise the text. */
   body: any;
@@ -18,15 +18,6 @@ export interface RawReply {
 
 type Values = Record<string, unknown>;
 type Env = { NUBES_ENDPOINT: string; NUBES_TOKEN: string; NUBES_REALM?: string };
-
-/** Asks again until there is an answer. The limit only ends a hang. */
-export async function until<T>(read: () => Promise<T> | T): Promise<NonNullable<Exclude<T, false>>> {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(15)) {
-    const value = await read();
-    if (value) return value as any;
-  }
-  throw new Error(`Still not so after a minute: ${read}`);
-}
 
 /** A plain client that shares no code with the product's. It waits out the lock, and retries nothing else. */
 export class RawNubes {
@@ -113,18 +104,18 @@ export class RawNubes {
 
   /** The first answer to `run` that is not the lock's. */
   submitUnlocked(draft: string): Promise<RawReply> {
-    return until(async () => {
-      const reply = await this.submit(draft);
-      return reply.status !== 422 && reply;
-    });
+    return until(
+      () => this.submit(draft),
+      ({ status }) => status !== 422,
+    );
   }
 
   /** The operation once it has a verdict, with its `errorLog` decoded. */
   async finished(uid: string) {
-    const operation = await until(async () => {
-      const read = await this.operation(uid);
-      return read.isSuccessful !== null && read;
-    });
+    const operation = await until(
+      () => this.operation(uid),
+      ({ isSuccessful }) => isSuccessful !== null,
+    );
     return { ...operation, errorLog: operation.errorLog && decodeHTML(operation.errorLog) };
   }
 

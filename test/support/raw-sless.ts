@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { strToU8, zipSync } from "fflate";
+import { until } from "./until";
 
-export interface RawReply {
+interface RawReply {
   status: number;
   headers: Headers;
   text: string;
@@ -20,17 +20,6 @@ export const returning = (expression: string) => ({
 });
 
 export const nodeSpec = { runtime: "nodejs20", entrypoint: "handler.handle", memory_mb: 128, timeout_sec: 30 };
-
-/** Reads until `done` holds. The deadline only ends a hang. */
-export async function until<T>(read: () => T | Promise<T>, done: (value: T) => unknown = Boolean): Promise<T> {
-  const deadline = Date.now() + 120_000;
-  for (;;) {
-    const value = await read();
-    if (done(value)) return value;
-    if (Date.now() > deadline) throw new Error(`Still waiting for ${done}; last saw ${JSON.stringify(value)}`);
-    await sleep(15);
-  }
-}
 
 async function send(url: string, init?: RequestInit): Promise<RawReply> {
   const response = await fetch(url, init);

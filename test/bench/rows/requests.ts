@@ -1,5 +1,5 @@
 import { type RequestRecord, startLocalCloud } from "../../../src/local";
-import { until } from "../../support/raw-nubes";
+import { until } from "../../support/until";
 import { PRACTICE } from "../model";
 import { openStack, type Row } from "../setup";
 

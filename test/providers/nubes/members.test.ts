@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
 import { startWorld, test, type World } from "../../support/direct";
-import { until } from "../../support/raw-nubes";
+import { until } from "../../support/until";
 
 const PG = "nubes.Postgres pg";
 const USER = "nubes.PostgresUser app";

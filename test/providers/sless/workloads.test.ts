@@ -2,7 +2,8 @@ import { rmSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
 import { startWorld, test } from "../../support/direct";
-import { returning, until } from "../../support/raw-sless";
+import { returning } from "../../support/raw-sless";
+import { until } from "../../support/until";
 
 const FN = "sless.Function api";
 const ROUTE = "sless.Trigger api";
