@@ -63,7 +63,7 @@ function findRoot(dir: string): string {
 }
 
 function walk(root: string, shown: string, exclude?: string[]): ListedFile[] {
-  const rules = readRules(root, shown, exclude);
+  const isExcluded = readRules(root, shown, exclude);
   const files: ListedFile[] = [];
   const entriesByTopLevel = new Map<string, number>();
   let entries = 0;
@@ -80,7 +80,7 @@ function walk(root: string, shown: string, exclude?: string[]): ListedFile[] {
       const loops = (error as NodeJS.ErrnoException).code === "ELOOP";
       return refuse(path, `is a link that ${loops ? "loops" : "points to nothing"}. Remove or exclude it.`);
     }
-    if (statSync(target).isDirectory() && rules.ignores(`${path}/`)) return undefined;
+    if (statSync(target).isDirectory() && isExcluded(`${path}/`)) return undefined;
     if (ancestors.includes(target)) refuse(path, "is a link that loops. Remove or exclude it.");
     const fromRoot = relative(root, target);
     if (fromRoot.split(sep)[0] === ".." || isAbsolute(fromRoot)) {
@@ -92,7 +92,7 @@ function walk(root: string, shown: string, exclude?: string[]): ListedFile[] {
   const visit = (dir: string, prefix: string, ancestors: string[]): void => {
     for (const entry of readdirSync(dir, { withFileTypes: true })) {
       const path = prefix + entry.name;
-      if (rules.ignores(entry.isDirectory() ? `${path}/` : path)) continue;
+      if (isExcluded(entry.isDirectory() ? `${path}/` : path)) continue;
       if (prefix && entry.name === IGNORE_FILE) refuse(path, "would have no effect. Move its rules to the top one.");
 
       const topLevel = path.split("/", 1)[0]!;

@@ -34,6 +34,23 @@ describe("what is left out", () => {
     expect(await listed(dir)).toEqual(["handler.js"]);
   });
 
+  test.each([
+    ["NFC", "NFD"],
+    ["NFD", "NFC"],
+  ])("a pattern spelt in %s matches a name spelt in %s", async (typed, stored) => {
+    const dir = folder(empty("handler.js", "тайный.pem".normalize(stored)));
+    expect(await listed(dir, { exclude: ["тайный.pem".normalize(typed)] })).toEqual(["handler.js"]);
+  });
+
+  test("a Windows path is refused, and a backslash still escapes", async () => {
+    const files = empty("handler.js", "[id].js", "#a", "lib/key.pem");
+    const windows = folder({ ...files, ".slessignore": "*.md\r\nlib\\key.pem\r\n" });
+    expect(await refusalOf(windows)).toMatch(/\.slessignore", line 2: "lib\\key.pem" has a backslash/);
+    expect(await refusalOf(folder(files), { exclude: ["lib\\"] })).toMatch(/^exclude: "lib\\" has a backslash/);
+    const escaped = folder({ ...files, ".slessignore": "# not lib\\key.pem\n\\[id\\].js\n\\#a\n" });
+    expect(await listed(escaped)).toEqual(["handler.js", "lib/key.pem"]);
+  });
+
   test("a .slessignore that would be misread or passed over is refused", async () => {
     const utf16 = folder({ "handler.js": "", ".slessignore": Buffer.from("key.pem", "utf16le") });
     expect(await refusalOf(utf16)).toMatch(/\.slessignore" is not UTF-8/);
