@@ -21,6 +21,7 @@ test.each([
   [["2024-1-9-b.sql", "2024-01-10-a.sql", "2024-12-01-a.sql"]],
   [["V1__z.sql", "V1.1__y.sql", "V1_2__x.sql", "v2__w.sql", "V10__v.sql"]],
   [["20240101120000000008_b/migration.sql", "20240101120000000009_a/migration.sql"]],
+  [["v1/9_b.sql", "v1/10_a.sql", "v2/1.sql", "v10/1.sql"]],
 ])("%j run in that order", (names) => {
   expect(namesIn(named(names.toReversed()))).toEqual(names);
 });
@@ -29,6 +30,17 @@ test("files that undo, and files that are not SQL, are passed over", () => {
   const others = ["1_a.down.sql", "1_a_down.sql", "2_b/down.sql", "3.undo.c.sql", "README.md"];
   const applied = ["1_a.up.sql", "1_a_up.sql", "2_b/up.sql", "3.do.c.sql", "4_scale_down.sql"];
   expect(namesIn(named([...others, ...applied]))).toEqual(applied);
+});
+
+test.each([
+  ["1_a_UP.sql", "1_a_DOWN.sql"],
+  ["1 a up.sql", "1 a down.sql"],
+  ["1_a.sql", "1_a_down.sql"],
+  ["1_a.sql", "1_a-undo.sql"],
+  ["1_a.sql", "1_a_rollback.sql"],
+  ["1_a.sql", "1_a.rollback.sql"],
+])("beside %s, %s undoes and is not run", (up, down) => {
+  expect(namesIn(named([up, down]))).toEqual([up]);
 });
 
 test("the formats saved in users' state and ledgers have not changed", async () => {
@@ -52,6 +64,7 @@ test("the archive gives the platform nothing to install", async () => {
 
 test.each([
   [{ "1.sql": "", "seed.sql": "" }, /Cannot tell when to run seed.sql/],
+  [{ "31.01.2024_a.sql": "", "01.02.2024_b.sql": "" }, /01.02.2024_b.sql, 31.01.2024_a.sql .* Put the year first/],
   [{ "1.txt": "" }, /has no .sql file to apply. Files found: 1.txt/],
   [{ "1.sql": Buffer.from("\uFEFFSELECT 1", "utf16le") }, /1.sql" is not UTF-8/],
   [{ "1.sql": Buffer.from([0x27, 0xff, 0x27]) }, /1.sql" is not UTF-8/],
