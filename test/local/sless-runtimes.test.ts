@@ -48,7 +48,7 @@ describe.each([
 ])("a handler in %s", (_, name, spec, files) => {
   test("is given the request as its event", async () => {
     await serve(name, files, spec);
-    const body = `привет\n${"x".repeat(200_000)}`;
+    const body = `привет\n\u2028\u2029${"x".repeat(200_000)}`;
     const reply = await sless.call(`${name}/a/b%20c?q=1&r=%D1%8F`, {
       method: "PATCH",
       body,

@@ -44,7 +44,9 @@ async function load() {
 }
 
 const channel = new net.Socket({ fd: 3 });
-const send = (message) => channel.write(JSON.stringify(message) + "\n");
+// Newer versions of readline end a line at these two as well, and JSON.stringify leaves them as they are.
+const escaped = (json) => json.replace(/[\u2028\u2029]/g, (end) => "\\u" + end.charCodeAt(0).toString(16));
+const send = (message) => channel.write(escaped(JSON.stringify(message)) + "\n");
 const exit = (code) => process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
 channel.on("error", () => exit(0)).on("end", () => exit(0));
 
