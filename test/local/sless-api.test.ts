@@ -224,10 +224,10 @@ test.each([
 });
 
 test("a cron trigger fires by itself, and on demand", async () => {
-  // Six fields allow a schedule of seconds.
+  // Six fields allow a schedule of seconds. Its step follows a number, as Kubernetes allows.
   await start({ faults: ["A7"] });
   await sless.deploy("functions/f", returning("console.log('tick'), 'done'"));
-  await sless.post("triggers", { name: "t", type: "cron", function: "f", schedule: "* * * * * *" });
+  await sless.post("triggers", { name: "t", type: "cron", function: "f", schedule: "0/1 * * * * *" });
   await until(() => logs.some(({ text }) => text === "tick"));
   expect(await cloud.control.sless.fireCron(sless.namespace, "t")).toMatchObject({ status: 200, body: '"done"' });
   expect((await sless.call("f")).status).toBe(404);

@@ -83,10 +83,13 @@ function decodeTrigger(ctx: CloudContext, body: Body): Pick<Trigger, "type" | "f
   return { type, function: target, schedule };
 }
 
+/** Kubernetes takes a step after a single number, as in `0/5`. */
+export const CRON_SYNTAX = { sloppyRanges: true };
+
 function checkSchedule(schedule: string, fields: 5 | 6): void {
   if (!schedule) throw refuse(400, "schedule is required for a cron trigger");
   try {
-    new CronPattern(schedule, undefined, { mode: `${fields}-part` });
+    new CronPattern(schedule, undefined, { ...CRON_SYNTAX, mode: `${fields}-part` });
   } catch {
     throw refuse(400, `invalid schedule "${schedule}": expected a cron expression of ${fields} fields`);
   }

@@ -4,7 +4,7 @@ import type { CloudContext } from "../context";
 import { Children } from "../runtimes/children";
 import { Pool } from "../runtimes/pool";
 import { Builds } from "./builds";
-import { INCOMPLETE_TRIGGER } from "./decode";
+import { CRON_SYNTAX, INCOMPLETE_TRIGGER } from "./decode";
 import { Deployments } from "./deployments";
 import { refuse } from "./errors";
 import { Jobs } from "./jobs";
@@ -115,7 +115,8 @@ export class Operator {
 
   private activate(trigger: Trigger): void {
     if (trigger.type === "cron") {
-      this.schedules.set(trigger, new Cron(trigger.schedule, { timezone: "UTC" }, () => void this.onSchedule(trigger)));
+      const options = { ...CRON_SYNTAX, timezone: "UTC" };
+      this.schedules.set(trigger, new Cron(trigger.schedule, options, () => void this.onSchedule(trigger)));
       return;
     }
     this.ctx.after(this.ctx.duration("reconcileMs", `trigger ${subjectOf(trigger)}`), () => {
