@@ -177,10 +177,13 @@ describe("dependencies", () => {
     expect((await sless.call("wheel")).json).toBe(42);
   });
 
+  // As PowerShell saves it.
+  const utf16 = Buffer.from("\uFEFFnot a requirement\r\n", "utf16le");
+
   test.each([
     ["bad-json", {}, { "package.json": "{" }, /package\.json: .*JSON/],
     ["bad-npm", {}, { "package.json": '{"dependencies":{"a":"nonsense:1"}}' }, /npm install: .*nonsense/s],
-    ["bad-pip", python, { "requirements.txt": "not a requirement" }, /pip install: .*not a requirement/s],
+    ["bad-pip", python, { "requirements.txt": utf16 }, /pip install: .*not a requirement/s],
   ])("that cannot be installed (%s) fail the build with the reason", async (name, spec, files, reason) => {
     const failed = await sless.deploy(`functions/${name}`, files, spec);
     expect(failed).toMatchObject({ phase: "Failed", message: expect.stringMatching(reason) });

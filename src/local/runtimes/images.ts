@@ -22,12 +22,14 @@ const NPM_INSTALL = ["install", "--omit=dev", "--no-audit", "--no-fund", "--pref
 const PIP_INSTALL = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt"];
 const PIP_TARGET = ".libraries";
 
-/** Those of the named files that exist, without a byte order mark. */
-async function readFiles(dir: string, ...names: string[]): Promise<Record<string, string>> {
+/** Those of the named files that exist. They stay bytes, as pip also reads the UTF-16 that PowerShell writes. */
+async function readFiles(dir: string, ...names: string[]): Promise<Record<string, Buffer>> {
   const present = names.filter((name) => existsSync(join(dir, name)));
-  const read = async (name: string) => [name, new TextDecoder().decode(await readFile(join(dir, name)))] as const;
+  const read = async (name: string) => [name, await readFile(join(dir, name))] as const;
   return Object.fromEntries(await Promise.all(present.map(read)));
 }
+
+const textOf = (bytes?: Buffer): string => new TextDecoder().decode(bytes);
 
 async function step<T>(name: string, work: () => T | Promise<T>): Promise<T> {
   try {
@@ -72,7 +74,7 @@ export class Images {
     const files = await readFiles(codeDir, "package.json", "package-lock.json", ".npmrc");
     const { dependencies, optionalDependencies, overrides } = await step(
       "package.json",
-      () => ({ ...JSON.parse(files["package.json"] ?? "{}") }) as Record<string, object | undefined>,
+      () => ({ ...JSON.parse(textOf(files["package.json"]) || "{}") }) as Record<string, object | undefined>,
     );
     const versions = Object.values({ ...dependencies, ...optionalDependencies });
     if (versions.length === 0) return [];
@@ -94,7 +96,7 @@ export class Images {
 
   private async installForPython(codeDir: string, python: Python): Promise<string[]> {
     const files = await readFiles(codeDir, "requirements.txt");
-    const requirements = files["requirements.txt"] ?? "";
+    const requirements = textOf(files["requirements.txt"]);
     if (!/^\s*[^#\s]/m.test(requirements)) return [];
 
     const args = [...PIP_INSTALL, "--target", PIP_TARGET];

@@ -7,7 +7,7 @@ import { join } from "node:path";
 /** What a function depends on, and how to install it. */
 export interface Manifest {
   /** The files that decide what is installed, by name. */
-  files: Record<string, string>;
+  files: Record<string, string | Buffer>;
   /** What else decides it, such as the interpreter. */
   platform: string;
   /** It names files of the upload, so it can only be installed beside them. */
@@ -42,7 +42,7 @@ export class Libraries {
     await mkdir(this.root, { recursive: true });
     const staging = await mkdtemp(`${dir}.partial-`);
     try {
-      for (const [name, text] of Object.entries(manifest.files)) await writeFile(join(staging, name), text);
+      for (const [name, data] of Object.entries(manifest.files)) await writeFile(join(staging, name), data);
       await manifest.install(staging);
       await rename(staging, dir);
     } catch (error) {
