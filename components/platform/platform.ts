@@ -82,11 +82,10 @@ export class Platform extends pulumi.ComponentResource {
   readonly operator: Operator;
   readonly console?: Console;
   readonly routing: Routing;
-  /** By namespace. */
-  readonly tenants = new Map<string, Tenant>();
   /** What tenants set as `sless:endpoint`. */
   readonly endpoint: pulumi.Output<string>;
 
+  private readonly byNamespace = new Map<string, Tenant>();
   private readonly logicalName: string;
   private readonly onDelete: OnDelete;
 
@@ -125,6 +124,11 @@ export class Platform extends pulumi.ComponentResource {
     this.registerOutputs({ endpoint: this.endpoint });
   }
 
+  /** By namespace. */
+  get tenants(): ReadonlyMap<string, Tenant> {
+    return this.byNamespace;
+  }
+
   /**
    * Makes the tenant's namespace, unless `tenants` or an earlier call has. A function that takes the result is created
    * after the operator answers, and destroyed while it still does.
@@ -143,7 +147,7 @@ export class Platform extends pulumi.ComponentResource {
       { ...args, onDelete: args.onDelete ?? this.onDelete },
       { parent: this, dependsOn: this.operator },
     );
-    this.tenants.set(args.name, tenant);
+    this.byNamespace.set(args.name, tenant);
     return tenant;
   }
 }

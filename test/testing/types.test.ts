@@ -18,6 +18,8 @@ export async function use() {
   env.outputs.misspelt;
   // @ts-expect-error
   cloud.control;
+  // @ts-expect-error
+  await startLocalCloud({ faults: [{ id: "mine", dialect: {} }] });
   return fetch((await createEnvironment({ dir: "." })).outputs.url + number);
 }`,
   });

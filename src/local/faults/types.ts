@@ -9,7 +9,7 @@ export interface Dialects {
 
 export type Api = keyof Dialects;
 
-/** What one half knows about a request or an operation, for a rule's `when`. */
+/** What the cloud knows about a request or an operation, for a rule's `when`. Its keys may change in any release. */
 export type Facts = Record<string, unknown>;
 
 /** Which of its matches a rule fires on. */
@@ -70,13 +70,15 @@ export interface Outcome extends Frequency {
   delayMs?: number;
 }
 
-/** One way for the platform to misbehave. A row may combine the four mechanisms. */
+/** One way for the platform to misbehave. A row may combine its mechanisms. */
 export interface FaultRow {
   id: string;
+  /** @internal */
   aliases?: string[];
   description?: string;
   intercept?: Intercept[];
   outcome?: Outcome[];
   lag?: Timing;
+  /** @internal */
   dialect?: { [Name in Api]?: Partial<Dialects[Name]> };
 }
