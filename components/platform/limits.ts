@@ -20,11 +20,8 @@ export const limits = {
   maxUploadMb: z.int().min(1).default(UPLOAD_LIMIT_MB),
 };
 
-/**
- * The operator waits for a function 5 s past its timeout, and holds a create for up to 30 s while a delete ends.
- * @internal
- */
-export const longestWaitSec = (maxFunctionTimeoutSec: number): number => Math.max(maxFunctionTimeoutSec, 30) + 5;
+/** The operator waits for a function 5 s past its timeout, and holds a create for up to 30 s while a delete ends. */
+const longestWaitSec = (maxFunctionTimeoutSec: number): number => Math.max(maxFunctionTimeoutSec, 30) + 5;
 
 /** @internal */
 export const routeTimeoutSec = (maxFunctionTimeoutSec: number): number => longestWaitSec(maxFunctionTimeoutSec) + 25;

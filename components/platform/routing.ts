@@ -30,7 +30,7 @@ export interface RoutingOptions {
 }
 
 /** An `Operator`, a `Console`, or any Service in `sless` with its port. */
-export interface Backend {
+interface Backend {
   service: k8s.core.v1.Service;
   port: number;
 }

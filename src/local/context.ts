@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Faults } from "./faults/faults";
 import type { Dialects, FaultRow } from "./faults/types";
-import { nubesDialect } from "./nubes/faults";
+import { nubesDialect } from "./nubes/dialect";
 import { type Random, seededRandom } from "./random";
 import { slessDialect } from "./sless/dialect";
 import { checkTiming, defaultTiming, draw, type Timing, type TimingKey } from "./timing";

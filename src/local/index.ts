@@ -1,11 +1,11 @@
 import { type Activity, CloudContext, type ContextOptions } from "./context";
 import type { FaultRow } from "./faults/types";
-import { createNubes } from "./nubes";
+import { createNubes, type Nubes } from "./nubes";
 import { type Half, listen, type Listening, type RequestRecord } from "./server";
-import { createSless } from "./sless";
+import { createSless, type Sless } from "./sless";
 import { DEFAULT_SUBJECT, type TokenOptions } from "./tokens";
 
-export { type KnownFault, knownFaults } from "./faults/catalogue";
+export { knownFaults } from "./faults/catalogue";
 export type { Activity, LogLine } from "./context";
 export type { FaultRow } from "./faults/types";
 export type { RequestRecord } from "./server";
@@ -39,7 +39,7 @@ export interface LocalCloud extends AsyncDisposable {
 }
 
 /** @internal */
-export interface Control {
+interface Control {
   inject(...faults: (string | FaultRow)[]): void;
   clearFaults(): void;
   /** The id of each fault that has had an effect, once, in order. */
@@ -48,8 +48,8 @@ export interface Control {
   issueToken(options?: TokenOptions): string;
   addNamespace(name: string): void;
   readonly timeline: Activity[];
-  readonly sless: Awaited<ReturnType<typeof createSless>>;
-  readonly nubes: Awaited<ReturnType<typeof createNubes>>;
+  readonly sless: Sless;
+  readonly nubes: Nubes;
 }
 
 /** Starts sless and Nubes on loopback. Functions and PostgreSQL really run, with no sandbox around them. */
@@ -75,7 +75,7 @@ export async function startLocalCloud(options: LocalCloudOptions = {}): Promise<
   try {
     const sless = createSless(ctx);
     const slessOrigin = await serve("sless", sless);
-    const nubes = await createNubes(ctx);
+    const nubes = createNubes(ctx);
     const nubesOrigin = await serve("nubes", nubes);
     for (const name of options.namespaces ?? []) sless.addNamespace(name);
 

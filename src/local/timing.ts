@@ -1,4 +1,4 @@
-import { nubesTiming } from "./nubes/faults";
+import { nubesTiming } from "./nubes/dialect";
 import { slessTiming } from "./sless/dialect";
 
 /** Milliseconds: a number is exact, and a `[min, max]` pair is drawn from the seed. */

@@ -1,4 +1,4 @@
-export type SourceProperty = "sourceDir" | "runtime" | "entrypoint" | "exclude";
+type SourceProperty = "sourceDir" | "runtime" | "entrypoint" | "exclude";
 
 /** A fault in the user's folder or arguments. `property` is the argument to blame. */
 export class SourceError extends Error {

@@ -6,7 +6,7 @@ import { IGNORE_FILE, readRules } from "./rules";
 
 // Synchronous throughout: for many small files that is several times quicker than the thread pool.
 
-export interface ListedFile {
+interface ListedFile {
   /** From the folder's root, with forward slashes. */
   path: string;
   realPath: string;

@@ -1,7 +1,7 @@
 import { some, SourceError } from "./error";
 import type { Folder } from "./folder";
 
-export interface Handler {
+interface Handler {
   runtime: string;
   entrypoint: string;
   /** The handler's file, when it needs bundling. */

@@ -6,7 +6,7 @@ import { readMigrations, readRunner } from "./migrations";
 export { SourceError } from "./error";
 export { type Migration, readMigrations } from "./migrations";
 
-export interface SourceSpec {
+interface SourceSpec {
   /** Absolute, or relative to the working directory. */
   dir: string;
   runtime?: string;

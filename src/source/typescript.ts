@@ -6,7 +6,7 @@ import { SourceError } from "./error";
 import type { Folder, SourceFile } from "./folder";
 import { decodeText } from "./text";
 
-export interface Bundled {
+interface Bundled {
   /** What goes into the archive. */
   shipped: SourceFile[];
   /** What it was made from. Unlike the bundle, this does not depend on esbuild's version or the folder's place. */

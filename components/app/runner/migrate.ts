@@ -4,7 +4,7 @@ import type { Migration } from "../../../src/source";
 import { findConflicts } from "./history";
 import { Ledger, LEDGER, listTables } from "./ledger";
 
-export interface MigrateOptions {
+interface MigrateOptions {
   url: string;
   migrations: Migration[];
   baseline?: string;

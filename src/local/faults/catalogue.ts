@@ -4,7 +4,7 @@ import type { Api, FaultRow } from "./types";
 
 const rows: Record<Api, FaultRow[]> = { nubes: nubesFaults, sless: slessFaults };
 
-export interface KnownFault {
+interface KnownFault {
   id: string;
   aliases: string[];
   api: Api;

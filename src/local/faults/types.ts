@@ -1,4 +1,4 @@
-import type { NubesDialect } from "../nubes/faults";
+import type { NubesDialect } from "../nubes/dialect";
 import type { SlessDialect } from "../sless/dialect";
 import type { Timing } from "../timing";
 

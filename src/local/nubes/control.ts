@@ -9,7 +9,7 @@ import { setDisk } from "./services/postgres-settings";
 import type { Store } from "./store";
 import { asText, settle } from "./values";
 
-export interface Seed {
+interface Seed {
   name: string;
   /** @default 90, PostgreSQL */
   serviceId?: number;
@@ -26,7 +26,7 @@ export interface Seed {
 }
 
 /** An instance as it really is, whatever the API is told to show. */
-export interface Held {
+interface Held {
   uid: string;
   sub: string;
   serviceId: number;

@@ -2,6 +2,4 @@ import type { FaultRow } from "../faults/types";
 import { incidents } from "./rows/incidents";
 import { readings } from "./rows/readings";
 
-export { nubesDialect, nubesTiming, type NubesDialect } from "./dialect";
-
 export const nubesFaults: FaultRow[] = [...incidents, ...readings];

@@ -23,7 +23,7 @@ export type OperationFacts = {
 };
 
 /** An entry of the timeline, with the user or database that the operation was about. */
-export type NubesActivity = Activity & { target: string };
+type NubesActivity = Activity & { target: string };
 
 /** Takes drafts through the instance's lock, and runs them as jobs. */
 export class Runner {

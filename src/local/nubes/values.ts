@@ -1,15 +1,8 @@
 import { z } from "zod";
+import { parseJson } from "../json";
 import { NO_UUID, type DataType, type Field, type OperationSpec, type Param } from "./catalogue/types";
 import type { Instance, Params } from "./model";
 import { refuse } from "./wire";
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 const isObject = (text: string): boolean => z.record(z.string(), z.unknown()).safeParse(parseJson(text)).success;
 

@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 
 /** What a function depends on, and how to install it. */
-export interface Manifest {
+interface Manifest {
   /** The files that decide what is installed, by name. */
   files: Record<string, string | Buffer>;
   /** What else decides it, such as the interpreter. */

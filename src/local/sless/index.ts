@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import type { CloudContext } from "../context";
 import type { Facts, Reply, SeenRequest } from "../faults/types";
+import { parseJson } from "../json";
 import { type Half, toResponse } from "../server";
 import { kindAt, managementApi } from "./api";
 import { errorResponse, requireToken, unknownRoute } from "./errors";
@@ -88,12 +89,9 @@ function factsOf(ctx: CloudContext, operator: Operator, { path, body }: Omit<See
   }
   const [, namespace = "", kinds = ""] = /^\/v1\/namespaces\/([^/]+)\/([^/]+)$/.exec(path) ?? [];
   const kind = body ? kindAt(ctx, kinds) : undefined;
-  if (!kind) return {};
-  try {
-    const address = { namespace, name: String((JSON.parse(body) as Facts).name) };
-    const { store } = operator;
-    return { ...address, exists: !!store.get(kind, address), everExisted: store.everHeld(kind, address) };
-  } catch {
-    return {};
-  }
+  const sent = kind && (parseJson(body) as Facts | null | undefined);
+  if (!sent) return {};
+  const address = { namespace, name: String(sent.name) };
+  const { store } = operator;
+  return { ...address, exists: !!store.get(kind, address), everExisted: store.everHeld(kind, address) };
 }

@@ -1,4 +1,5 @@
 import type { CloudContext } from "../context";
+import { parseJson } from "../json";
 import type { Pod } from "../runtimes/handler-process";
 import type { Pool } from "../runtimes/pool";
 import { podOf } from "./deployments";
@@ -57,12 +58,8 @@ export class Jobs {
   }
 
   private async execute(job: Job, pod: Pod, cancelled: AbortSignal): Promise<Ending> {
-    let event: unknown;
-    try {
-      event = JSON.parse(job.eventJson || "{}");
-    } catch {
-      return { phase: "Failed", message: "the job's event is not valid JSON" };
-    }
+    const event = parseJson(job.eventJson || "{}");
+    if (event === undefined) return { phase: "Failed", message: "the job's event is not valid JSON" };
 
     let output = "";
     const print = (text: string): void => {

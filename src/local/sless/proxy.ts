@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CloudContext } from "../context";
 import type { Reply } from "../faults/types";
+import { parseJson } from "../json";
 import type { Pod } from "../runtimes/handler-process";
 import { podOf } from "./deployments";
 import { hostOf, ingressPage, jsonError, noPods, pageNotFound, unreachable } from "./errors";
-import type { Address } from "./objects";
+import type { Address, Workload } from "./objects";
 import type { Operator } from "./operator";
 
-export interface HttpEvent {
+interface HttpEvent {
   method: string;
   path: string;
   query: Record<string, string>;
@@ -50,7 +51,7 @@ export class FunctionProxy {
     if (!pod.image.command) return jsonError(501, `${pod.image.runtime} functions are not run by the local cloud`);
 
     const limit = this.limitOf(address);
-    const input = this.ctx.dialect("sless", "event") === "request" ? event : jsonOrEmpty(event.body);
+    const input = this.ctx.dialect("sless", "event") === "request" ? event : (parseJson(event.body) ?? {});
     const result = await this.operator.pool.call(pod, input, limit.ms);
     switch (result.type) {
       case "returned": {
@@ -72,16 +73,19 @@ export class FunctionProxy {
     }
   }
 
+  private workloadAt(address: Address): Workload | undefined {
+    const { store } = this.operator;
+    return store.get("function", address) ?? store.get("service", address);
+  }
+
   /** Whether no other pod is on its way to replace this one. */
   private isLatest(address: Address, pod: Pod): boolean {
-    const { store } = this.operator;
-    const workload = store.get("function", address) ?? store.get("service", address);
+    const workload = this.workloadAt(address);
     return workload?.image === pod.image && isDeepStrictEqual(podOf(this.ctx, workload, pod.image).env, pod.env);
   }
 
   private limitOf(address: Address): { ms: number; by: "proxy" | "ingress" } {
-    const { store } = this.operator;
-    const workload = store.get("function", address) ?? store.get("service", address);
+    const workload = this.workloadAt(address);
     const limit = this.ctx.dialect("sless", "callLimit");
     if (limit && workload && limit.kinds.includes(workload.kind)) return limit;
     const seconds = workload?.spec.timeoutSec;
@@ -96,14 +100,6 @@ export class FunctionProxy {
 
   private noPods(address: Address): Reply {
     return noPods(address, this.ctx.dialect("sless", "noPodsError"));
-  }
-}
-
-function jsonOrEmpty(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return {};
   }
 }
 

@@ -1,7 +1,7 @@
 import type { CloudContext } from "../context";
 import { type Address, subjectOf } from "./objects";
 
-export interface Route extends Address {
+interface Route extends Address {
   /** It selects no pods, whatever runs under its name. */
   stale: boolean;
   cancelRemoval?: () => void;

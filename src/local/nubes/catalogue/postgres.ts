@@ -125,7 +125,7 @@ const flat: OperationSpec[] = [
   operation(48, "modify", ...FLAT_SETTINGS.map((param) => ({ ...param, id: param.id + 2000 }))),
 ];
 
-export interface PostgresShape {
+interface PostgresShape {
   flatCatalogue: boolean;
   /** The catalogue does not yet ban underscores in the names of users and databases. */
   underscoresAccepted: boolean;

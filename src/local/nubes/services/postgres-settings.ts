@@ -1,6 +1,6 @@
 import type { Params } from "../model";
 
-export interface PostgresSettings {
+interface PostgresSettings {
   disk: number;
   sslRequired: boolean;
   external: boolean;
