@@ -97,6 +97,11 @@ config:
     type: integer
     default: 0
     description: The route's timeout. 0 derives it from maxFunctionTimeoutSec.
+  routingConsoleAnnotations:
+    type: array
+    items: { type: string }
+    default: []
+    description: Annotations for the console's route, each as KEY=value, such as those that put a login before it.
   maxFunctionTimeoutSec:
     type: integer
     default: 900
@@ -144,7 +149,7 @@ config:
   console:
     type: boolean
     default: false
-    description: Install the console, which shows every function's source.
+    description: Install the console, which shows every function's source and is not known to have a login.
   consoleImage:
     type: string
     default: ""
@@ -157,6 +162,15 @@ config:
     type: string
     default: ""
     description: SECRET/KEY, of a Secret in sless that holds that token.
+  consolePort:
+    type: integer
+    default: 8080
+    description: Where the console's image listens.
+  consoleVariableNames:
+    type: array
+    items: { type: string }
+    default: []
+    description: Entries such as token=API_TOKEN, where the image reads other variables than docs/platform.md lists.
 
   tenants:
     type: array

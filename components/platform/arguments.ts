@@ -5,6 +5,7 @@ const isPending = (value: unknown): boolean => pulumi.Output.isInstance(value) |
 
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "is required";
+  if (issue.input === null) return "has no value";
   if (issue.code === "unrecognized_keys") return `has no argument called ${issue.keys.join(" or ")}`;
   if (issue.code === "invalid_key") return issue.issues[0]?.message;
   return undefined;

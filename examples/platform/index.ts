@@ -21,7 +21,9 @@ function gateway() {
 
 function pairs<T>(key: string, wrap: (value: string) => T) {
   const entries = config.requireObject<string[]>(key).map((entry) => entry.split(/=(.*)/s));
-  return Object.fromEntries(entries.map(([name, value]) => [name, value && wrap(value)]));
+  // An entry with no "=" gets null, which Platform refuses. For undefined it would take the default.
+  const values = entries.map(([name, value]) => [name, value === undefined ? null : wrap(value)]);
+  return Object.fromEntries(values) as Record<string, T>;
 }
 
 const platform = new Platform("sless", {
@@ -49,6 +51,7 @@ const platform = new Platform("sless", {
     ingressClass: text("routingIngressClass"),
     gateway: gateway(),
     timeoutSec: config.getNumber("routingTimeoutSec") || undefined,
+    consoleAnnotations: pairs("routingConsoleAnnotations", String),
   },
   maxFunctionTimeoutSec: config.getNumber("maxFunctionTimeoutSec"),
   maxUploadMb: config.getNumber("maxUploadMb"),
@@ -61,11 +64,16 @@ const platform = new Platform("sless", {
       health: config.getNumber("operatorHealthPort"),
     },
     variableNames: pairs("operatorVariableNames", String),
-    env: pairs("operatorEnv", (value) => pulumi.secret(value)),
+    env: pairs("operatorEnv", (value) => value && pulumi.secret(value)),
     rolloutTimeoutSec: config.getNumber("operatorRolloutTimeoutSec"),
   },
   console: config.getBoolean("console")
-    ? { image: text("consoleImage"), token: credential("consoleToken") }
+    ? {
+        image: text("consoleImage"),
+        token: credential("consoleToken"),
+        port: config.getNumber("consolePort"),
+        variableNames: pairs("consoleVariableNames", String),
+      }
     : undefined,
   tenants: config.getObject("tenants"),
   installCrds: config.getBoolean("installCrds"),

@@ -43,6 +43,7 @@ test("the program compiles, and its preview reports all that is missing or contr
       routingIssuer: "letsencrypt",
       routingTimeoutSec: 60,
       operatorImage: "naeel/sless-operator:latest",
+      "operatorVariableNames[0]": "database",
       console: true,
     },
     { database: "postgres://sless:hush@db/sless" },
@@ -55,6 +56,7 @@ test("the program compiles, and its preview reports all that is missing or contr
     "database.value",
     "host",
     "operator.image",
+    "operator.variableNames.database",
     "registry.host",
     "registry.password",
     "registry.username",
@@ -99,6 +101,11 @@ test("renders plain YAML with no cluster, and no Secret in it when every credent
     databaseFrom: "postgres/dsn",
     operatorApiPort: 8000,
     "operatorVariableNames[0]": "database=DATABASE_URL",
+    console: true,
+    consoleTokenFrom: "console/token",
+    consolePort: 3000,
+    "consoleVariableNames[0]": "token=API_TOKEN",
+    "routingConsoleAnnotations[0]": "nginx.ingress.kubernetes.io/auth-url=https://login.example.com/?app=sless",
     "tenants[0]": "shop",
   });
 
@@ -113,17 +120,23 @@ test("renders plain YAML with no cluster, and no Secret in it when every credent
     "CustomResourceDefinition functions.sless.kube5s.ru",
     "CustomResourceDefinition services.sless.kube5s.ru",
     "CustomResourceDefinition triggers.sless.kube5s.ru",
+    "Deployment sless-funcs-service",
     "Deployment sless-operator",
+    "Ingress sless-funcs-ingress",
     "Ingress sless-operator",
     "Namespace shop",
     "Namespace sless",
     "Role sless-operator",
     "RoleBinding sless-operator",
+    "Service sless-funcs-service",
     "Service sless-operator",
     "ServiceAccount sless-operator",
   ]);
-  const specOf = (wanted: string) => objects.find(({ kind }) => kind === wanted).spec;
-  expect(specOf("CustomResourceDefinition").versions[0].schema.openAPIV3Schema.properties.spec).toEqual({
+  const find = (kind: string, name: string) => objects.find((one) => one.kind === kind && one.metadata.name === name);
+  const specOf = (kind: string, name = "sless-operator") => find(kind, name).spec;
+  expect(
+    specOf("CustomResourceDefinition", "functions.sless.kube5s.ru").versions[0].schema.openAPIV3Schema.properties.spec,
+  ).toEqual({
     type: "object",
     "x-kubernetes-preserve-unknown-fields": true,
   });
@@ -137,4 +150,11 @@ test("renders plain YAML with no cluster, and no Secret in it when every credent
       { name: "S3_ENDPOINT", value: "s3.eu-central-1.amazonaws.com" },
     ]),
   );
+  expect(specOf("Deployment", "sless-funcs-service").template.spec.containers[0]).toMatchObject({
+    ports: [{ containerPort: 3000 }],
+    env: [{ name: "SLESS_OPERATOR_URL" }, { name: "API_TOKEN" }],
+  });
+  expect(find("Ingress", "sless-funcs-ingress").metadata.annotations).toMatchObject({
+    "nginx.ingress.kubernetes.io/auth-url": "https://login.example.com/?app=sless",
+  });
 });
