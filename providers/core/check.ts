@@ -61,7 +61,7 @@ function readInputs(
   run: Run,
   definition: AnyDefinition,
   news: Declared,
-  previous: Inputs | undefined,
+  previous: (Inputs & Props) | undefined,
   refuse: Refuse,
 ): { inputs: Inputs & Props; settings: Settings } {
   const { cloud } = definition;
