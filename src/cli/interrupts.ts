@@ -22,11 +22,5 @@ export function catchInterrupts(): Interrupts {
     } else if (Date.now() - first > ECHO_MS) abandon.abort(new Error("Interrupted."));
   };
   for (const signal of SIGNALS) process.on(signal, onSignal);
-  // A closed terminal or pipe must not cut the clean-up short.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   return { cancel: cancel.signal, abandon: abandon.signal };
-}
-
-export function aborted(signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve())));
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { knownFaults, type LocalCloudEnv, startLocalCloud } from "../local";
 import { type CloudFlags, cloudOptions } from "./flags";
-import { aborted, catchInterrupts, SIGNALS } from "./interrupts";
+import { catchInterrupts, SIGNALS } from "./interrupts";
 import { print, printJson, printTable, say } from "./terminal";
 
 export interface LocalFlags extends CloudFlags {
@@ -30,7 +30,7 @@ async function serve(env: LocalCloudEnv, { json }: LocalFlags): Promise<void> {
   if (json) printJson(env);
   else for (const [name, value] of Object.entries(env)) print(`export ${name}=${value}`);
   say("The local cloud is running. Ctrl-C stops it and removes its data.");
-  await aborted(cancel);
+  await once(cancel, "abort");
 }
 
 /** Returns the exit code that a shell would give. The cloud stays up for as long as the command takes to end. */

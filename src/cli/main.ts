@@ -2,7 +2,7 @@
 // Only the grammar is here. A verb's code is loaded when it runs, so that --help and a typo answer at once.
 import { Command, InvalidArgumentError } from "commander";
 import type { DevFlags } from "./dev";
-import { doctorCommand } from "./doctor";
+import type { DoctorFlags } from "./doctor/command";
 import type { EnvFlags, SweepFlags, UpFlags } from "./env";
 import type { LocalFlags } from "./local";
 import { report } from "./terminal";
@@ -86,7 +86,21 @@ envVerb("sweep", "destroy the environments that have expired")
   .option(...INLINE)
   .action(async (flags: SweepFlags) => (await import("./env.js")).sweep(flags));
 
-program.addCommand(doctorCommand());
+program
+  .command("doctor")
+  .summary("check your tools, token and endpoints, and this package's assumptions")
+  .description(
+    "Checks your tools, token and endpoints, then what this package assumes about sless and Nubes. " +
+      "It only reads, unless --write is given, and it never writes to Nubes.",
+  )
+  .option("--write", "also build and call throwaway sless objects, and remove them")
+  .option("-s, --stack <name>", "read the settings from this stack's config too")
+  .option("-C, --cwd <dir>", "the Pulumi project that --stack belongs to")
+  .option("-c, --config <key=value>", "a setting, such as sless:namespace=default; may be repeated", collect)
+  .option("--runtime <name>", "the runtime that your functions use, so that no other is asked for")
+  .option("--json", "print the report as JSON")
+  .addHelpText("after", "\nExit code: 0 if nothing differs but what the client tolerates, 1 otherwise.")
+  .action(async (flags: DoctorFlags) => (await import("./doctor/command.js")).doctor(flags));
 
 /** Commander's own code for a usage error is 1, which CI could not tell from a failed deployment. */
 function markUsageErrors(command: Command): void {
@@ -95,6 +109,9 @@ function markUsageErrors(command: Command): void {
   command.commands.forEach(markUsageErrors);
 }
 markUsageErrors(program);
+
+// A closed terminal or pipe is no failure, and must not cut a clean-up short.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 program.parseAsync().catch((error: unknown) => {
   report(error);

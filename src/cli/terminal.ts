@@ -1,11 +1,13 @@
 // Data goes to standard output, and everything else to standard error.
 import { styleText } from "node:util";
+import { Problem } from "../problem";
+import { explain } from "../redact";
 
 type Style = Parameters<typeof styleText>[0];
 
 /** Colours only for a terminal that wants them. */
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
+  return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
 
 export function print(text: string): void {
@@ -39,5 +41,6 @@ export function relay(text: string): void {
 export function report(error: unknown): void {
   // What Pulumi printed is not repeated if it has just been relayed.
   const { message = String(error), shown, summary } = error as Partial<Error> & { shown?: boolean; summary?: string };
-  say(`${paint("red", "error:", process.stderr)} ${shown ? summary : message}`);
+  const text = error instanceof Problem ? explain(error) : shown ? summary : message;
+  say(`${paint("red", "error:", process.stderr)} ${text}`);
 }

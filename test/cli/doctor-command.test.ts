@@ -1,20 +1,12 @@
-import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { startLocalCloud } from "../../src/local";
-import { cleanEnv, createProject, root } from "../support/project";
+import { cleanEnv, createProject } from "../support/project";
 import { until } from "../support/until";
 import { differences, held, line } from "./doctor-support";
+import { cli } from "./support";
 
-const entry = JSON.stringify(join(root, "dist/src/cli/doctor"));
-const PROGRAM = `require(${entry}).doctorCommand().parseAsync(process.argv.slice(1), { from: "user" })`;
-
-const doctor = (args: string[], env: NodeJS.ProcessEnv) =>
-  execa(process.execPath, ["-e", PROGRAM, "--", ...args], {
-    env,
-    extendEnv: false,
-    reject: false,
-  });
+const doctor = (args: string[], env: NodeJS.ProcessEnv) => cli(["doctor", ...args], { env });
 
 test("--stack reads a stack's config and secrets, and leaves the selected stack alone", async () => {
   await using cloud = await startLocalCloud({ faults: ["A9", "A9-items"] });

@@ -36,7 +36,7 @@ test("the gravest verdict decides a line, which stays one line and hides secrets
   findings.note("A10", holds("fine"));
   findings.note("A10", mendable("it said\n\u001b a-secret-value", "sless:uploadPath", "code"));
   findings.note("A10", tolerated("odd"));
-  expect(asText({ ok: false, findings: findings.list() }, false)).toMatch(
+  expect(asText({ ok: false, findings: findings.list() })).toMatch(
     /^! differs +A10 +The upload's path and part: it said \[secret\]; odd\. Set sless:uploadPath to code\.$/m,
   );
 });

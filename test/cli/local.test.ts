@@ -39,6 +39,12 @@ test("local passes a signal on, and keeps the cloud up while the command cleans 
   expect((await local).exitCode).toBe(3);
 });
 
+test("a pipe that its reader has closed is no failure", async () => {
+  const list = cli(["local", "--list-faults"]);
+  list.stdout.destroy();
+  expect(await list).toMatchObject({ exitCode: 0, stderr: "" });
+});
+
 test.each([
   [["local", "--list-faults", "--json"], 0, /"ERR-PG-08"/],
   [["local", "--fault", "typo"], 1, /^error: Unknown fault "typo"/],

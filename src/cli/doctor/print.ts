@@ -1,4 +1,4 @@
-import { styleText } from "node:util";
+import { paint } from "../terminal";
 import type { Section } from "./checks";
 import type { Report } from "./examine";
 import type { Finding } from "./findings";
@@ -10,9 +10,7 @@ const HEADINGS: Record<Section, string> = {
   nubes: "Assumptions about Nubes",
 };
 
-export function asText({ ok, findings, event }: Report, coloured: boolean): string {
-  const paint = (style: Parameters<typeof styleText>[0], text: string): string =>
-    coloured ? styleText(style, text, { validateStream: false }) : text;
+export function asText({ ok, findings, event }: Report): string {
   const lineOf = (finding: Finding): string => {
     const { id, status, subject, detail, fails } = finding;
     const colour = fails ? "red" : ({ holds: "green", differs: "yellow", "not checked": "dim" } as const)[status];
