@@ -12,7 +12,7 @@ export interface Interrupts {
   abandon: AbortSignal;
 }
 
-export interface RunOptions {
+interface RunOptions {
   cwd: string;
   input?: string;
   onOutput?: (text: string) => void;
@@ -30,7 +30,7 @@ export class PulumiError extends Error {
   }
 }
 
-const OLDEST = "3.181.0";
+export const OLDEST_PULUMI = "3.181.0";
 const SECOND_SIGNAL_MS = 200;
 
 /** The `pulumi` command, with exactly these variables. The Automation API's own runner can only add to the shell's. */
@@ -77,7 +77,7 @@ export class Pulumi {
     if (!result.failed) return result.stdout;
     if (result.code === "ENOENT") {
       throw new Error(
-        `The pulumi command is not on PATH. Install ${OLDEST} or later: https://www.pulumi.com/docs/install/`,
+        `The pulumi command is not on PATH. Install ${OLDEST_PULUMI} or later: https://www.pulumi.com/docs/install/`,
       );
     }
     const verb = args.slice(0, 2).filter((word) => !word.startsWith("-"));
@@ -93,7 +93,7 @@ export class Pulumi {
   async checkVersion(): Promise<SemVer> {
     const printed = await this.run(["version"], { cwd: "." });
     const version = coerce(printed);
-    if (version && version.compare(OLDEST) >= 0) return version;
-    throw new Error(`Environments need Pulumi ${OLDEST} or later, and the one on PATH is "${printed}".`);
+    if (version && version.compare(OLDEST_PULUMI) >= 0) return version;
+    throw new Error(`Environments need Pulumi ${OLDEST_PULUMI} or later, and the one on PATH is "${printed}".`);
   }
 }

@@ -18,7 +18,7 @@ export interface Registered {
   expires?: Date;
 }
 
-export class NotAnEnvironment extends Error {}
+class NotAnEnvironment extends Error {}
 
 export function newId(name: string): string {
   return `${shortName(name)}/${randomUUID()}`;

@@ -3,9 +3,10 @@ import { execa } from "execa";
 import { coerce, satisfies } from "semver";
 import { findPrograms } from "../../local/postgres/programs";
 import { explain } from "../../redact";
+import { OLDEST_PULUMI } from "../../testing/pulumi";
 import { type Findings, holds, needsAction, tolerated, type Verdict } from "./findings";
 
-export const VERSIONS = { node: "^20.19.0 || >=22.12.0", pulumi: ">=3.181.0", postgres: ">=14" };
+export const VERSIONS = { node: "^20.19.0 || >=22.12.0", pulumi: `>=${OLDEST_PULUMI}`, postgres: ">=14" };
 
 const PROGRAM_MS = 20_000;
 

@@ -12,7 +12,7 @@ import { type Findings, holds, mendable, type Verdict } from "../findings";
 import type { Pace } from "../pace";
 import { timeLimit, type Visit } from "../visit";
 
-export type WireSetting = keyof typeof WIRE_DEFAULTS | "functionField";
+type WireSetting = keyof typeof WIRE_DEFAULTS | "functionField";
 
 /** What to try when a guess is wrong. */
 const LIKELY: Record<WireSetting, string[]> = {
