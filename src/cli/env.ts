@@ -2,12 +2,13 @@ import { formatDuration } from "../duration";
 import { Deployment } from "../testing/deployment";
 import { INLINE_PROJECT, readProject } from "../testing/project";
 import { type Interrupts, Pulumi } from "../testing/pulumi";
-import { checkName, environments, findEnvironment, type Registered } from "../testing/registry";
+import { checkName, environments, expiryAfter, findEnvironment, type Registered } from "../testing/registry";
 import { ThrowawayStack } from "../testing/stack";
 import { Workspace } from "../testing/workspace";
 import { type ConfigFlags, configOptions } from "./flags";
 import { catchInterrupts, INTERRUPTED } from "./interrupts";
 import { print, printJson, printTable, relay, report, say } from "./terminal";
+import { checkUsage } from "./usage";
 
 export interface EnvFlags {
   cwd: string;
@@ -27,6 +28,8 @@ export interface SweepFlags extends EnvFlags {
 
 export async function up(name: string, flags: UpFlags): Promise<void> {
   const { cwd: dir, ttl, secretsProvider, showSecrets = false } = flags;
+  checkUsage(() => checkName(name));
+  if (ttl !== undefined) checkUsage(() => expiryAfter(ttl));
   const options = { ...configOptions(flags), dir, remote: { name, ttl, secretsProvider }, onOutput: relay };
   const deployment = await Deployment.open(options, interruptible());
   try {
@@ -42,7 +45,7 @@ export async function up(name: string, flags: UpFlags): Promise<void> {
 }
 
 export function down(name: string, flags: EnvFlags): Promise<void> {
-  checkName(name);
+  checkUsage(() => checkName(name));
   return inWorkspace(flags, async (workspace) => {
     const found = await findEnvironment(workspace, name);
     if (found) await destroy(workspace, found);

@@ -1,6 +1,7 @@
 import type { LocalCloudOptions, LogLine } from "../local";
 import type { EnvironmentOptions } from "../testing/types";
 import { paint } from "./terminal";
+import { UsageError } from "./usage";
 
 export interface CloudFlags {
   fault?: string[];
@@ -19,7 +20,7 @@ export interface ConfigFlags {
 export function cloudOptions(flags: CloudFlags, logs: NodeJS.WriteStream): LocalCloudOptions {
   const timing = Object.entries(flags.timing ?? {}).map(([key, text]) => {
     const [, min, max = min] = /^\s*(\d+)(?:\s*-\s*(\d+))?\s*$/.exec(text) ?? [];
-    if (!min) throw new Error(`--timing ${key} must be milliseconds, as 500 or 200-800, not "${text}".`);
+    if (!min) throw new UsageError(`--timing ${key} must be milliseconds, as 500 or 200-800, not "${text}".`);
     return [key, [Number(min), Number(max)] as const] as const;
   });
   return {

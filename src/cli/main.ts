@@ -6,8 +6,7 @@ import type { DoctorFlags } from "./doctor/command";
 import type { EnvFlags, SweepFlags, UpFlags } from "./env";
 import type { LocalFlags } from "./local";
 import { report } from "./terminal";
-
-const USAGE_ERROR = 2;
+import { USAGE_ERROR, UsageError } from "./usage";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -102,7 +101,6 @@ program
   .addHelpText("after", "\nExit code: 0 if nothing differs but what the client tolerates, 1 otherwise.")
   .action(async (flags: DoctorFlags) => (await import("./doctor/command.js")).doctor(flags));
 
-/** Commander's own code for a usage error is 1, which CI could not tell from a failed deployment. */
 function markUsageErrors(command: Command): void {
   command.showHelpAfterError("Add --help for the usage.");
   command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_ERROR));
@@ -115,5 +113,5 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 
 program.parseAsync().catch((error: unknown) => {
   report(error);
-  process.exitCode ||= 1;
+  process.exitCode ||= error instanceof UsageError ? USAGE_ERROR : 1;
 });

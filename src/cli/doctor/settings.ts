@@ -2,6 +2,7 @@ import { execa } from "execa";
 import { Problem } from "../../problem";
 import { keepSecret } from "../../redact";
 import { resolveSettings, type Settings } from "../../settings";
+import { UsageError } from "../usage";
 
 export interface SettingFlags {
   stack?: string;
@@ -26,20 +27,20 @@ export async function gatherSettings(flags: SettingFlags, env: NodeJS.ProcessEnv
 function parsePair(pair: string): [string, string] {
   const [, name = "", value = ""] = /^\s*([^=]*?)\s*=(.*)$/s.exec(pair) ?? [];
   if (/:token$/i.test(name)) {
-    throw new Problem("--config takes no token, since other users can read a command line.", {
+    throw new UsageError("--config takes no token, since other users can read a command line.", {
       next: "Set SLESS_TOKEN or NUBES_TOKEN, or use --stack.",
     });
   }
   const keys = new Set<string>();
   resolveSettings({ config: (key) => void (key.endsWith(":token") || keys.add(key)), env: {} });
   const key = [...keys].find((known) => known.toLowerCase() === name.toLowerCase());
-  if (!key) throw new Problem(`--config takes key=value, with one of these keys: ${[...keys].sort().join(", ")}.`);
+  if (!key) throw new UsageError(`--config takes key=value, with one of these keys: ${[...keys].sort().join(", ")}.`);
   return [key, value];
 }
 
 /** By the command, since the Automation API selects the stack that it reads. */
 async function stackConfig(stack: string, cwd: string | undefined, env: NodeJS.ProcessEnv): Promise<Config> {
-  if (!stack.trim()) throw new Problem("--stack is empty.", { next: "Name a stack, or leave the flag out." });
+  if (!stack.trim()) throw new UsageError("--stack is empty.", { next: "Name a stack, or leave the flag out." });
   const args = ["config", "--json", "--show-secrets", "--non-interactive", "--color=never", `--stack=${stack.trim()}`];
   const result = await execa("pulumi", args, {
     cwd,
