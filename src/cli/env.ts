@@ -57,7 +57,7 @@ export function down(name: string, flags: EnvFlags): Promise<void> {
 export function ls(flags: EnvFlags): Promise<void> {
   return inWorkspace(flags, async (workspace) => {
     const found: Registered[] = [];
-    for await (const environment of environments(workspace)) found.push(environment);
+    for await (const environment of environments(workspace, passBy)) found.push(environment);
     if (flags.json) {
       return printJson(
         found.map((one) => ({ name: one.name, expires: one.expires ?? null, expired: hasExpired(one) })),
@@ -72,14 +72,14 @@ export function ls(flags: EnvFlags): Promise<void> {
 export function sweep(flags: SweepFlags): Promise<void> {
   return inWorkspace(flags, async (workspace, { cancel }) => {
     const results: { name: string; expires?: Date; destroyed: boolean }[] = [];
-    for await (const environment of environments(workspace)) {
+    for await (const environment of environments(workspace, passBy)) {
       if (cancel.aborted) break;
       if (!hasExpired(environment)) continue;
       const { name, expires } = environment;
       const destroyed = !flags.dryRun && (await tryToDestroy(workspace, environment));
       results.push({ name, expires, destroyed });
       const verb = flags.dryRun ? "Would destroy" : destroyed ? "Destroyed" : "Could not destroy";
-      if (!flags.json) print(`${verb} "${name}", which expired at ${expires?.toISOString()}.`);
+      (flags.json ? say : print)(`${verb} "${name}", which expired at ${expires?.toISOString()}.`);
     }
     if (flags.json) printJson(results);
     else if (results.length === 0 && !cancel.aborted) say("No environment has expired.");
@@ -111,6 +111,12 @@ async function tryToDestroy(workspace: Workspace, environment: Registered): Prom
     process.exitCode ||= 1;
     return false;
   }
+}
+
+function passBy(name: string, error: Error): void {
+  report(error);
+  say(`Could not read "${name}", so it is left out.`);
+  process.exitCode ||= 1;
 }
 
 function interruptible(): Interrupts {

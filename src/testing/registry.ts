@@ -70,12 +70,19 @@ export async function findEnvironment(workspace: Workspace, name: string): Promi
   return { name, id, expires: Number.isNaN(expires.getTime()) ? undefined : expires };
 }
 
-/** The project's environments, each read only when it is asked for, so that a long sweep sees a renewed expiry. */
-export async function* environments(workspace: Workspace): AsyncGenerator<Registered> {
+/**
+ * The project's environments, each read only when it is asked for, so that a long sweep sees a renewed expiry. A stack
+ * that Pulumi cannot read does not hide the rest.
+ */
+export async function* environments(
+  workspace: Workspace,
+  onUnreadable: (name: string, error: PulumiError) => void,
+): AsyncGenerator<Registered> {
   const stacks = await workspace.json<{ name: string }[]>(["stack", "ls", "--json", `--tag=${ID_TAG}`]);
   for (const { name } of stacks) {
     const found = await findEnvironment(workspace, name).catch((error: unknown) => {
-      if (!(error instanceof NotAnEnvironment)) throw error;
+      if (error instanceof PulumiError) onUnreadable(name, error);
+      else if (!(error instanceof NotAnEnvironment)) throw error;
     });
     if (found) yield found;
   }

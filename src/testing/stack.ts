@@ -80,12 +80,10 @@ export class ThrowawayStack {
     const state = await workspace.json<State>(["stack", "export", this.flag]);
     const resources = state.deployment?.resources ?? [];
     if (cloudStops && resources.every(isOurs)) return;
-    if (resources.length > 0) {
-      await this.release(state);
-      const flags = ["--yes", "--skip-preview", "--suppress-progress", "--suppress-outputs"];
-      await workspace.pulumi.run(["destroy", ...flags, this.flag], { cwd: workspace.dir, onOutput });
-    }
-    await workspace.run(["stack", "rm", "--yes", this.flag]);
+    if (resources.length === 0) return void (await workspace.run(["stack", "rm", "--yes", this.flag]));
+    await this.release(state);
+    const flags = ["--yes", "--remove", "--skip-preview", "--suppress-progress", "--suppress-outputs"];
+    await workspace.pulumi.run(["destroy", ...flags, this.flag], { cwd: workspace.dir, onOutput });
   }
 
   /**

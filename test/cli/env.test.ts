@@ -2,6 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createEnvironment, type LocalCloud, startLocalCloud } from "../../src/testing";
+import { writeFiles } from "../support/project";
 import { rawSless, returning } from "../support/raw-sless";
 import { createMachine, type Machine, PRELUDE } from "../testing/support";
 import { cli } from "./support";
@@ -13,7 +14,20 @@ let url: string;
 
 const env = (...args: string[]) => cli(["env", ...args, "-C", machine.dir], { env: machine.env });
 const functions = () => rawSless(real).list("functions");
-const stackFile = (name: string) => join(machine.dir, "state/.pulumi/stacks/shop", name);
+const backend = () => join(machine.dir, "state/.pulumi");
+const stackFile = (name: string) => join(backend(), "stacks/shop", name);
+
+/** What a cancelled run leaves in the backend. */
+const lockOf = (stack: string) => ({ [`locks/organization/${stack}/cancelled.json`]: "{}" });
+
+/** An environment with no resources, written as the backend keeps it. */
+function addExpired(name: string) {
+  const tags = { "sless:environment": `${name}/id`, "sless:expires": new Date(0) };
+  writeFiles(stackFile(""), {
+    [`${name}.json`]: JSON.stringify({ version: 3, checkpoint: { stack: `organization/shop/${name}` } }),
+    [`${name}.pulumi-tags`]: JSON.stringify({ version: 1, tags }),
+  });
+}
 
 async function json(...args: string[]) {
   const { exitCode, stdout, all } = await env(...args, "--json");
@@ -86,31 +100,41 @@ test("a first up that fails shows Pulumi's words once, and leaves no stack", asy
 });
 
 test("no verb touches a stack that is not an environment, even one with an expired environment's tags", async () => {
-  const tags = readdirSync(stackFile("")).find((name) => /^pr-12.*tags/.test(name))!;
-  cpSync(stackFile(tags), stackFile(tags.replace("pr-12", "staging")));
+  cpSync(stackFile("pr-12.pulumi-tags"), stackFile("staging.pulumi-tags"));
   const refusal = { exitCode: 1, stderr: expect.stringContaining('"staging" was not made as an environment') };
   expect(await env("up", "staging")).toMatchObject(refusal);
   expect(await env("down", "staging")).toMatchObject(refusal);
 
   // As when a stack inherits the tags of a renamed environment, and is then deployed by hand.
   await machine.pulumi("stack", "tag", "set", "sless:environment", "staging/earlier");
-  cpSync(
-    join(machine.dir, "state/.pulumi/history/shop/pr-12"),
-    join(machine.dir, "state/.pulumi/history/shop/staging"),
-    { recursive: true },
-  );
+  cpSync(join(backend(), "history/shop/pr-12"), join(backend(), "history/shop/staging"), { recursive: true });
   expect((await env("ls")).stdout).toMatch(/^NAME +EXPIRES +LEFT\npr-12 +\S+ +expired$/);
 });
 
-test("sweep destroys what has expired and nothing else, and a dry run only names it", async () => {
+test("sweep goes on past a locked and an unreadable environment, and a dry run only names what has expired", async () => {
+  // Pulumi's removal of a stack takes its config file too.
+  writeFiles(machine.dir, { "Pulumi.pr-12.yaml": "config: {}\n" });
   const before = userFiles();
   expect(await json("sweep", "--dry-run")).toMatchObject([{ name: "pr-12", destroyed: false }]);
   expect(await functions()).toHaveLength(1);
 
-  expect(await json("sweep")).toMatchObject([{ name: "pr-12", destroyed: true }]);
+  for (const name of ["pr-10", "pr-11"]) addExpired(name);
+  writeFiles(backend(), { ...lockOf("shop/pr-10"), "history/shop/pr-11/pr-11-1.history.json": "{" });
+  const { exitCode, stdout, stderr } = await env("sweep", "--json");
+  expect(stderr).toMatch(/locked[^]*Could not destroy "pr-10"[^]*Could not read "pr-11"[^]*Destroyed "pr-12"/);
+  expect(stderr).not.toContain("pulumi stack rm pr-12");
+  expect(JSON.parse(stdout)).toMatchObject([
+    { name: "pr-10", destroyed: false },
+    { name: "pr-12", destroyed: true },
+  ]);
+  expect(exitCode).toBe(1);
   expect(await functions()).toEqual([]);
   expect((await fetch(url)).status).toBe(404);
-  expect(await machine.stacks()).toMatchObject([{ name: "staging", current: true }]);
+  expect(await machine.stacks()).toMatchObject([
+    { name: "pr-10" },
+    { name: "pr-11" },
+    { name: "staging", current: true },
+  ]);
   expect(userFiles()).toEqual(before);
 });
 
