@@ -130,6 +130,8 @@ async function inWorkspace(
   work: (workspace: Workspace, interrupts: Interrupts) => Promise<void>,
 ): Promise<void> {
   const interrupts = interruptible();
+  // An inline program uses the backend of the folder that it runs in.
+  if (inline) process.chdir(cwd);
   const project = inline ? { name: INLINE_PROJECT } : readProject(cwd);
   const workspace = await Workspace.remote(project, new Pulumi(process.env, interrupts));
   try {

@@ -103,8 +103,9 @@ export class Deployment {
       await this.stack.destroy(options);
     } catch (error) {
       const { name, workspace } = this.stack;
+      const flag = workspace.project.dir ? "" : " --inline";
       const left = this.plan.remote
-        ? `The environment "${name}" still exists; \`pulumi-sless env down ${name}\` tries again.`
+        ? `The environment "${name}" still exists; \`pulumi-sless env down ${name}${flag}\` tries again.`
         : `What is left of "${name}" is recorded in ${workspace.dir}.`;
       throw new Error(`${(error as Error).message}\n${left}`, { cause: error });
     }

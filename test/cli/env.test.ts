@@ -1,7 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { createEnvironment, type LocalCloud, startLocalCloud } from "../../src/testing";
+import { Deployment } from "../../src/testing/deployment";
 import { writeFiles } from "../support/project";
 import { rawSless, returning } from "../support/raw-sless";
 import { createMachine, type Machine, PRELUDE } from "../testing/support";
@@ -65,6 +66,11 @@ afterAll(async () => {
   rmSync(machine.scratch, { recursive: true });
 });
 
+const onlyMachine = () => ({
+  ...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])),
+  ...machine.env,
+});
+
 const userFiles = () => ({
   files: readdirSync(machine.dir),
   config: readFileSync(join(machine.dir, "Pulumi.staging.yaml"), "utf8"),
@@ -82,11 +88,7 @@ test("up copies a stack's config but not its identity, and a later run carries o
   expect(await json("sweep")).toEqual([]);
 
   const remote = { name: "pr-12", ttl: "1ms" };
-  const variables = {
-    ...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])),
-    ...machine.env,
-  };
-  const again = await createEnvironment({ dir: machine.dir, remote, config: { greeting: "hi" }, env: variables });
+  const again = await createEnvironment({ dir: machine.dir, remote, config: { greeting: "hi" }, env: onlyMachine() });
   expect(again.outputs).toEqual({ ...outputs, key: "open-sesame" });
   expect(await (await fetch(url)).json()).toBe("hi open-sesame");
   expect(userFiles()).toEqual(before);
@@ -138,9 +140,18 @@ test("sweep goes on past a locked and an unreadable environment, and a dry run o
   expect(userFiles()).toEqual(before);
 });
 
-test("down destroys an environment before its time, and succeeds if there is none", async () => {
-  await machine.pulumi("stack", "init", "--no-select", "pr-14");
-  await machine.pulumi("stack", "tag", "set", "--stack", "pr-14", "sless:environment", "pr-14/interrupted");
-  expect(await json("down", "pr-14")).toEqual({ name: "pr-14", destroyed: true });
-  expect(await json("down", "pr-14")).toEqual({ name: "pr-14", destroyed: false });
+test("down does what a failed destroy advises, before the expiry, and succeeds if there is nothing", async () => {
+  using warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  const inline = await Deployment.open({
+    remote: { name: "pr-14", secretsProvider: "passphrase" },
+    env: { ...onlyMachine(), ...real.env, PULUMI_BACKEND_URL: `file://${machine.dir}/state` },
+  });
+  onTestFinished(() => inline.close());
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('SLESS_LOCAL is set, so "pr-14" deploys to that local'));
+
+  writeFiles(backend(), lockOf("inline/pr-14"));
+  await expect(inline.destroy()).rejects.toThrow("`pulumi-sless env down pr-14 --inline` tries again");
+  rmSync(join(backend(), "locks"), { recursive: true });
+  expect(await json("down", "pr-14", "--inline")).toEqual({ name: "pr-14", destroyed: true });
+  expect(await json("down", "pr-14", "--inline")).toEqual({ name: "pr-14", destroyed: false });
 });
