@@ -10,16 +10,18 @@ import { cli, descendants, stillRunning } from "./support";
 
 test("dev outlives a broken handler, deploys each save, and leaves nothing after Ctrl-C in mid-deployment", async () => {
   const program = `${PRELUDE} new Database("db");
-    new HttpFunction("api", { sourceDir: "api", env: { WORD: config.require("word") } });`;
+    new HttpFunction("api", { sourceDir: "api", env: { WORD: config.require("word"), ...require("../shared") } });`;
   const handler = (reply: string) => ({
     "api/handler.js": returning(`console.log("called") ?? ${reply}`)["handler.js"],
   });
   const { scratch, dir, env } = createMachine({ "index.js": program, ...handler("half typed") });
+  const shared = join(scratch, "shared");
+  writeFiles(shared, { "index.js": "" });
   const TMPDIR = join(scratch, "tmp");
   mkdirSync(TMPDIR);
   // PostgreSQL runs as another user under root.
   for (const path of [scratch, TMPDIR]) chmodSync(path, 0o1777);
-  const dev = cli(["dev", dir, "-c", "word=one"], { env: { ...env, TMPDIR } });
+  const dev = cli(["dev", dir, "-c", "word=one", "--watch", shared], { env: { ...env, TMPDIR } });
   onTestFinished(async () => {
     dev.kill();
     await dev;
@@ -28,7 +30,7 @@ test("dev outlives a broken handler, deploys each save, and leaves nothing after
   await dev.prints(/its handler does not load[^]*SyntaxError/);
   await dev.prints(/Save a file to try again/);
 
-  writeFiles(dir, handler("process.env.WORD"));
+  writeFiles(dir, handler(`(process.env.HANG ? new Promise(() => console.log("hanging")) : process.env.WORD)`));
   await dev.prints(/handler\.js changed/);
   const [, url, psql] = await dev.prints(/^api +(http\S+)\ndb +(psql .*)$/m);
   await dev.prints(/Ready in/);
@@ -36,7 +38,8 @@ test("dev outlives a broken handler, deploys each save, and leaves nothing after
   await dev.prints(/^api-\w+ \| called$/m);
   expect((await execa("sh", ["-c", `${psql} -XAtc 'SELECT 6 * 7'`], { env })).stdout).toBe("42");
 
-  writeFiles(dir, { "index.js": `${program} console.log("hanging"); setInterval(() => {}, 1000);` });
+  // A probe that gets no answer is a step that the first Ctrl-C waits for.
+  writeFiles(shared, { "index.js": `exports.HANG = "yes";` });
   await dev.prints(/hanging/);
   const started = descendants(dev.pid!);
   dev.kill("SIGINT");
