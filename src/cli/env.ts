@@ -7,7 +7,7 @@ import { ThrowawayStack } from "../testing/stack";
 import { Workspace } from "../testing/workspace";
 import { type ConfigFlags, configOptions } from "./flags";
 import { catchInterrupts, INTERRUPTED } from "./interrupts";
-import { print, printJson, printTable, relay, report, say } from "./terminal";
+import { fail, print, printJson, printTable, relay, say } from "./terminal";
 import { checkUsage } from "./usage";
 
 export interface EnvFlags {
@@ -107,16 +107,14 @@ async function tryToDestroy(workspace: Workspace, environment: Registered): Prom
     await destroy(workspace, environment);
     return true;
   } catch (error) {
-    report(error);
-    process.exitCode ||= 1;
+    fail(error);
     return false;
   }
 }
 
 function passBy(name: string, error: Error): void {
-  report(error);
+  fail(error);
   say(`Could not read "${name}", so it is left out.`);
-  process.exitCode ||= 1;
 }
 
 function interruptible(): Interrupts {

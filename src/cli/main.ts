@@ -5,8 +5,8 @@ import type { DevFlags } from "./dev";
 import type { DoctorFlags } from "./doctor/command";
 import type { EnvFlags, SweepFlags, UpFlags } from "./env";
 import type { LocalFlags } from "./local";
-import { report } from "./terminal";
-import { USAGE_ERROR, UsageError } from "./usage";
+import { fail } from "./terminal";
+import { USAGE_ERROR } from "./usage";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -111,7 +111,4 @@ markUsageErrors(program);
 // A closed terminal or pipe is no failure, and must not cut a clean-up short.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
-program.parseAsync().catch((error: unknown) => {
-  report(error);
-  process.exitCode ||= error instanceof UsageError ? USAGE_ERROR : 1;
-});
+program.parseAsync().catch(fail);

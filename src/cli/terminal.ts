@@ -2,6 +2,7 @@
 import { styleText } from "node:util";
 import { Problem } from "../problem";
 import { explain } from "../redact";
+import { USAGE_ERROR, UsageError } from "./usage";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -43,4 +44,10 @@ export function report(error: unknown): void {
   const { message = String(error), shown, summary } = error as Partial<Error> & { shown?: boolean; summary?: string };
   const text = error instanceof Problem ? explain(error) : shown ? summary : message;
   say(`${paint("red", "error:", process.stderr)} ${text}`);
+}
+
+/** Reports the error and makes the command fail. An exit code that is already set, as by Ctrl-C, stands. */
+export function fail(error: unknown): void {
+  report(error);
+  process.exitCode ||= error instanceof UsageError ? USAGE_ERROR : 1;
 }
