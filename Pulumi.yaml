@@ -102,6 +102,10 @@ config:
     items: { type: string }
     default: []
     description: Annotations for the console's route, each as KEY=value, such as those that put a login before it.
+  routingConsoleGuardedElsewhere:
+    type: boolean
+    default: false
+    description: With a Gateway, which ignores those annotations, says that something else puts a login before the console.
   maxFunctionTimeoutSec:
     type: integer
     default: 900
@@ -121,16 +125,16 @@ config:
     description: Only warn about latest and about versions before v0.1.51.
   operatorApiPort:
     type: integer
-    default: 9090
-    description: The port of the operator's API.
+    default: 0
+    description: The port of the operator's API. 0 is 9090, or with adopt the one in use.
   operatorMetricsPort:
     type: integer
-    default: 8080
-    description: Where the image serves metrics.
+    default: 0
+    description: Where the image serves metrics. 0 is 8080, or with adopt the one in use.
   operatorHealthPort:
     type: integer
-    default: 8081
-    description: Where the image serves /healthz and /readyz.
+    default: 0
+    description: Where the image serves /healthz and /readyz. 0 is 8081, or with adopt the one in use.
   operatorVariableNames:
     type: array
     items: { type: string }
@@ -145,6 +149,29 @@ config:
     type: integer
     default: 600
     description: How long a new operator pod may take to become ready.
+  operatorDrainSec:
+    type: integer
+    default: 0
+    description: How long the old pod runs on after an upgrade, so that calls can finish. For that long there are two operators.
+  operatorNodeSelector:
+    type: array
+    items: { type: string }
+    default: []
+    description: The labels of the nodes that the operator may run on, each as KEY=value.
+  operatorTolerations:
+    type: array
+    items: { type: string }
+    default: []
+    description: The taints that it tolerates, each as KEY or KEY=value, with or without :NoSchedule or another effect.
+  operatorPriorityClassName:
+    type: string
+    default: ""
+    description: The operator's PriorityClass, which must exist.
+  operatorPodAnnotations:
+    type: array
+    items: { type: string }
+    default: []
+    description: Annotations for its pod, each as KEY=value, such as prometheus.io/scrape=true.
 
   console:
     type: boolean
@@ -164,8 +191,8 @@ config:
     description: SECRET/KEY, of a Secret in sless that holds that token.
   consolePort:
     type: integer
-    default: 8080
-    description: Where the console's image listens.
+    default: 0
+    description: Where the console's image listens. 0 is 8080, or with adopt the one in use.
   consoleVariableNames:
     type: array
     items: { type: string }
@@ -177,6 +204,20 @@ config:
     items: { type: string }
     default: []
     description: The tenants' namespaces.
+  tenantSubjects:
+    type: array
+    items: { type: string }
+    default: []
+    description: More tenants, each as the sub of its token, from which its namespace is derived.
+  runtimes:
+    type: array
+    items: { type: string }
+    default: []
+    description: The only runtimes that the CRDs accept, such as nodejs20. With none listed, they accept any.
+  adopt:
+    type: boolean
+    default: false
+    description: Take over the installation that the cluster has. Once used, it must stay on.
   installCrds:
     type: boolean
     default: true

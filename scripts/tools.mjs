@@ -1,5 +1,5 @@
 // The programs that `npm start` and `npm test` need, and where each comes from.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
@@ -22,6 +22,7 @@ const PULUMI = "3.248.0";
 // A language host from inside the SDK's module. It only starts the SDK's own runner, so its age matters little.
 const LANGUAGE_HOST = "3.68.0";
 const KUBERNETES_PLUGIN = { version: "4.25.0", commit: "v4.0.0-20260115033456-f47bc2d6f199" };
+const GATEWAY_API = ["1.5.1", "1.1.0"];
 const GO = "1.25.11";
 
 const POSTGRES_PROGRAMS = ["postgres", "initdb", "pg_ctl", "psql"];
@@ -167,6 +168,32 @@ export const tools = {
     sources: [
       installed(KUBERNETES_PROGRAMS),
       condaForge(["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"], KUBERNETES_PROGRAMS),
+    ],
+  },
+  traefik: {
+    advice: "Install micromamba, or put Traefik 3.7 or later on PATH.",
+    sources: [installed(["traefik"]), condaForge(["traefik=3.7"], ["traefik"])],
+  },
+  // No programs: each link leads to a folder of CRDs. 1.1 is the last release whose routes have no timeouts.
+  "gateway-api": {
+    advice: "Install Go, which downloads the module that holds Gateway API's CRDs.",
+    sources: [
+      {
+        id: `its Go module (${GATEWAY_API.join(", ")})`,
+        usable: () => which("go"),
+        async provide(dir) {
+          const modules = GATEWAY_API.map((version) => `sigs.k8s.io/gateway-api@v${version}`);
+          await run("go", ["mod", "download", ...modules], { env: { GOWORK: "off" } });
+          const copies = modules.map((module, index) => {
+            const copy = join(dir, GATEWAY_API[index]);
+            const crds = join(ask("go", ["env", "GOMODCACHE"]), module, "config/crd/standard");
+            mkdirSync(copy, { recursive: true });
+            for (const file of readdirSync(crds)) copyFileSync(join(crds, file), join(copy, file));
+            return [`gateway-api-${GATEWAY_API[index]}`, copy];
+          });
+          return Object.fromEntries(copies);
+        },
+      },
     ],
   },
   node24: {

@@ -14,8 +14,10 @@ function claimsOf(token: string): JwtPayload {
 /** SHA-256 of the token's subject, in hex. */
 export function subjectHash(token: string): string | undefined {
   const { sub } = claimsOf(token);
-  return sub ? createHash("sha256").update(String(sub)).digest("hex") : undefined;
+  return sub ? hashOf(String(sub)) : undefined;
 }
+
+export const hashOf = (subject: string): string => createHash("sha256").update(subject).digest("hex");
 
 export function expiryOf(token: string): Date | undefined {
   const { exp } = claimsOf(token);

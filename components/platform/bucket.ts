@@ -38,10 +38,12 @@ export function createBucket(name: string, args: BucketSpec, parent: Part): pulu
   const opts = parent.installation.afterCheck({ parent, retainOnDelete: !forceDestroy });
 
   if (args.endpoint) {
+    const url = pulumi.interpolate`https://${args.endpoint}`;
     const provider = new aws.Provider(
       name,
       {
-        endpoints: [{ s3: pulumi.interpolate`https://${args.endpoint}` }],
+        // The plugin reads a bucket's tags through S3 Control, at AWS unless that has an endpoint too.
+        endpoints: [{ s3: url, s3control: url }],
         region: args.region ?? "us-east-1",
         accessKey: args.accessKey,
         secretKey: args.secretKey,

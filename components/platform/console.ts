@@ -5,10 +5,12 @@ import { check, port, rule, text } from "./arguments";
 import { CONSOLE_PORT, CONSOLE_VARIABLES } from "./assumptions";
 import { credential, type Credential } from "./credentials";
 import { CONSOLE_IMAGE, consoleFaults, imageReference, isBefore, listFaults } from "./images";
+import { CONSOLE, NAMESPACE, OPERATOR } from "./objects";
 import { Operator } from "./operator";
 import { Part } from "./part";
 import { Registry, serverOf } from "./registry";
-import { createWorkload, eachVariableOnce, variableNames, workloadOptions, type WorkloadOptions } from "./workload";
+import { createWorkload } from "./workload";
+import { eachVariableOnce, variableNames, workloadOptions, type WorkloadOptions } from "./workload-options";
 
 /** The console's settings. */
 export interface ConsoleOptions extends WorkloadOptions {
@@ -50,7 +52,7 @@ export const consoleOptions = z
         if (faults.length > 0) context.addIssue(`${listFaults(image, faults)}\n    Use v0.2.2 or later.`);
       })
       .optional(),
-    port: port.default(CONSOLE_PORT),
+    port: port.optional(),
     variableNames: variableNames(CONSOLE_VARIABLES),
   })
   .check(eachVariableOnce);
@@ -79,17 +81,19 @@ export class Console extends Part {
   readonly service: k8s.core.v1.Service;
   /** The port of the Service and of the container. */
   readonly port: number;
+  /** @internal */
+  readonly servicePort: Promise<number>;
 
   constructor(name: string, args: ConsoleArgs, opts?: pulumi.ComponentResourceOptions) {
     const options = check(`Console "${name}"`, schema, args);
     super("Console", name, opts);
 
     const { operator, registry, variableNames: names } = options;
-    this.port = options.port;
+    this.port = options.port ?? CONSOLE_PORT;
     const workload = createWorkload(
       name,
       {
-        objectName: "sless-funcs-service",
+        objectName: CONSOLE,
         options,
         container: {
           name: "funcs",
@@ -102,8 +106,12 @@ export class Console extends Part {
           resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } },
         },
         port: this.port,
-        settings: { [names.operatorUrl]: operator.internalUrl },
+        settings: {
+          [names.operatorUrl]: pulumi.interpolate`http://${OPERATOR}.${NAMESPACE}.svc:${operator.servicePort}`,
+        },
         credentials: { [names.token]: options.token },
+        given: { image: options.image, ports: { main: options.port } },
+        defaulted: [names.operatorUrl],
         registry,
         dependsOn: [operator],
       },
@@ -112,6 +120,7 @@ export class Console extends Part {
     this.secret = workload.secret;
     this.deployment = workload.deployment;
     this.service = workload.service;
+    this.servicePort = workload.servicePort;
     this.registerOutputs();
   }
 }

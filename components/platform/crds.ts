@@ -1,7 +1,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { check } from "./arguments";
+import { pluralOf, type Cluster } from "../../src/kubernetes/cluster";
+import { servedKinds } from "../../src/kubernetes/sless";
+import { check, text } from "./arguments";
 import { CRD_VERSION } from "./assumptions";
 import { API_GROUP, keptMetadata, onDelete, type OnDelete } from "./objects";
 import { Part } from "./part";
@@ -9,11 +11,23 @@ import { Part } from "./part";
 /** What `Crds` takes. */
 export interface CrdsArgs {
   /**
-   * Warning: deleting a CRD deletes every tenant's objects of that kind.
+   * `delete` deletes only a CRD that this stack made, and only once it has no objects.
    * @default "retain"
    */
   onDelete?: OnDelete;
+  /**
+   * The only runtimes that a function or a service may have, such as `["nodejs20", "python3.11"]`.
+   * @default any
+   */
+  runtimes?: string[];
 }
+
+/** @internal */
+export const runtimes = z
+  .array(text.toLowerCase().regex(/^[a-z][a-z0-9._-]*$/, "must be one runtime's name, such as nodejs20"))
+  .min(1, "would allow no function: leave it out to allow every runtime")
+  .transform((names) => [...new Set(names)])
+  .optional();
 
 const KINDS = {
   Function: { Runtime: ".spec.runtime", Phase: ".status.phase" },
@@ -21,8 +35,6 @@ const KINDS = {
   Trigger: { Type: ".spec.type", Function: ".spec.functionRef", Schedule: ".spec.schedule" },
   FunctionJob: { Function: ".spec.functionRef", Phase: ".status.phase" },
 };
-
-const pluralOf = (kind: string): string => `${kind.toLowerCase()}s`;
 
 /** @internal */
 export const SLESS_RESOURCES = Object.keys(KINDS).map(pluralOf);
@@ -33,7 +45,10 @@ const anyObject = { type: "object", x_kubernetes_preserve_unknown_fields: true }
 function specOf(
   kind: string,
   columns: Record<string, string>,
+  runtimes: string[] | undefined,
 ): k8s.types.input.apiextensions.v1.CustomResourceDefinitionSpec {
+  const isLimited = runtimes && "Runtime" in columns;
+  const spec = isLimited ? { ...anyObject, properties: { runtime: { type: "string", enum: runtimes } } } : anyObject;
   return {
     group: API_GROUP,
     scope: "Namespaced",
@@ -44,7 +59,7 @@ function specOf(
         served: true,
         storage: true,
         subresources: { status: {} },
-        schema: { openAPIV3Schema: { ...anyObject, properties: { spec: anyObject, status: anyObject } } },
+        schema: { openAPIV3Schema: { ...anyObject, properties: { spec, status: anyObject } } },
         additionalPrinterColumns: [
           ...Object.entries(columns).map(([name, jsonPath]) => ({ name, jsonPath, type: "string" })),
           { name: "Age", jsonPath: ".metadata.creationTimestamp", type: "date" },
@@ -60,21 +75,37 @@ function specOf(
  * const crds = new Crds("sless");
  */
 export class Crds extends Part {
-  /** One for each kind. */
-  readonly definitions: k8s.apiextensions.v1.CustomResourceDefinition[];
+  /** One for each kind. Under `adopt`, only those that the cluster lacked, and only once it has been read. */
+  readonly definitions: k8s.apiextensions.v1.CustomResourceDefinition[] = [];
 
   constructor(name: string, args: CrdsArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    const settings = check(`Crds "${name}"`, z.strictObject({ onDelete }), args);
+    const settings = check(`Crds "${name}"`, z.strictObject({ onDelete, runtimes }), args);
     super("Crds", name, opts);
 
-    this.definitions = Object.entries(KINDS).map(([kind, columns]) =>
-      this.declare(
-        k8s.apiextensions.v1.CustomResourceDefinition,
-        `${name}-${pluralOf(kind)}`,
-        { metadata: keptMetadata(`${pluralOf(kind)}.${API_GROUP}`), spec: specOf(kind, columns) },
-        { retainOnDelete: settings.onDelete === "retain" },
-      ),
-    );
+    const Crd = k8s.apiextensions.v1.CustomResourceDefinition;
+    const options = { parent: this, retainOnDelete: settings.onDelete === "retain" };
+    for (const [kind, columns] of Object.entries(KINDS)) {
+      const logicalName = `${name}-${pluralOf(kind)}`;
+      const args = {
+        metadata: keptMetadata(`${pluralOf(kind)}.${API_GROUP}`),
+        spec: specOf(kind, columns, settings.runtimes),
+      };
+      if (!this.installation.adopt) {
+        this.definitions.push(this.declare(Crd, logicalName, args, options));
+        continue;
+      }
+      // Ours are guesses, plurals included, so a kind that the cluster serves is never written.
+      const isServed = async (cluster: Cluster): Promise<boolean> => (await servedKinds(cluster)).has(kind);
+      void this.installation.declareIfAbsent(Crd, logicalName, args, options, isServed).then((made) => {
+        if (made) this.definitions.push(made);
+        else if (settings.runtimes && "Runtime" in columns) {
+          void pulumi.log.warn(
+            `runtimes does not limit a ${kind}: a takeover leaves the cluster's CRD as it is.`,
+            this,
+          );
+        }
+      });
+    }
     this.registerOutputs();
   }
 }

@@ -2,29 +2,22 @@
 // On a cluster where sless was installed by other means, that deletes the production namespace. So every object is
 // declared through here, and none is written until all of them have been looked up in the cluster.
 import * as pulumi from "@pulumi/pulumi";
-import { Cluster, pathOf, titleOf, type Address } from "../../src/kubernetes/cluster";
+import type { Address, Cluster } from "../../src/kubernetes/cluster";
+import { hasOurLabel } from "../../src/kubernetes/sless";
 import { explain } from "../../src/redact";
-import {
-  describeForeign,
-  describeOtherInstallation,
-  describeRename,
-  hasOurLabel,
-  holdsOthers,
-  ORIGIN,
-  originOf,
-  outlivesDestroy,
-  type Sighting,
-} from "./ownership";
-import { isMocked, settingsOf } from "./provider";
-import { hasAliases, isWithin, savedObjects } from "./saved";
+import { adjust, guardOf, type Declared } from "./adjust";
+import { Lookup } from "./lookup";
+import * as ownership from "./ownership";
+import { isMocked, settingForOverwrite } from "./provider";
+import { hasAliases, isWithin } from "./saved";
+import { wasAdopted, type Found, type Takeover } from "./takeover";
 
 export type ResourceClass<A, R> = new (name: string, args: A, opts: pulumi.CustomResourceOptions) => R;
 
-interface Declared extends Sighting {
-  logicalName: string;
-  provider?: pulumi.ProviderResource;
-  /** False when rendering YAML, and in a preview that cannot reach the cluster. */
-  wasRead?: boolean;
+export interface DeclareOptions extends pulumi.CustomResourceOptions {
+  takeover?: Takeover<unknown>;
+  /** For an object with no fixed name: the Deployment that uses it. */
+  usedBy?: string;
 }
 
 /** Objects that pass or are refused together: all that the program has declared when the check begins. */
@@ -36,127 +29,176 @@ interface Batch {
 /** Once the program's own code has returned, Pulumi prints the stack of any error, a `RunError` too. */
 const plainError = (message: string): Error => Object.assign(new pulumi.RunError(message), { stack: message });
 
-const annotate = (props: pulumi.Inputs, more: Record<string, string>): pulumi.Inputs => ({
-  ...props,
-  metadata: pulumi.output(props.metadata).apply((metadata) => ({
-    ...metadata,
-    annotations: { ...metadata.annotations, ...more },
-  })),
-});
-
 /** What one `Platform`, or one part that is used alone, puts in a cluster. */
 export class Installation {
   /** The outermost component. What it depends on may be what makes the cluster, so no check begins before it is ready. */
   root!: pulumi.Resource;
 
-  private readonly clusters = new Map<pulumi.ProviderResource | undefined, Promise<Cluster | undefined>>();
+  private readonly lookup = new Lookup();
+  private readonly adopted: Declared[] = [];
   private batch: Batch = { objects: [] };
-  private server = "the cluster";
-  private saved?: Promise<Map<string, string[]>>;
   /** Whether the stack has any of the installation's own objects, or is making them. */
   private isKnown = false;
 
-  constructor(private readonly title: string) {}
+  constructor(
+    private readonly title: string,
+    readonly adopt: boolean,
+  ) {}
 
   /** `opts`, such that the resource waits for the check of all that is declared so far. */
   afterCheck(opts: pulumi.CustomResourceOptions): pulumi.CustomResourceOptions {
     if (isMocked()) return opts;
-    const { batch } = this;
-    const checked = new Promise<string>((resolve) => this.root.urn.apply(resolve)).then((urn) =>
-      this.checkOnce(batch, urn),
-    );
-    return { ...opts, dependsOn: checked.then(() => opts.dependsOn ?? []) as Promise<pulumi.Resource[]> };
+    return { ...opts, dependsOn: this.checked().then(() => opts.dependsOn ?? []) as Promise<pulumi.Resource[]> };
+  }
+
+  /** The live object of that kind and name, if it is taken over. */
+  async whenAdopted<T>(kind: string, name: string): Promise<T | undefined> {
+    if (this.adopt && !isMocked()) await this.checked();
+    return this.adoptedObject(kind, name);
   }
 
   declare<A, R extends pulumi.CustomResource>(
     Type: ResourceClass<A, R>,
     name: string,
     args: A,
-    opts: pulumi.CustomResourceOptions,
+    opts: DeclareOptions,
   ): R {
     if (isMocked()) return new Type(name, args, opts);
-    const object: Declared = { ...addressOf(Type, args as object), logicalName: name };
+    return this.construct(Type, this.enlist(Type, name, args, opts), this.checked());
+  }
 
-    // Options cannot wait for a promise, but a transform runs after the check.
-    const keepIfNotOurs: pulumi.ResourceTransform = ({ props, opts }) => {
-      if (!object.wasRead) return undefined;
-      const { isOurs, mark } = originOf(object);
-      if (!isOurs && !opts.retainOnDelete) {
-        void pulumi.log.warn(
-          `Nothing shows that this stack created ${titleOf(object)}, so a destroy keeps it.`,
-          resource,
-        );
-      }
-      return {
-        props: mark ? annotate(props, { [ORIGIN]: mark }) : props,
-        opts: isOurs ? opts : { ...opts, retainOnDelete: true },
-      };
-    };
-    const resource = new Type(name, args, {
-      ...this.afterCheck(opts),
-      transforms: holdsOthers(object) ? [keepIfNotOurs] : undefined,
-    });
-    object.provider = resource.getProvider("kubernetes:core/v1:Namespace");
+  /**
+   * Leaves alone an object that exists and is not in this stack, as it does when `existsOtherwise` says so. Which it is
+   * shows only after the check, so the resource is made then, before anything else goes on.
+   */
+  declareIfAbsent<A, R extends pulumi.CustomResource>(
+    Type: ResourceClass<A, R>,
+    name: string,
+    args: A,
+    opts: DeclareOptions,
+    existsOtherwise?: (cluster: Cluster) => Promise<boolean>,
+  ): Promise<R | undefined> {
+    if (isMocked()) return Promise.resolve(new Type(name, args, opts));
+    const [object, checked] = [this.enlist(Type, name, args, opts), this.checked()];
+    object.ifAbsent = { existsOtherwise, construct: () => this.construct(Type, object, checked) };
+    return checked.then(() => object.resource as R | undefined);
+  }
+
+  private enlist(Type: object, logicalName: string, args: unknown, options: DeclareOptions): Declared {
+    const { takeover, usedBy, ...opts } = options;
+    const provider = opts.parent?.getProvider("kubernetes:core/v1:Namespace");
+    const inputs = args as pulumi.Inputs;
+    const object = { ...addressOf(Type, inputs), logicalName, provider, args: inputs, opts, takeover, usedBy };
     // A name that Pulumi makes up is nobody else's.
     if (object.name) this.batch.objects.push(object);
+    return object;
+  }
+
+  private construct<R extends pulumi.CustomResource>(
+    Type: ResourceClass<never, R>,
+    object: Declared,
+    checked: Promise<void>,
+  ): R {
+    const { logicalName, args, opts } = object;
+    const dependsOn = checked.then(async () => [(await opts.dependsOn) ?? [], object.waitsFor ?? []].flat());
+    // Options cannot wait for a promise, but a transform runs after the check.
+    const transform: pulumi.ResourceTransform = (given) => adjust(object, given, this.adopted, this.found(object));
+    const resource = new Type(logicalName, args as never, {
+      ...opts,
+      dependsOn: dependsOn as Promise<pulumi.Resource[]>,
+      transforms: this.adopt || ownership.holdsOthers(object) || object.kind === "Deployment" ? [transform] : undefined,
+    });
+    object.resource = resource;
+    // A `transformations` option may have given it another provider than its parent's.
+    object.provider = resource.getProvider("kubernetes:core/v1:Namespace");
     return resource;
   }
 
-  private checkOnce(batch: Batch, urn: string): Promise<void> {
-    if (batch === this.batch) this.batch = { objects: [] };
-    return (batch.check ??= this.check(batch.objects, urn));
+  private checked(): Promise<void> {
+    const { batch } = this;
+    return (batch.check ??= new Promise<string>((resolve) => this.root.urn.apply(resolve)).then((urn) => {
+      this.batch = { objects: [] };
+      return this.check(batch.objects, urn);
+    }));
   }
 
   private async check(objects: Declared[], urn: string): Promise<void> {
+    let refusal: string | undefined;
     try {
-      await Promise.all(
-        objects.map(async (object) => {
-          const cluster = await this.cluster(object.provider);
-          object.live = await cluster?.get(pathOf(object));
-          object.wasRead = cluster !== undefined;
-          if (!object.live) return;
-          const urns = (await (this.saved ??= savedObjects())).get(titleOf(object)) ?? [];
-          object.savedAs = urns.find((saved) => isWithin(urn, object.logicalName, saved)) ?? urns[0];
-        }),
-      );
+      await Promise.all(objects.map((object) => this.look(object, urn)));
+      const written = objects.filter(({ isLeftAlone }) => !isLeftAlone);
+      refusal = this.refusalOf(written, urn) ?? overwriteRefusal(written) ?? (await this.objectionTo(written));
     } catch (error) {
       const unknown = `${this.title} cannot tell what is in its cluster: ${explain(error)}`;
       // A preview writes nothing, and may run before the cluster exists.
-      if (pulumi.runtime.isDryRun())
-        return pulumi.log.warn(`${unknown}\nThis preview is unverified: \`up\` looks again.`);
-      throw plainError(`${unknown}\nIt wrote nothing. Check that kubectl works with the same kubeconfig.`);
+      if (!pulumi.runtime.isDryRun()) {
+        throw plainError(`${unknown}\nIt wrote nothing. Check that kubectl works with the same kubeconfig.`);
+      }
+      void pulumi.log.warn(`${unknown}\nThis preview is unverified: \`up\` looks again.`);
     }
-
-    const refusal = this.refusalOf(objects, urn);
     if (refusal) throw plainError(`${this.title} ${refusal}`);
+
+    for (const object of objects.filter(({ isLeftAlone }) => !isLeftAlone)) {
+      object.ifAbsent?.construct();
+      const guard = guardOf(object);
+      if (object.kind === "Namespace") object.waitsFor = guard;
+    }
+  }
+
+  private async look(object: Declared, urn: string): Promise<void> {
+    await this.lookup.find(object, urn);
+    const { live, savedAs, connection, ifAbsent } = object;
+    if (ifAbsent) {
+      object.isLeftAlone = live ? !savedAs : connection && (await ifAbsent.existsOtherwise?.(connection.cluster));
+    } else if (this.adopt && live && (!savedAs || !hasOurLabel(live) || wasAdopted(live))) {
+      object.isAdopted = true;
+      this.adopted.push(object);
+    }
   }
 
   private refusalOf(objects: Declared[], urn: string): string | undefined {
-    const foreign = objects.filter(({ live }) => live && !hasOurLabel(live));
-    if (foreign.length > 0) return describeForeign(foreign, this.server, urn);
+    const server = objects[0]?.connection?.cluster.server ?? "the cluster";
+    const foreign = objects.filter(({ live, isAdopted }) => live && !isAdopted && !hasOurLabel(live));
+    if (foreign.length > 0) return ownership.describeForeign(foreign, server, urn);
 
     // Another stack's installation has our label too. But a run that was killed leaves objects that the state lacks,
     // and those must not be refused: so one object in the state vouches for the rest.
-    const found = objects.filter((object) => object.live && !outlivesDestroy(object));
-    this.isKnown ||= found.length === 0 || found.some(({ savedAs }) => savedAs);
-    if (!this.isKnown) return describeOtherInstallation(found, this.server);
+    const found = objects.filter((object) => object.live && !ownership.outlivesDestroy(object));
+    this.isKnown ||= this.adopt || found.length === 0 || found.some(({ savedAs }) => savedAs);
+    if (!this.isKnown) return ownership.describeOtherInstallation(found, server);
+
+    const dropped = objects.filter(({ live }) => !this.adopt && live && wasAdopted(live));
+    if (dropped.length > 0) return ownership.describeDroppedAdopt(dropped);
 
     const renamed = found.filter(({ savedAs, logicalName }) => savedAs && !isWithin(urn, logicalName, savedAs));
-    return renamed.length > 0 && !hasAliases(this.root) ? describeRename(renamed) : undefined;
+    return renamed.length > 0 && !hasAliases(this.root) ? ownership.describeRename(renamed) : undefined;
   }
 
-  /** Nothing, if the provider only renders YAML. */
-  private cluster(provider: pulumi.ProviderResource | undefined): Promise<Cluster | undefined> {
-    const connect = async (): Promise<Cluster | undefined> => {
-      const settings = await settingsOf(provider);
-      if (settings.renderYamlToDirectory) return undefined;
-      const cluster = await Cluster.connect(settings);
-      this.server = cluster.server;
-      return cluster;
-    };
-    if (!this.clusters.has(provider)) this.clusters.set(provider, connect());
-    return this.clusters.get(provider)!;
+  private async objectionTo(objects: Declared[]): Promise<string | undefined> {
+    for (const object of objects.filter(({ isAdopted, savedAs }) => isAdopted && !savedAs)) {
+      const objection = await object.takeover?.objection?.(object.live, this.found(object)!);
+      if (objection) return `cannot take this installation over as it is, so it wrote nothing.\n${objection}`;
+    }
+    return undefined;
   }
+
+  private adoptedObject<T>(kind: string, name: string): T | undefined {
+    return this.adopted.find((object) => object.kind === kind && object.name === name)?.live as T | undefined;
+  }
+
+  private found({ connection }: Declared): Found | undefined {
+    return connection && { cluster: connection.cluster, adopted: (kind, name) => this.adoptedObject(kind, name) };
+  }
+}
+
+/** An adopted Secret counts each time: the plugin changes a Secret by making it again, and this one is never deleted. */
+function overwriteRefusal(objects: Declared[]): string | undefined {
+  const existing = objects.filter(
+    ({ live, savedAs, isAdopted, kind }) => live && (!savedAs || (isAdopted && kind === "Secret")),
+  );
+  const [first] = existing;
+  const setting = first && settingForOverwrite(first.connection!.settings, first.provider);
+  return setting && ownership.describeNoOverwrite(existing, setting);
 }
 
 /** A class of the SDK knows its type, as `kubernetes:core/v1:Service`. A custom resource has it in its arguments. */

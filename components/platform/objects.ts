@@ -1,14 +1,19 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { NAMESPACE, PART_OF } from "../../src/kubernetes/sless";
 
-/** Not arguments: nothing shows that the operator would find its namespace or its pull secret under other names. */
-export const NAMESPACE = "sless";
-export const REGISTRY_SECRET = "sless-registry-auth";
-export const OPERATOR = "sless-operator";
-export const API_GROUP = "sless.kube5s.ru";
+export {
+  API_GROUP,
+  CONSOLE,
+  CONSOLE_ROUTE,
+  NAMESPACE,
+  OPERATOR,
+  PART_OF,
+  REGISTRY_SECRET,
+} from "../../src/kubernetes/sless";
 
-export const PART_OF = "app.kubernetes.io/part-of";
+export const FIELD_MANAGER = "pulumi-sless";
 export const labels = { [PART_OF]: "sless" };
 
 /** @internal */
@@ -26,8 +31,16 @@ export const inNamespace = (name: string): k8s.types.input.meta.v1.ObjectMeta =>
 export const keptMetadata = (name: string): k8s.types.input.meta.v1.ObjectMeta => ({
   name,
   labels,
-  annotations: { "pulumi.com/patchFieldManager": "pulumi-sless" },
+  annotations: { "pulumi.com/patchFieldManager": FIELD_MANAGER },
 });
+
+/**
+ * Finalizers can hold a namespace for ever.
+ * @internal
+ */
+export const NAMESPACE_TIMEOUT_SEC = 300;
+/** @internal */
+export const NAMESPACE_TIMEOUTS = { delete: `${NAMESPACE_TIMEOUT_SEC}s` };
 
 /** What a destroy does with something that holds tenants' functions. */
 export type OnDelete = "retain" | "delete";

@@ -12,7 +12,8 @@ import { Rbac } from "./rbac";
 import { Registry } from "./registry";
 import { publicHost } from "./routing";
 import { Storage } from "./storage";
-import { createWorkload, eachVariableOnce, variableNames, workloadOptions, type WorkloadOptions } from "./workload";
+import { createWorkload } from "./workload";
+import { eachVariableOnce, variableNames, workloadOptions, type WorkloadOptions } from "./workload-options";
 
 /** The operator's settings. */
 export interface OperatorOptions extends WorkloadOptions {
@@ -48,26 +49,41 @@ export interface OperatorArgs extends OperatorOptions {
   crds?: Crds;
 }
 
+type Ports = typeof OPERATOR_PORTS;
+
+// The schema leaves these defaults out, since a takeover must know what the program itself has set.
+const portsOf = ({ api, metrics, health }: Partial<Ports>): Ports => ({
+  api: api ?? OPERATOR_PORTS.api,
+  metrics: metrics ?? OPERATOR_PORTS.metrics,
+  health: health ?? OPERATOR_PORTS.health,
+});
+
 /** @internal */
 export const operatorOptions = z
   .strictObject({
     ...workloadOptions,
-    image: imageReference.default(OPERATOR_IMAGE),
+    image: imageReference.optional(),
     allowUnsupportedImage: z.boolean().optional(),
     ports: z
       .strictObject({
-        api: port.default(OPERATOR_PORTS.api),
-        metrics: port.default(OPERATOR_PORTS.metrics),
-        health: port.default(OPERATOR_PORTS.health),
+        api: port.optional(),
+        metrics: port.optional(),
+        health: port.optional(),
       })
-      .refine(({ api, metrics, health }) => api !== metrics && metrics !== health, {
-        error: "puts the metrics on another listener's port: move ports.metrics too",
-      })
+      .refine(
+        (given) => {
+          const { api, metrics, health } = portsOf(given);
+          return api !== metrics && metrics !== health;
+        },
+        {
+          error: "puts the metrics on another listener's port: move ports.metrics too",
+        },
+      )
       .prefault({}),
     variableNames: variableNames(OPERATOR_VARIABLES),
   })
   .check(eachVariableOnce)
-  .refine(({ image, allowUnsupportedImage }) => allowUnsupportedImage || operatorFaults(image).length === 0, {
+  .refine(({ image, allowUnsupportedImage }) => allowUnsupportedImage || operatorFaults(image!).length === 0, {
     path: ["image"],
     when: ({ value }) => typeof (value as OperatorOptions | null)?.image === "string",
     error({ input }) {
@@ -85,7 +101,7 @@ const schema = operatorOptions.safeExtend({
   crds: z.instanceof(Crds).optional(),
 });
 
-function containerOf({ image, ports, rolloutTimeoutSec }: z.output<typeof schema>): k8s.types.input.core.v1.Container {
+function containerOf(image: string, ports: Ports, rolloutTimeoutSec: number): k8s.types.input.core.v1.Container {
   const live = { httpGet: { path: OPERATOR_PROBES.live, port: ports.health }, timeoutSeconds: 5 };
   return {
     name: "operator",
@@ -115,10 +131,12 @@ export class Operator extends Part {
   readonly deployment: k8s.apps.v1.Deployment;
   /** The Service `sless-operator`. */
   readonly service: k8s.core.v1.Service;
-  /** The image that the arguments name. */
+  /** The image that the arguments name, or the default. An adopted operator may run another. */
   readonly image: string;
-  /** The API's port, on the Service and on the container. */
+  /** The API's port, on the Service and on the container. An adopted Service keeps its own. */
   readonly port: number;
+  /** @internal */
+  readonly servicePort: Promise<number>;
   /** The API's address inside the cluster. */
   readonly internalUrl: string;
 
@@ -127,8 +145,9 @@ export class Operator extends Part {
     super("Operator", name, opts);
 
     const { registry, storage, rbac, crds, variableNames: names } = options;
-    this.image = options.image;
-    this.port = options.ports.api;
+    const ports = portsOf(options.ports);
+    this.image = options.image ?? OPERATOR_IMAGE;
+    this.port = ports.api;
     this.internalUrl = `http://${OPERATOR}.${NAMESPACE}.svc:${this.port}`;
     const faults = operatorFaults(this.image);
     if (faults.length > 0) void pulumi.log.warn(listFaults(this.image, faults), this);
@@ -138,7 +157,7 @@ export class Operator extends Part {
       {
         objectName: OPERATOR,
         options,
-        container: containerOf(options),
+        container: containerOf(this.image, ports, options.rolloutTimeoutSec),
         port: this.port,
         settings: {
           [names.host]: options.host,
@@ -154,6 +173,9 @@ export class Operator extends Part {
           [names.storageAccessKey]: storage.keys.accessKey,
           [names.storageSecretKey]: storage.keys.secretKey,
         },
+        given: { image: options.image, ports: { ...options.ports, main: options.ports.api } },
+        defaulted: [names.registrySecret, names.storageTls, ...(options.ports.api ? [] : [names.apiPort])],
+        databaseVariable: names.database,
         registry,
         serviceAccountName: OPERATOR,
         dependsOn: [rbac, crds].filter((part) => part !== undefined),
@@ -163,6 +185,7 @@ export class Operator extends Part {
     this.secret = workload.secret;
     this.deployment = workload.deployment;
     this.service = workload.service;
+    this.servicePort = workload.servicePort;
     this.registerOutputs();
   }
 }

@@ -1,15 +1,21 @@
 // Whose an object in the cluster is, and what to tell someone who is about to write over another's.
+import type * as pulumi from "@pulumi/pulumi";
 import { titleOf, type Address, type KubernetesObject } from "../../src/kubernetes/cluster";
 import { NAMESPACE, PART_OF, REGISTRY_SECRET } from "./objects";
+import type { Connection } from "./provider";
 
 /** An object that the program would write, with what the cluster and the stack's state have under its name. */
 export interface Sighting extends Address {
+  logicalName: string;
+  provider?: pulumi.ProviderResource;
+  /** Absent when rendering YAML, and in a preview that cannot reach the cluster. */
+  connection?: Connection;
   live?: KubernetesObject;
   /** The URN under which the state holds it. */
   savedAs?: string;
+  /** Whether `adopt` takes it over, or once did. */
+  isAdopted?: boolean;
 }
-
-export const hasOurLabel = ({ metadata }: KubernetesObject): boolean => metadata.labels?.[PART_OF] === "sless";
 
 /**
  * On a namespace or a CRD: whether the stack that holds it made it, or found it there. Our label cannot say, since
@@ -44,7 +50,7 @@ export function originOf({ live, savedAs }: Sighting): Origin {
 /** Deleting one of these deletes objects that others made. */
 export const holdsOthers = ({ kind }: Address): boolean => kind === "Namespace" || kind === "CustomResourceDefinition";
 
-const isTenant = ({ kind, name }: Address): boolean => kind === "Namespace" && name !== NAMESPACE;
+export const isTenant = ({ kind, name }: Address): boolean => kind === "Namespace" && name !== NAMESPACE;
 
 /** A destroy leaves these behind by default, so a new installation expects to find them. */
 export const outlivesDestroy = (object: Address): boolean =>
@@ -57,10 +63,10 @@ function remedyFor(object: Address): string {
   if (object.kind === "Namespace") return `To install into the namespace ${NAMESPACE}, set createNamespace to false.`;
   if (object.kind === "CustomResourceDefinition") return "To use the cluster's own CRDs, set installCrds to false.";
   if (object.name === REGISTRY_SECRET) return "To use that registry login, set registry.existingSecret.";
-  return "A cluster has room for one sless. Check that this is the cluster that you meant.";
+  return "A cluster has room for one sless. To take this one over, set adopt to true on a Platform.";
 }
 
-const remediesFor = (objects: Address[]): string => [...new Set(objects.map(remedyFor))].join("\n");
+const remediesFor = (objects: Address[]): string => [...new Set(objects.map(remedyFor))].sort().join("\n");
 
 export function describeForeign(objects: Address[], server: string, urn: string): string {
   const refusal =
@@ -81,3 +87,11 @@ export const describeOtherInstallation = (objects: Address[], server: string): s
 export const describeRename = (objects: Address[]): string =>
   `has objects that this stack holds under another name, so it wrote nothing:${listOf(objects)}\n` +
   "Pulumi would write them again, and then delete them. Give it the option `aliases`, with its former name or parent.";
+
+export const describeDroppedAdopt = (objects: Address[]): string =>
+  `has no adopt, but these were taken over with it, so it wrote nothing:${listOf(objects)}\n` +
+  "Keep adopt set to true. Without it, our guesses would replace their selector, ports and variables.";
+
+export const describeNoOverwrite = (objects: Address[], setting: string): string =>
+  `must write over objects that exist, which its Kubernetes plugin would refuse, so it wrote nothing:` +
+  `${listOf(objects)}\n${setting}`;

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { Installation, type ResourceClass } from "./installation";
+import { Installation, type DeclareOptions, type ResourceClass } from "./installation";
 
 /** What `Platform` and its parts share: none writes to a cluster before it has looked at what is there. */
 export abstract class Part extends pulumi.ComponentResource {
@@ -7,9 +7,9 @@ export abstract class Part extends pulumi.ComponentResource {
   readonly installation: Installation;
 
   /** @internal */
-  constructor(kind: string, name: string, opts: pulumi.ComponentResourceOptions = {}) {
+  constructor(kind: string, name: string, opts: pulumi.ComponentResourceOptions = {}, adopt = false) {
     const outer = opts.parent instanceof Part ? opts.parent.installation : undefined;
-    const installation = outer ?? new Installation(`${kind} "${name}"`);
+    const installation = outer ?? new Installation(`${kind} "${name}"`, adopt);
     super(`sless:platform:${kind}`, name, {}, opts);
     if (!outer) installation.root = this;
     this.installation = installation;
@@ -28,7 +28,7 @@ export abstract class Part extends pulumi.ComponentResource {
     Type: ResourceClass<A, R>,
     name: string,
     args: NoInfer<A>,
-    opts: pulumi.CustomResourceOptions = {},
+    opts: DeclareOptions = {},
   ): R {
     return this.installation.declare(Type, name, args, { ...opts, parent: this });
   }

@@ -1,22 +1,24 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { check } from "./arguments";
+import { check, rule } from "./arguments";
 import { Console, consoleOptions, operatorServesConsole, type ConsoleOptions } from "./console";
-import { Crds } from "./crds";
+import { Crds, runtimes, type CrdsArgs } from "./crds";
 import { database } from "./credentials";
 import { limits, outlastsFunctions, type Limits } from "./limits";
-import { after, labels, NAMESPACE, onDelete, type OnDelete } from "./objects";
+import { after, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";
 import { Operator, operatorOptions, type OperatorArgs, type OperatorOptions } from "./operator";
 import { Part } from "./part";
 import { extraRules, Rbac, type RbacArgs } from "./rbac";
 import { Registry, registrySchema, type RegistryArgs } from "./registry";
-import { publicHost, Routing, routingOptions, type RoutingOptions } from "./routing";
+import { consoleKeepsLogin, publicHost, Routing, routingOptions, type RoutingOptions } from "./routing";
 import { Storage, storageSchema, type StorageArgs } from "./storage";
-import { Tenant, tenantName, tenants, type TenantArgs } from "./tenant";
+import { keepAsItIs } from "./takeover";
+import { Tenant, tenant, tenants, type TenantArgs } from "./tenant";
 
 /** What a `Platform` takes. */
-export interface PlatformArgs extends Pick<OperatorArgs, "host" | "database">, Limits, RbacArgs {
+export interface PlatformArgs
+  extends Pick<OperatorArgs, "host" | "database">, Pick<CrdsArgs, "runtimes">, Limits, RbacArgs {
   /** Where builds push their images, and the login for it. */
   registry: RegistryArgs;
   /** The bucket for uploaded code, and the keys to it. */
@@ -27,7 +29,13 @@ export interface PlatformArgs extends Pick<OperatorArgs, "host" | "database">, L
   operator?: OperatorOptions;
   /** Turns the console on. Warning: it shows every function's source, and is not known to have a login. */
   console?: ConsoleOptions;
-  /** The namespaces of the tenants. */
+  /**
+   * Takes over an installation that is already in the cluster, changing only what the program sets, and never a CRD.
+   * The preview lists the changes, and a destroy keeps what was taken over. Once used, it must stay on.
+   * @default false
+   */
+  adopt?: boolean;
+  /** The tenants, each as its namespace or with more settings. */
   tenants?: (string | TenantArgs)[];
   /**
    * False if the cluster has upstream's own.
@@ -41,7 +49,7 @@ export interface PlatformArgs extends Pick<OperatorArgs, "host" | "database">, L
    */
   createNamespace?: boolean;
   /**
-   * For the CRDs, the tenants' namespaces and a bucket made here. Warning: `delete` removes every tenant's functions.
+   * For the CRDs, the tenants' namespaces and a bucket made here. Warning: `delete` removes the functions in those namespaces.
    * @default "retain"
    */
   onDelete?: OnDelete;
@@ -68,12 +76,16 @@ export const platformSchema = z
     tenants,
     extraRules,
     ...limits,
+    runtimes,
+    adopt: z.boolean().default(false),
     installCrds: z.boolean().default(true),
     createNamespace: z.boolean().default(true),
     onDelete,
   })
   .check(
     outlastsFunctions(["routing", "timeoutSec"], (args) => args.routing?.timeoutSec),
+    rule("runtimes", "needs installCrds: the CRDs are what limits them", (args) => !args.runtimes || args.installCrds),
+    consoleKeepsLogin(["routing"], (args) => args.console && args.routing),
     operatorServesConsole((args) => args.console && args.operator?.image),
   );
 
@@ -125,7 +137,7 @@ export class Platform extends Part {
 
   constructor(name: string, args: PlatformArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = check(`Platform "${name}"`, platformSchema, args);
-    super("Platform", name, opts);
+    super("Platform", name, opts, settings.adopt);
 
     const { host, database, onDelete, maxFunctionTimeoutSec, maxUploadMb } = settings;
     this.logicalName = name;
@@ -133,10 +145,15 @@ export class Platform extends Part {
 
     const child = { parent: this };
     if (settings.createNamespace)
-      this.namespace = this.declare(k8s.core.v1.Namespace, name, { metadata: namespaceMetadata });
+      this.namespace = this.declare(
+        k8s.core.v1.Namespace,
+        name,
+        { metadata: namespaceMetadata },
+        { takeover: keepAsItIs, customTimeouts: NAMESPACE_TIMEOUTS },
+      );
     const inNamespace = { ...child, dependsOn: this.namespace };
 
-    if (settings.installCrds) this.crds = new Crds(name, { onDelete }, child);
+    if (settings.installCrds) this.crds = new Crds(name, { onDelete, runtimes: settings.runtimes }, child);
     this.rbac = new Rbac(name, { extraRules: settings.extraRules }, inNamespace);
     this.registry = new Registry(name, settings.registry, inNamespace);
     this.storage = new Storage(name, { ...settings.storage, onDelete: settings.storage.onDelete ?? onDelete }, child);
@@ -168,13 +185,14 @@ export class Platform extends Part {
    * after the operator answers, and destroyed while it still does.
    * @example new HttpFunction("api", { sourceDir: "./api", ...platform.tenant("shop") })
    */
-  tenant(name: string): TenantTarget {
-    const checked = check(`Tenant "${name}"`, tenantName, name);
-    const { namespace } = this.tenants.get(checked) ?? this.addTenant({ name: checked });
+  tenant(name: string | { subject: string }): TenantTarget {
+    const args = check(`Tenant ${JSON.stringify(name)}`, tenant, name);
+    const checked = args.name;
+    const { namespace } = this.tenants.get(checked) ?? this.addTenant(args);
     return { endpoint: this.endpoint, namespace: after([namespace, this.operator.deployment], checked) };
   }
 
-  private addTenant(args: TenantArgs): Tenant {
+  private addTenant(args: TenantArgs & { name: string }): Tenant {
     // Only the operator clears its finalizers, so without it a namespace with functions would never finish deleting.
     const tenant = new Tenant(
       `${this.logicalName}-${args.name}`,

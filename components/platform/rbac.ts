@@ -3,8 +3,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { check, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
+import { itemsAt } from "./edits";
+import type { DeclareOptions } from "./installation";
 import { API_GROUP, inNamespace, labels, NAMESPACE, OPERATOR } from "./objects";
 import { Part } from "./part";
+import { editWith, keepAsItIs } from "./takeover";
 
 /** A rule of a Kubernetes role. */
 export interface PolicyRule {
@@ -108,27 +111,44 @@ export class Rbac extends Part {
 
     const clusterWide = { name: OPERATOR, labels };
     const namespaced = inNamespace(OPERATOR);
-    this.serviceAccount = this.declare(k8s.core.v1.ServiceAccount, name, { metadata: namespaced });
-    const subjects = [{ kind: "ServiceAccount", name: this.serviceAccount.metadata.name, namespace: NAMESPACE }];
+    this.serviceAccount = this.declare(
+      k8s.core.v1.ServiceAccount,
+      name,
+      { metadata: namespaced },
+      { takeover: keepAsItIs },
+    );
+    const account = { kind: "ServiceAccount", name: OPERATOR, namespace: NAMESPACE };
+    const subjects = [{ ...account, name: this.serviceAccount.metadata.name }];
 
-    this.clusterRole = this.declare(k8s.rbac.v1.ClusterRole, name, {
-      metadata: { ...clusterWide, annotations: reasonsOf(CLUSTER_WIDE) },
-      rules: [...CLUSTER_WIDE.map(toRule), ...settings.extraRules],
+    // A takeover only adds: the operator may need a right that we do not know of, and others may share its role.
+    const adding = (key: string, items: object[]): DeclareOptions => ({
+      takeover: editWith(() => itemsAt([key], items)),
     });
-    this.clusterRoleBinding = this.declare(k8s.rbac.v1.ClusterRoleBinding, name, {
-      metadata: clusterWide,
-      subjects,
-      roleRef: roleRef("ClusterRole", this.clusterRole),
-    });
-    this.role = this.declare(k8s.rbac.v1.Role, name, {
-      metadata: { ...namespaced, annotations: reasonsOf(OWN_NAMESPACE) },
-      rules: OWN_NAMESPACE.map(toRule),
-    });
-    this.roleBinding = this.declare(k8s.rbac.v1.RoleBinding, name, {
-      metadata: namespaced,
-      subjects,
-      roleRef: roleRef("Role", this.role),
-    });
+    const rules = [...CLUSTER_WIDE.map(toRule), ...settings.extraRules];
+    this.clusterRole = this.declare(
+      k8s.rbac.v1.ClusterRole,
+      name,
+      { metadata: { ...clusterWide, annotations: reasonsOf(CLUSTER_WIDE) }, rules },
+      adding("rules", rules),
+    );
+    this.clusterRoleBinding = this.declare(
+      k8s.rbac.v1.ClusterRoleBinding,
+      name,
+      { metadata: clusterWide, subjects, roleRef: roleRef("ClusterRole", this.clusterRole) },
+      adding("subjects", [account]),
+    );
+    this.role = this.declare(
+      k8s.rbac.v1.Role,
+      name,
+      { metadata: { ...namespaced, annotations: reasonsOf(OWN_NAMESPACE) }, rules: OWN_NAMESPACE.map(toRule) },
+      adding("rules", OWN_NAMESPACE.map(toRule)),
+    );
+    this.roleBinding = this.declare(
+      k8s.rbac.v1.RoleBinding,
+      name,
+      { metadata: namespaced, subjects, roleRef: roleRef("Role", this.role) },
+      adding("subjects", [account]),
+    );
     this.registerOutputs();
   }
 }

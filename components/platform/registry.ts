@@ -3,8 +3,10 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { check, input, rule, text } from "./arguments";
+import type { Edit } from "./edits";
 import { inNamespace, REGISTRY_SECRET } from "./objects";
 import { Part } from "./part";
+import { editWith } from "./takeover";
 
 /** The image registry, and the login for it. */
 export interface RegistryArgs {
@@ -59,6 +61,19 @@ function dockerConfig([host, username, password]: string[]): string {
   });
 }
 
+/** An adopted Secret keeps its logins to other registries. */
+function addLogin(live: { data?: Record<string, string> }, config: pulumi.Output<string>): Edit[] {
+  const before = live.data?.[".dockerconfigjson"];
+  const value = config.apply((json) => {
+    // The server takes nothing but JSON under this key.
+    const theirs = JSON.parse(Buffer.from(before ?? "", "base64").toString() || "{}");
+    const merged = { ...theirs, auths: { ...theirs.auths, ...JSON.parse(json).auths } };
+    return Buffer.from(JSON.stringify(merged)).toString("base64");
+  });
+  const note = "~ the login to the program's registry. Those to other registries stay";
+  return [{ path: ["data", ".dockerconfigjson"], value, note }];
+}
+
 /**
  * The image registry, and the Secret with which builds push to it and pods pull from it.
  * @example
@@ -83,11 +98,16 @@ export class Registry extends Part {
     if (username && password) {
       const config = pulumi.secret(pulumi.all([host, username, password]).apply(dockerConfig));
       this.fingerprint = config.apply((json) => createHash("sha256").update(json).digest("hex"));
-      this.secret = this.declare(k8s.core.v1.Secret, name, {
-        metadata: inNamespace(REGISTRY_SECRET),
-        type: "kubernetes.io/dockerconfigjson",
-        stringData: { ".dockerconfigjson": config },
-      });
+      this.secret = this.declare(
+        k8s.core.v1.Secret,
+        name,
+        {
+          metadata: inNamespace(REGISTRY_SECRET),
+          type: "kubernetes.io/dockerconfigjson",
+          stringData: { ".dockerconfigjson": config },
+        },
+        { takeover: editWith((live: object) => addLogin(live, config)) },
+      );
     }
     this.registerOutputs({ host: this.host });
   }

@@ -2,9 +2,11 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { check, httpsHost, input, label, objectName, port, rule } from "./arguments";
-import { bodySizeMb, limits, outlastsFunctions, routeTimeoutSec, type Limits } from "./limits";
-import { after, inNamespace, OPERATOR } from "./objects";
+import { limits, outlastsFunctions, routeTimeoutSec, type Limits } from "./limits";
+import { after, CONSOLE_ROUTE, OPERATOR } from "./objects";
 import { Part } from "./part";
+import { httpRouteOf, ingressEdits, ingressOf, NGINX, type Ingress, type Route } from "./routes";
+import { editWith } from "./takeover";
 
 /** How calls reach the operator: an Ingress with its certificate, or a Gateway. */
 export interface RoutingOptions {
@@ -14,7 +16,10 @@ export interface RoutingOptions {
   issuer?: string;
   /** A cert-manager ClusterIssuer. */
   clusterIssuer?: string;
-  /** In place of those: a load balancer, or the controller's default certificate, provides TLS. */
+  /**
+   * In place of those: a load balancer, or the controller's default certificate, provides TLS. The Ingress then does not
+   * redirect to HTTPS, which would loop behind a proxy that ends TLS.
+   */
   externalTls?: boolean;
   /**
    * Warning: the timeouts are ingress-nginx's annotations, which other controllers may ignore.
@@ -42,6 +47,12 @@ export interface RoutingOptions {
   annotations?: Record<string, string>;
   /** For the console's route, such as those that put a login before it. */
   consoleAnnotations?: Record<string, string>;
+  /**
+   * With `gateway`, which ignores an Ingress's login annotations: says that something else, such as a policy of the
+   * Gateway's controller, puts a login before the console.
+   * @default false
+   */
+  consoleGuardedElsewhere?: boolean;
 }
 
 /** An `Operator`, a `Console`, or any Service in `sless` with its port. */
@@ -50,6 +61,8 @@ interface Backend {
   service: k8s.core.v1.Service;
   /** Its port. */
   port: number;
+  /** @internal */
+  servicePort?: Promise<number>;
 }
 
 /** What `Routing` takes when it is used without `Platform`. */
@@ -62,7 +75,6 @@ export interface RoutingArgs extends RoutingOptions, Limits {
   console?: Backend;
 }
 
-const NGINX = "nginx.ingress.kubernetes.io";
 const DERIVED = ["proxy-read-timeout", "proxy-send-timeout", "proxy-body-size"].map((key) => `${NGINX}/${key}`);
 const TLS_CHOICES = ["tlsSecret", "issuer", "clusterIssuer"] as const;
 
@@ -100,6 +112,7 @@ export const routingOptions = z
     timeoutSec: z.int().max(86_400).optional(),
     annotations,
     consoleAnnotations: annotations,
+    consoleGuardedElsewhere: z.boolean().optional(),
   })
   .check(
     rule("tlsSecret", "is required, or else issuer, clusterIssuer, externalTls or gateway", (args) => {
@@ -114,67 +127,39 @@ export const routingOptions = z
     ),
   );
 
-const backend = z.object({ service: z.custom<k8s.core.v1.Service>(pulumi.CustomResource.isInstance), port });
+/** Annotations that only an Ingress's controller reads, such as a login or a list of addresses. */
+const forIngress = (annotations: object = {}): string[] =>
+  Object.keys(annotations).filter((key) => /ingress|auth/i.test(key));
+
+/**
+ * `routingOf` gives the routing options if there is a console.
+ * @internal
+ */
+export const consoleKeepsLogin = <T>(
+  path: string[],
+  routingOf: (args: T) => RoutingOptions | undefined,
+): z.core.$ZodCheck<T> =>
+  rule<T>(
+    [...path, "consoleAnnotations"].join("."),
+    "are for an Ingress: a Gateway ignores them, and would leave the console open. " +
+      "Put a login before it by other means, then set consoleGuardedElsewhere.",
+    (args) => {
+      const { gateway, consoleGuardedElsewhere, consoleAnnotations } = routingOf(args) ?? {};
+      return !gateway || consoleGuardedElsewhere || forIngress(consoleAnnotations ?? {}).length === 0;
+    },
+  );
+
+const backend = z.object({
+  service: z.custom<k8s.core.v1.Service>(pulumi.CustomResource.isInstance),
+  port,
+  servicePort: z.custom<Promise<number>>().optional(),
+});
 const schema = routingOptions
   .safeExtend({ ...limits, host: publicHost, operator: backend, console: backend.optional() })
-  .check(outlastsFunctions(["timeoutSec"], (args) => args.timeoutSec));
-
-type Settings = z.output<typeof schema> & { timeoutSec: number };
-
-interface Route extends Backend {
-  objectName: string;
-  path: string;
-  annotations?: Record<string, string | undefined>;
-}
-
-function ingressOf(route: Route, settings: Settings): k8s.networking.v1.IngressArgs {
-  const { host, timeoutSec } = settings;
-  const backend = { service: { name: route.service.metadata.name, port: { number: route.port } } };
-  return {
-    metadata: {
-      ...inNamespace(route.objectName),
-      annotations: {
-        [`${NGINX}/proxy-read-timeout`]: String(timeoutSec),
-        [`${NGINX}/proxy-send-timeout`]: String(timeoutSec),
-        [`${NGINX}/proxy-body-size`]: `${bodySizeMb(settings.maxUploadMb)}m`,
-        [`${NGINX}/ssl-redirect`]: "true",
-        [`${NGINX}/force-ssl-redirect`]: "true",
-        ...route.annotations,
-      },
-    },
-    spec: {
-      ingressClassName: settings.ingressClass ?? "nginx",
-      tls: hasCertificate(settings) ? [{ hosts: [host], secretName: settings.tlsSecret ?? "sless-tls" }] : undefined,
-      rules: [{ host, http: { paths: [{ path: route.path, pathType: "Prefix", backend }] } }],
-    },
-  };
-}
-
-function httpRouteOf(route: Route, settings: Settings): k8s.apiextensions.CustomResourceArgs {
-  const timeout = `${settings.timeoutSec}s`;
-  return {
-    apiVersion: "gateway.networking.k8s.io/v1",
-    kind: "HTTPRoute",
-    metadata: {
-      ...inNamespace(route.objectName),
-      annotations: {
-        "pulumi.com/waitFor": 'jsonpath={.status.parents[0].conditions[?(@.type=="Accepted")].status}=True',
-        ...route.annotations,
-      },
-    },
-    spec: {
-      parentRefs: [settings.gateway],
-      hostnames: [settings.host],
-      rules: [
-        {
-          matches: [{ path: { type: "PathPrefix", value: route.path } }],
-          backendRefs: [{ name: route.service.metadata.name, port: route.port }],
-          timeouts: { request: timeout, backendRequest: timeout },
-        },
-      ],
-    },
-  };
-}
+  .check(
+    outlastsFunctions(["timeoutSec"], (args) => args.timeoutSec),
+    consoleKeepsLogin([], (args) => args.console && args),
+  );
 
 /**
  * The way in from outside the cluster, with timeouts that outlast the longest function.
@@ -193,11 +178,18 @@ export class Routing extends Part {
     const given = check(`Routing "${name}"`, schema, args);
     super("Routing", name, opts);
 
-    const settings = { ...given, timeoutSec: given.timeoutSec ?? routeTimeoutSec(given.maxFunctionTimeoutSec) };
+    if (given.gateway) this.warnOfGateway(given);
+    const settings = {
+      ...given,
+      hasCertificate: hasCertificate(given),
+      timeoutSec: given.timeoutSec ?? routeTimeoutSec(given.maxFunctionTimeoutSec),
+    };
     const create = (name: string, route: Route): Routing["route"] =>
       settings.gateway
         ? this.declare(k8s.apiextensions.CustomResource, name, httpRouteOf(route, settings))
-        : this.declare(k8s.networking.v1.Ingress, name, ingressOf(route, settings));
+        : this.declare(k8s.networking.v1.Ingress, name, ingressOf(route, settings), {
+            takeover: editWith((live: Ingress) => ingressEdits(live, route, settings)),
+          });
 
     // On one route only: both share the certificate, and two requests for it would fight over its Secret.
     const issuer = {
@@ -214,11 +206,20 @@ export class Routing extends Part {
       settings.console &&
       create(`${name}-console`, {
         ...settings.console,
-        objectName: "sless-funcs-ingress",
+        objectName: CONSOLE_ROUTE,
         path: "/funcs",
         annotations: settings.consoleAnnotations,
       });
     this.endpoint = after([this.route, settings.operator.service], pulumi.interpolate`https://${settings.host}`);
     this.registerOutputs({ endpoint: this.endpoint });
+  }
+
+  private warnOfGateway({ annotations, console, consoleGuardedElsewhere }: RoutingArgs): void {
+    const ignored = forIngress(annotations);
+    if (ignored.length > 0) void pulumi.log.warn(`A Gateway ignores these annotations: ${ignored.join(", ")}.`, this);
+    if (console && !consoleGuardedElsewhere) {
+      const advice = "Put one before it, then set routing.consoleGuardedElsewhere.";
+      void pulumi.log.warn(`The console shows every function's source, and its route has no login. ${advice}`, this);
+    }
   }
 }

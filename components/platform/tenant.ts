@@ -1,11 +1,14 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { namespaceOfSubject } from "../../src/sless/assumptions";
 import { byForm, check, label, rule, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
-import { API_GROUP, keptMetadata, labels, NAMESPACE, onDelete, type OnDelete } from "./objects";
+import { API_GROUP, keptMetadata, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";
 import { Part } from "./part";
+import { createQuota, quota, type Quota } from "./quota";
 import { MANAGE, READ, roleRef } from "./rbac";
+import { keepAsItIs } from "./takeover";
 
 /** Someone who is given a role. */
 export interface Subject {
@@ -19,8 +22,12 @@ export interface Subject {
 
 /** A tenant of the platform. */
 export interface TenantArgs {
-  /** The namespace, such as `sless-0123456789abcdef`. */
-  name: string;
+  /** The namespace, such as `sless-0123456789abcdef`. Give this or `subject`. */
+  name?: string;
+  /** The `sub` of the tenant's token, letter for letter. The namespace is derived from it, as the tenant's programs do. */
+  subject?: string;
+  /** The most that the tenant may have. */
+  quota?: Quota;
   /** Who may read the tenant's sless objects with kubectl. Warning: those hold the functions' variables. */
   viewers?: Subject[];
   /** Who may also change them. */
@@ -35,8 +42,7 @@ export interface TenantArgs {
 const WORKLOAD_PREFIX = "sless-fn-";
 const LONGEST_NAME = 63 - WORKLOAD_PREFIX.length;
 
-/** @internal */
-export const tenantName = label
+const tenantName = label
   .max(LONGEST_NAME, `is over ${LONGEST_NAME} characters, which leaves no room for ${WORKLOAD_PREFIX} before it`)
   .refine(
     (name) => name !== NAMESPACE && !name.startsWith(WORKLOAD_PREFIX) && !name.startsWith("kube-"),
@@ -55,18 +61,29 @@ const subjects = z
   )
   .default([]);
 
-const schema = z.strictObject({
-  name: tenantName,
-  viewers: subjects,
-  editors: subjects,
-  onDelete: onDelete.unwrap().optional(),
-});
+const schema = z
+  .strictObject({
+    name: tenantName.optional(),
+    subject: text.optional(),
+    quota,
+    viewers: subjects,
+    editors: subjects,
+    onDelete: onDelete.unwrap().optional(),
+  })
+  .check(
+    rule("name", "is required, or subject", ({ name, subject }) => (name ?? subject) !== undefined),
+    rule("subject", "contradicts name: give one or the other", ({ name, subject }) => !(name && subject)),
+  )
+  .transform(({ name, subject, ...rest }) => ({ ...rest, name: name ?? namespaceOfSubject(subject!) }));
+
+/** @internal */
+export const tenant = byForm<TenantArgs & { name: string }>((value) =>
+  typeof value === "string" ? tenantName.transform((name) => ({ name })) : schema,
+);
 
 /** @internal */
 export const tenants = z
-  .array(
-    byForm<TenantArgs>((value) => (typeof value === "string" ? tenantName.transform((name) => ({ name })) : schema)),
-  )
+  .array(tenant)
   .refine((list) => new Set(list.map(({ name }) => name)).size === list.length, "names a tenant twice")
   .default([]);
 
@@ -78,6 +95,8 @@ export const tenants = z
 export class Tenant extends Part {
   /** The tenant's namespace. */
   readonly namespace: k8s.core.v1.Namespace;
+  /** What holds it to its `quota`. */
+  readonly quotas: k8s.core.v1.ResourceQuota[];
   /** The roles of its `viewers` and `editors`. */
   readonly roles: k8s.rbac.v1.Role[] = [];
   /** What gives them those roles. */
@@ -91,8 +110,9 @@ export class Tenant extends Part {
       k8s.core.v1.Namespace,
       name,
       { metadata: keptMetadata(settings.name) },
-      { retainOnDelete: settings.onDelete !== "delete" },
+      { retainOnDelete: settings.onDelete !== "delete", customTimeouts: NAMESPACE_TIMEOUTS, takeover: keepAsItIs },
     );
+    this.quotas = createQuota(name, settings.name, settings.quota, this.namespace, this);
     if (settings.viewers.length > 0) this.grant(name, settings.name, "viewer", READ, settings.viewers);
     if (settings.editors.length > 0) this.grant(name, settings.name, "editor", MANAGE, settings.editors);
     this.registerOutputs();

@@ -1,70 +1,12 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { z } from "zod";
-import { objectName, rule, text, variableName } from "./arguments";
-import { credential, isSecretKeyRef, type Credential } from "./credentials";
+import type { z } from "zod";
+import { deploymentTakeover, portOf, serviceTakeover, type Stated } from "./adopted-workload";
+import { isSecretKeyRef, type Credential } from "./credentials";
 import { inNamespace, labels, NAMESPACE, REGISTRY_SECRET } from "./objects";
 import type { Part } from "./part";
 import type { Registry } from "./registry";
-
-/** What the operator and the console both take. Any change restarts the pod. */
-export interface WorkloadOptions {
-  /** More variables. A plain string stands in the Deployment; an Output goes into a Secret. */
-  env?: Record<string, Credential>;
-  /** Secrets for pulling the image, besides `sless-registry-auth`. */
-  pullSecrets?: string[];
-  /** Replaces the container's requests and limits. */
-  resources?: {
-    /** Such as `{ cpu: "100m", memory: "256Mi" }`. */
-    requests?: Record<string, string>;
-    /** Such as `{ memory: "1Gi" }`. */
-    limits?: Record<string, string>;
-  };
-  /**
-   * Runs it as this user, and never as root.
-   * @default the image's user
-   */
-  runAsUser?: number;
-  /**
-   * How long the new pod may take to become ready.
-   * @default 600
-   */
-  rolloutTimeoutSec?: number;
-}
-
-const quantities = z
-  .record(z.string(), text.regex(/^[\d.]+[a-zA-Z]{0,2}$/, "must be a quantity, such as 500m or 256Mi"))
-  .optional();
-
-/** @internal */
-export const workloadOptions = {
-  env: z.record(variableName, credential("env", z.string())).default({}),
-  pullSecrets: z.array(objectName).default([]),
-  resources: z.strictObject({ requests: quantities, limits: quantities }).optional(),
-  runAsUser: z.int().min(1).optional(),
-  rolloutTimeoutSec: z.int().min(1).default(600),
-};
-
-/**
- * The names of a workload's variables, each of which can be changed.
- * @internal
- */
-export function variableNames<K extends string>(
-  defaults: Record<K, string>,
-): z.ZodPrefault<z.ZodType<Record<K, string>, object>> {
-  const shape = Object.entries<string>(defaults).map(([key, name]) => [key, variableName.default(name)]);
-  return (z.strictObject(Object.fromEntries(shape)) as z.ZodType as z.ZodType<Record<K, string>, object>).prefault({});
-}
-
-/** @internal */
-export const eachVariableOnce = rule<{ env: object; variableNames: object }>(
-  "env",
-  "must not set a variable that an argument sets, and variableNames must not use a name twice",
-  ({ env, variableNames }) => {
-    const all = [...Object.keys(env ?? {}), ...Object.values(variableNames ?? {})];
-    return new Set(all).size === all.length;
-  },
-);
+import type { workloadOptions } from "./workload-options";
 
 type Container = k8s.types.input.core.v1.Container;
 
@@ -76,6 +18,12 @@ interface WorkloadSpec {
   port: number;
   settings: Record<string, pulumi.Input<string>>;
   credentials: Record<string, Credential>;
+  /** What the program gave of the image and the ports. A takeover changes nothing else of them. */
+  given: Pick<Stated, "image" | "ports">;
+  /** The names of the `settings` that hold our defaults, which a takeover does not write. */
+  defaulted: string[];
+  /** The name of the credential that is the connection string. */
+  databaseVariable?: string;
   registry: Registry;
   serviceAccountName?: pulumi.Input<string>;
   dependsOn: pulumi.Resource[];
@@ -86,6 +34,8 @@ export interface Workload {
   secret?: k8s.core.v1.Secret;
   deployment: k8s.apps.v1.Deployment;
   service: k8s.core.v1.Service;
+  /** An adopted Service keeps its own. */
+  servicePort: Promise<number>;
 }
 
 /** Pulumi names the Secret, and so replaces it under a new name when a value changes. That rolls the pods. */
@@ -102,40 +52,63 @@ function createSecret(
   const stringData = pulumi.secret(Object.fromEntries(entries) as Record<string, pulumi.Input<string>>);
   // The object's name comes from the logical one.
   const logicalName = `${name.toLowerCase().replace(/[^a-z0-9]+/g, "-")}-credentials`.replace(/^-+/, "");
-  return parent.declare(k8s.core.v1.Secret, logicalName, { metadata: { namespace: NAMESPACE, labels }, stringData });
+  return parent.declare(
+    k8s.core.v1.Secret,
+    logicalName,
+    { metadata: { namespace: NAMESPACE, labels }, stringData },
+    { usedBy: spec.objectName },
+  );
 }
 
 /** Kubernetes expands `$(NAME)` in a variable's value, and reads `$$` as `$`. */
 const literal = (value: pulumi.Input<string>): pulumi.Output<string> =>
   pulumi.output(value).apply((known) => known.split("$").join("$$"));
 
-/**
- * One pod, its credentials and its Service. Pulumi waits until the new pod is ready.
- * @internal
- */
-export function createWorkload(name: string, spec: WorkloadSpec, parent: Part): Workload {
-  const { options } = spec;
+/** What Kubernetes gives a pod between telling it to stop and killing it. */
+const GRACE_SEC = 30;
+
+/** A longer grace period alone would not do: nothing shows that the process finishes its calls once told to stop. */
+const lifecycleOf = ({ drainSec }: WorkloadSpec["options"]): object | undefined =>
+  drainSec > 0 ? { preStop: { exec: { command: ["sleep", String(drainSec)] } } } : undefined;
+
+const podOptionsOf = (options: WorkloadSpec["options"]): Partial<k8s.types.input.core.v1.PodSpec> => ({
+  nodeSelector: Object.keys(options.nodeSelector).length > 0 ? options.nodeSelector : undefined,
+  tolerations: options.tolerations.length > 0 ? options.tolerations : undefined,
+  priorityClassName: options.priorityClassName,
+  terminationGracePeriodSeconds: options.drainSec > 0 ? options.drainSec + GRACE_SEC : undefined,
+});
+
+/** Every variable, and the Secret that holds those which are credentials. */
+function createVariables(
+  name: string,
+  spec: WorkloadSpec,
+  parent: Part,
+): { secret?: k8s.core.v1.Secret; variables: Stated["variables"] } {
   const settings = { ...spec.settings };
   const credentials = { ...spec.credentials };
-  for (const [variable, value] of Object.entries(options.env)) {
+  for (const [variable, value] of Object.entries(spec.options.env)) {
     (typeof value === "string" ? settings : credentials)[variable] = value;
   }
   const secret = createSecret(name, spec, credentials, parent);
+  const refOf = (key: string, value: Credential): object =>
+    isSecretKeyRef(value) ? { name: value.existingSecret, key: value.key } : { name: secret!.metadata.name, key };
+  const variables = [
+    ...Object.entries(settings).map(([name, source]) => ({ source, entry: { name, value: literal(source) } })),
+    ...Object.entries(credentials).map(([name, source]) => ({
+      source,
+      entry: { name, valueFrom: { secretKeyRef: refOf(name, source) } },
+    })),
+  ];
+  return { secret, variables };
+}
 
+function deploymentOf(spec: WorkloadSpec, env: { name: string }[], annotations: object): k8s.apps.v1.DeploymentArgs {
+  const { options } = spec;
   const container: Container = {
     ...spec.container,
     resources: options.resources ?? spec.container.resources,
-    env: [
-      ...Object.entries(settings).map(([name, value]) => ({ name, value: literal(value) })),
-      ...Object.entries(credentials).map(([name, value]) => ({
-        name,
-        valueFrom: {
-          secretKeyRef: isSecretKeyRef(value)
-            ? { name: value.existingSecret, key: value.key }
-            : { name: secret!.metadata.name, key: name },
-        },
-      })),
-    ],
+    env,
+    lifecycle: lifecycleOf(options),
     securityContext: {
       allowPrivilegeEscalation: false,
       capabilities: { drop: ["ALL"] },
@@ -148,49 +121,86 @@ export function createWorkload(name: string, spec: WorkloadSpec, parent: Part): 
     volumeMounts: [{ name: "tmp", mountPath: "/tmp" }],
     terminationMessagePolicy: "FallbackToLogsOnError",
   };
+  return {
+    metadata: inNamespace(spec.objectName),
+    spec: {
+      replicas: 1,
+      // Every call of a function passes through the operator, so the old pod serves until the new one is ready.
+      strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
+      progressDeadlineSeconds: options.rolloutTimeoutSec,
+      selector: { matchLabels: selectorOf(spec) },
+      template: {
+        metadata: {
+          labels: { ...labels, ...selectorOf(spec) },
+          annotations: Object.keys(annotations).length > 0 ? { ...annotations } : undefined,
+        },
+        spec: {
+          ...podOptionsOf(options),
+          serviceAccountName: spec.serviceAccountName,
+          automountServiceAccountToken: spec.serviceAccountName !== undefined,
+          // Or the Services here would add variables such as SLESS_OPERATOR_PORT=tcp://...
+          enableServiceLinks: false,
+          imagePullSecrets: [...new Set([REGISTRY_SECRET, ...options.pullSecrets])].map((name) => ({ name })),
+          containers: [container],
+          volumes: [{ name: "tmp", emptyDir: {} }],
+        },
+      },
+    },
+  };
+}
 
-  const selector = { "app.kubernetes.io/name": spec.objectName };
+const selectorOf = ({ objectName }: WorkloadSpec): Record<string, string> => ({ "app.kubernetes.io/name": objectName });
+
+/**
+ * One pod, its credentials and its Service. Pulumi waits until the new pod is ready.
+ * @internal
+ */
+export function createWorkload(name: string, spec: WorkloadSpec, parent: Part): Workload {
+  const { options, objectName, port } = spec;
+  const { secret, variables } = createVariables(name, spec, parent);
+  // Rolls the pods even when no variable comes from the Secret.
+  const podAnnotations = {
+    ...options.podAnnotations,
+    ...(secret && { "pulumi-sless/credentials": secret.metadata.name }),
+  };
+  const stated: Stated = {
+    ...spec.given,
+    containerName: spec.container.name as string,
+    variables: variables.filter(({ entry }) => !spec.defaulted.includes(entry.name)),
+    databaseVariable: spec.databaseVariable,
+    pullSecrets: options.pullSecrets,
+    resources: options.resources,
+    runAsUser: options.runAsUser,
+    lifecycle: lifecycleOf(options),
+    pod: { ...podOptionsOf(options) },
+    podAnnotations,
+  };
+
   const timeout = `${options.rolloutTimeoutSec}s`;
   const deployment = parent.declare(
     k8s.apps.v1.Deployment,
     name,
+    deploymentOf(
+      spec,
+      variables.map(({ entry }) => entry),
+      podAnnotations,
+    ),
     {
-      metadata: inNamespace(spec.objectName),
-      spec: {
-        replicas: 1,
-        // Every call of a function passes through the operator, so the old pod serves until the new one is ready.
-        strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
-        progressDeadlineSeconds: options.rolloutTimeoutSec,
-        selector: { matchLabels: selector },
-        template: {
-          metadata: {
-            labels: { ...labels, ...selector },
-            // Rolls the pods even when no variable comes from the Secret.
-            annotations: secret && { "pulumi-sless/credentials": secret.metadata.name },
-          },
-          spec: {
-            serviceAccountName: spec.serviceAccountName,
-            automountServiceAccountToken: spec.serviceAccountName !== undefined,
-            // Or the Services here would add variables such as SLESS_OPERATOR_PORT=tcp://...
-            enableServiceLinks: false,
-            imagePullSecrets: [...new Set([REGISTRY_SECRET, ...options.pullSecrets])].map((name) => ({ name })),
-            containers: [container],
-            volumes: [{ name: "tmp", emptyDir: {} }],
-          },
-        },
-      },
+      dependsOn: [spec.registry, ...spec.dependsOn],
+      customTimeouts: { create: timeout, update: timeout, delete: `${options.drainSec + 600}s` },
+      takeover: deploymentTakeover(stated),
     },
-    { dependsOn: [spec.registry, ...spec.dependsOn], customTimeouts: { create: timeout, update: timeout } },
   );
 
+  const selector = selectorOf(spec);
   const service = parent.declare(
     k8s.core.v1.Service,
     name,
-    {
-      metadata: inNamespace(spec.objectName),
-      spec: { selector, ports: [{ name: "http", port: spec.port, targetPort: "http" }] },
-    },
-    { dependsOn: deployment },
+    { metadata: inNamespace(objectName), spec: { selector, ports: [{ name: "http", port, targetPort: "http" }] } },
+    { dependsOn: deployment, takeover: serviceTakeover(stated, { name: objectName, selector, port }) },
   );
-  return { secret, deployment, service };
+  const servicePort = parent.installation
+    .whenAdopted<k8s.types.output.core.v1.Service>("Service", objectName)
+    .then((live) => (live ? portOf(live) : port));
+  return { secret, deployment, service, servicePort };
 }

@@ -1,45 +1,42 @@
 // The program behind the root Pulumi.yaml. Each key is an argument's path: `storageBucket` is `storage.bucket`.
 import * as pulumi from "@pulumi/pulumi";
-import { Platform, type Credential } from "pulumi-sless/platform";
-
-const config = new pulumi.Config();
-
-// An empty key is an unset one. Platform reports all that are missing at once, which `config.require` would not.
-const text = (key: string) => config.get(key) || undefined;
-const secret = (key: string) => (text(key) ? config.getSecret(key) : undefined);
-
-function credential(key: string): Credential {
-  const value = secret(key);
-  const [existingSecret, secretKey] = text(`${key}From`)?.split(/\/(.*)/) ?? [];
-  return existingSecret === undefined ? value! : ({ existingSecret, key: secretKey, value } as Credential);
-}
+import { Platform, type PlatformArgs } from "pulumi-sless/platform";
+import { credential, flag, list, number, pairs, refuseOtherKeys, secret, text } from "./config";
 
 function gateway() {
   const [namespace, name, sectionName] = text("routingGateway")?.split("/") ?? [];
   return namespace === undefined ? undefined : { namespace, name, sectionName };
 }
 
-function pairs<T>(key: string, wrap: (value: string) => T) {
-  const entries = config.requireObject<string[]>(key).map((entry) => entry.split(/=(.*)/s));
-  // An entry with no "=" gets null, which Platform refuses. For undefined it would take the default.
-  const values = entries.map(([name, value]) => [name, value === undefined ? null : wrap(value)]);
-  return Object.fromEntries(values) as Record<string, T>;
+/** From a taint as kubectl writes it: KEY, KEY=value, or either with :Effect. */
+function toleration(taint: string) {
+  const [pair, effect] = taint.split(":");
+  const [key, value] = pair.split("=");
+  return { key, value, operator: value === undefined ? "Exists" : "Equal", effect: effect as "NoSchedule" } as const;
 }
 
-const platform = new Platform("sless", {
+const runtimes = list("runtimes");
+const consoleOptions = {
+  image: text("consoleImage"),
+  token: credential("consoleToken"),
+  port: number("consolePort"),
+  variableNames: pairs("consoleVariableNames", String),
+};
+
+const args: PlatformArgs = {
   host: text("host")!,
   database: credential("database"),
   registry: {
     host: text("registryHost")!,
     username: text("registryUsername"),
     password: secret("registryPassword"),
-    existingSecret: config.getBoolean("registryExistingSecret"),
+    existingSecret: flag("registryExistingSecret"),
   },
   storage: {
     endpoint: text("storageEndpoint"),
     region: text("storageRegion"),
     bucket: text("storageBucket")!,
-    create: config.getBoolean("storageCreate"),
+    create: flag("storageCreate"),
     accessKey: credential("storageAccessKey"),
     secretKey: credential("storageSecretKey"),
   },
@@ -47,38 +44,40 @@ const platform = new Platform("sless", {
     tlsSecret: text("routingTlsSecret"),
     issuer: text("routingIssuer"),
     clusterIssuer: text("routingClusterIssuer"),
-    externalTls: config.getBoolean("routingExternalTls"),
+    externalTls: flag("routingExternalTls"),
     ingressClass: text("routingIngressClass"),
     gateway: gateway(),
-    timeoutSec: config.getNumber("routingTimeoutSec") || undefined,
+    timeoutSec: number("routingTimeoutSec"),
     consoleAnnotations: pairs("routingConsoleAnnotations", String),
+    consoleGuardedElsewhere: flag("routingConsoleGuardedElsewhere"),
   },
-  maxFunctionTimeoutSec: config.getNumber("maxFunctionTimeoutSec"),
-  maxUploadMb: config.getNumber("maxUploadMb"),
+  maxFunctionTimeoutSec: number("maxFunctionTimeoutSec"),
+  maxUploadMb: number("maxUploadMb"),
   operator: {
     image: text("operatorImage"),
-    allowUnsupportedImage: config.getBoolean("operatorAllowUnsupportedImage"),
+    allowUnsupportedImage: flag("operatorAllowUnsupportedImage"),
     ports: {
-      api: config.getNumber("operatorApiPort"),
-      metrics: config.getNumber("operatorMetricsPort"),
-      health: config.getNumber("operatorHealthPort"),
+      api: number("operatorApiPort"),
+      metrics: number("operatorMetricsPort"),
+      health: number("operatorHealthPort"),
     },
     variableNames: pairs("operatorVariableNames", String),
     env: pairs("operatorEnv", (value) => value && pulumi.secret(value)),
-    rolloutTimeoutSec: config.getNumber("operatorRolloutTimeoutSec"),
+    rolloutTimeoutSec: number("operatorRolloutTimeoutSec"),
+    drainSec: number("operatorDrainSec"),
+    nodeSelector: pairs("operatorNodeSelector", String),
+    tolerations: list("operatorTolerations").map(toleration),
+    priorityClassName: text("operatorPriorityClassName"),
+    podAnnotations: pairs("operatorPodAnnotations", String),
   },
-  console: config.getBoolean("console")
-    ? {
-        image: text("consoleImage"),
-        token: credential("consoleToken"),
-        port: config.getNumber("consolePort"),
-        variableNames: pairs("consoleVariableNames", String),
-      }
-    : undefined,
-  tenants: config.getObject("tenants"),
-  installCrds: config.getBoolean("installCrds"),
-  createNamespace: config.getBoolean("createNamespace"),
-  onDelete: config.get("onDelete"),
-});
+  console: flag("console") ? consoleOptions : undefined,
+  tenants: [...list("tenants"), ...list("tenantSubjects").map((subject) => ({ subject }))],
+  runtimes: runtimes.length > 0 ? runtimes : undefined,
+  adopt: flag("adopt"),
+  installCrds: flag("installCrds"),
+  createNamespace: flag("createNamespace"),
+  onDelete: text("onDelete") as PlatformArgs["onDelete"],
+};
+refuseOtherKeys();
 
-export const endpoint = platform.endpoint;
+export const endpoint = new Platform("sless", args).endpoint;

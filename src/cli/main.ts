@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Only the grammar is here. A verb's code is loaded when it runs, so that --help and a typo answer at once.
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import type { SqlFlags } from "./deployed/database";
 import type { InvokeFlags } from "./deployed/invoke";
 import type { LogsFlags } from "./deployed/logs";
@@ -11,6 +11,7 @@ import type { EnvFlags, SweepFlags, UpFlags } from "./env";
 import type { ImportFlags } from "./import/command";
 import type { InitFlags } from "./init";
 import type { LocalFlags } from "./local";
+import type { CheckFlags } from "./platform";
 import { fail } from "./terminal";
 import { USAGE_ERROR } from "./usage";
 
@@ -173,6 +174,29 @@ program
   .option("-C, --cwd <dir>", "the Pulumi project that --stack belongs to")
   .option("-c, --config <key=value>", "a setting, such as nubes:endpoint=test; may be repeated", collect)
   .action(async (flags: ImportFlags) => (await import("./import/command.js")).importProgram(flags));
+
+program
+  .command("platform")
+  .description("look at a Kubernetes cluster, as its admin")
+  .command("check")
+  .summary("say what would stop an install, or what is unhealthy after one")
+  .description(
+    "Says what would stop an install of Platform, or what is unhealthy after one, and how to fix each. It only " +
+      "reads. Give the routing that you mean to use; without it, that of the cluster's installation is checked.",
+  )
+  .option("--kubeconfig <file>", "as for kubectl")
+  .option("--context <name>", "as for kubectl")
+  .option("--ingress-class <name>", "the Ingress's class (default: nginx)")
+  .option("--tls-secret <name>", "the Secret in sless that holds the certificate")
+  .option("--issuer <name>", "a cert-manager Issuer in sless")
+  .addOption(new Option("--cluster-issuer <name>", "a cert-manager ClusterIssuer").conflicts("issuer"))
+  .addOption(
+    new Option("--gateway <namespace/name[/listener]>", "a Gateway, in place of an Ingress") //
+      .conflicts(["ingressClass", "tlsSecret", "issuer", "clusterIssuer"]),
+  )
+  .option("--json", "print the report as JSON")
+  .addHelpText("after", "\nExit code: 1 if there is a problem, or something could not be checked.")
+  .action(async (flags: CheckFlags) => (await import("./platform.js")).check(flags));
 
 function markUsageErrors(command: Command): void {
   command.showHelpAfterError("Add --help for the usage.");

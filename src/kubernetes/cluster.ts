@@ -18,6 +18,7 @@ export interface Metadata {
   finalizers?: string[];
   creationTimestamp?: string;
   deletionTimestamp?: string;
+  ownerReferences?: object[];
   resourceVersion?: string;
   managedFields?: { manager: string; time?: string; subresource?: string; fieldsV1?: FieldSet }[];
 }

@@ -1,11 +1,16 @@
 // What the client takes for granted about sless. The ids are those of docs/assumptions.md.
-import { subjectHash } from "../token";
+import { hashOf, subjectHash } from "../token";
 
 /** A3 */
 export function derivedNamespace(token: string): string | undefined {
   const hash = subjectHash(token);
-  return hash && `sless-${hash.slice(0, 16)}`;
+  return hash && namespaceOfHash(hash);
 }
+
+/** A3 */
+export const namespaceOfSubject = (subject: string): string => namespaceOfHash(hashOf(subject));
+
+const namespaceOfHash = (hash: string): string => `sless-${hash.slice(0, 16)}`;
 
 export function workloadNamespace(namespace: string): string {
   return `sless-fn-${namespace}`;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { check } from "../../components/platform/arguments";
 import { platformSchema } from "../../components/platform/platform";
+import { derivedNamespace } from "../../src/sless/assumptions";
 import { minimal } from "./support";
 
 const accept = (args: object) => check("Platform", platformSchema, { ...minimal, ...args });
@@ -86,6 +87,23 @@ test("ingress-504: a timeout must outlast the operator's longest wait", () => {
   expect(accept(routing({ timeoutSec: 906 })).routing.timeoutSec).toBe(906);
 });
 
+function behindGateway(more = {}) {
+  const consoleAnnotations = { "nginx.ingress.kubernetes.io/auth-url": "https://login.example.com" };
+  return { console: { token: "hush" }, routing: { gateway: { name: "public" }, consoleAnnotations, ...more } };
+}
+
+test("a console behind a Gateway is accepted once something else is said to guard it", () => {
+  expect(accept(behindGateway({ consoleGuardedElsewhere: true })).console).toBeDefined();
+});
+
+test("a tenant's subject gives the namespace that its token's owner derives", () => {
+  const token = `e30.${Buffer.from(JSON.stringify({ sub: "Ада@example.com" })).toString("base64url")}.x`;
+  const settings = accept({ tenants: [{ subject: "Ада@example.com\n" }] });
+
+  expect(settings.tenants[0].name).toBe(derivedNamespace(token));
+  expect(accept(settings)).toEqual(settings);
+});
+
 const extraRule = (rule: object) => ({ extraRules: [{ apiGroups: [""], resources: ["configmaps"], ...rule }] });
 const existing = { existingSecret: "s3", key: "id" };
 const shortTimeout = { "nginx.ingress.kubernetes.io/proxy-read-timeout": "60" };
@@ -118,6 +136,14 @@ test.each([
   ["an image that is no text", { operator: { image: 5 }, console: { token: "t" } }, "operator.image: "],
   ["a tenant twice", { tenants: ["shop", { name: "shop" }] }, "tenants: names a tenant twice"],
   ["the operator's namespace as a tenant", { tenants: ["sless"] }, "tenants.0: cannot be sless"],
+  ["a tenant with no name", { tenants: [{ quota: { pods: 1 } }] }, "tenants.0.name: is required, or subject"],
+  ["a tenant with two names", { tenants: [{ name: "a", subject: "b" }] }, "tenants.0.subject: contradicts name"],
+  ["a quota below nothing", { tenants: [{ name: "a", quota: { pods: -1 } }] }, "tenants.0.quota.pods: "],
+  ["no runtime at all", { runtimes: [] }, "runtimes: would allow no function"],
+  ["two runtimes in one", { runtimes: ["nodejs20,go1.21"] }, "runtimes.0: must be one runtime's name"],
+  ["runtimes without our CRDs", { runtimes: ["nodejs20"], installCrds: false }, "runtimes: needs installCrds"],
+  ["a toleration of nothing", { operator: { tolerations: [{ value: "a" }] } }, "tolerations.0.key: is required"],
+  ["a console's login that a Gateway would drop", behindGateway(), "would leave the console open"],
   ["a long tenant name", { tenants: ["a".repeat(55)] }, "tenants.0: is over 54 characters"],
   [
     "an account with no namespace",

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startLocalCloud, type LocalCloud } from "../../src/local";
 import { startCluster, type Cluster } from "../support/kubernetes";
-import { httpRouteCrd, playNode } from "../support/kubernetes-node";
+import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
 import { asOperator, makeOperatorCalls } from "./operator-calls";
 import { configure, minimal, platformProgram, rootProject } from "./support";
@@ -191,11 +191,20 @@ describe("pulumi up at the root", () => {
     expect((await readyPod("sless-operator")).spec.containers[0].image).toBe("naeel/sless-operator:v0.1.51");
   });
 
-  test("an upgrade returns with the new image ready", async () => {
+  test("an upgrade returns with the new image ready, though kubectl has set another", async () => {
+    await cluster.kubectl("-n", "sless", "set", "image", "deployment/sless-operator", "operator=naeel/hotfix:v1");
     await configure(project, { operatorImage: "naeel/sless-operator:v0.1.52", operatorRolloutTimeoutSec: 600 });
     await project.up();
 
     expect((await readyPod("sless-operator")).spec.containers[0].image).toBe("naeel/sless-operator:v0.1.52");
+  });
+
+  test("after kubectl set image, an up with no change says so, and puts the program's image back, once", async () => {
+    await cluster.kubectl("-n", "sless", "set", "image", "deployment/sless-operator", "operator=naeel/hotfix:v2");
+
+    expect(await project.up()).toMatch(/kubectl-set changed Deployment sless\/sless-operator at/);
+    expect((await readyPod("sless-operator")).spec.containers[0].image).toBe("naeel/sless-operator:v0.1.52");
+    expect(await project.run("preview", "--expect-no-changes")).not.toContain("kubectl-set");
   });
 
   test("destroy removes the operator and its rights, and keeps the CRDs and the tenants' functions", async () => {
@@ -215,7 +224,7 @@ describe("a program of one's own, on the cluster that the destroy left", () => {
   beforeAll(async () => {
     // It stands in for the operator's API: its variables beat the platform's endpoint.
     cloud = await startLocalCloud({ namespaces: ["blog"] });
-    await cluster.create(CRDS, httpRouteCrd);
+    await cluster.installGatewayApi("1.5.1", "httproutes");
     const args = {
       ...minimal,
       routing: { gateway: { name: "public", namespace: "gateways" } },

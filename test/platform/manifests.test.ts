@@ -76,6 +76,15 @@ test.each([
   expect(ingresses).toMatchObject([{ metadata: { annotations } }, { metadata: { annotations } }]);
 });
 
+test("drainSec keeps the old pod running, and leaves it the usual 30 s to stop after that", async () => {
+  const [plain] = podsOf(await install());
+  const [drained] = podsOf(await install({ operator: { drainSec: 900 } }));
+
+  expect(plain).not.toHaveProperty("terminationGracePeriodSeconds");
+  expect(drained.terminationGracePeriodSeconds).toBe(930);
+  expect(drained.containers[0].lifecycle.preStop.exec.command).toEqual(["sleep", "900"]);
+});
+
 test("both Ingresses share one certificate, which only one asks cert-manager for", async () => {
   const ingresses = (await install(withConsole)).all("Ingress");
 
@@ -179,7 +188,7 @@ describe("the bucket", () => {
     const [provider] = stack.all("aws");
 
     expect(provider).toMatchObject({
-      endpoints: '[{"s3":"https://s3.example.com"}]',
+      endpoints: '[{"s3":"https://s3.example.com","s3control":"https://s3.example.com"}]',
       s3UsePathStyle: "true",
       skipCredentialsValidation: "true",
       skipRequestingAccountId: "true",

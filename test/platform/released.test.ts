@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { pathOf } from "../../src/kubernetes/cluster";
 import { startCluster, type Cluster } from "../support/kubernetes";
-import { httpRouteCrd } from "../support/kubernetes-node";
 import { createProject, root, type Project } from "../support/project";
 
 let cluster: Cluster;
@@ -11,7 +10,7 @@ let project: Project;
 
 beforeAll(async () => {
   cluster = await startCluster();
-  await cluster.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", httpRouteCrd);
+  await cluster.installGatewayApi("1.5.1", "httproutes");
   const dir = join(root, "test/fixtures/platform-1");
   project = await createProject({ dir, env: { KUBECONFIG: cluster.kubeconfig } });
   await project.run("stack", "import", "--file", "state.json");
@@ -31,9 +30,19 @@ afterAll(async () => {
   await cluster?.stop();
 });
 
-test("previews with no change", async () => {
-  const printed = await project.run("preview", "--expect-no-changes");
+test("previews with nothing but the changes that docs/upgrading.md lists", async () => {
+  const { steps, diagnostics = [] } = JSON.parse((await project.spawn(["preview", "--json"])).stdout);
 
-  expect(printed).toMatch(/Resources:\n\s+\d+ unchanged/);
-  expect(printed).not.toMatch(/unverified|destroy keeps/);
+  const changes = steps.filter(({ op }) => op !== "same");
+  expect(changes.map(({ op, urn }) => `${op} ${urn.replace(/.*:(\w+)::/, "$1 ")}`).sort()).toEqual([
+    "create DeleteGuard sless",
+    "create DeleteGuard sless-blog",
+    "update HTTPRoute gateway",
+    "update HTTPRoute gateway-console",
+    "update Namespace sless",
+    "update Namespace sless-blog",
+  ]);
+  const fields = changes.flatMap(({ detailedDiff }) => Object.keys(detailedDiff ?? {}));
+  expect(fields.filter((field) => !field.startsWith("metadata.annotations"))).toEqual([]);
+  expect(JSON.stringify(diagnostics)).not.toMatch(/unverified|destroy keeps/);
 });

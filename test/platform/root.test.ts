@@ -21,7 +21,7 @@ const noCredentials = {
 test("every config key has a type, a default and a description, and the program reads it", () => {
   const { config } = parse(read(root, "Pulumi.yaml"));
   const program = read(root, "examples/platform/index.ts");
-  const readKeys = [...program.matchAll(/(text|secret|credential|pairs|config\.\w+)\("(\w+)"/g)].flatMap(
+  const readKeys = [...program.matchAll(/(text|number|flag|list|secret|credential|pairs)\("(\w+)"/g)].flatMap(
     ([, how, key]) => (how === "credential" ? [key, `${key}From`] : [key]),
   );
 
@@ -70,6 +70,19 @@ test("the program compiles, and its preview reports all that is missing or contr
   expect(printed).not.toMatch(/hush|^\s+at /m);
 });
 
+test("a misspelt key is refused, and a password in plain text gets a warning that does not quote it", async () => {
+  const project = await rootProject("test-keys");
+  onTestFinished(project.remove);
+  const plain = { onDelet: "delete", StorageRegion: "eu", registryPassword: "hush", "sless:namespace": "shop" };
+  await configure(project, plain, { database: "postgres://sless:hush@db/sless", consoleToken: "hush" });
+
+  const printed = await project.fails("preview");
+
+  expect(printed).toContain("There is no config key called StorageRegion or onDelet.");
+  expect(printed.match(/\w+(?= is in plain text)/g)).toEqual(["registryPassword"]);
+  expect(printed).not.toMatch(/hush|^\s+at /m);
+});
+
 test("preview checks a secret without quoting it, and warns of what an allowed old image breaks", async () => {
   const project = await rootProject("test-secret-fault");
   onTestFinished(project.remove);
@@ -107,6 +120,10 @@ test("renders plain YAML with no cluster, and no Secret in it when every credent
     "consoleVariableNames[0]": "token=API_TOKEN",
     "routingConsoleAnnotations[0]": "nginx.ingress.kubernetes.io/auth-url=https://login.example.com/?app=sless",
     "tenants[0]": "shop",
+    "tenantSubjects[0]": "ada@example.com",
+    "operatorTolerations[0]": "pool=system:NoSchedule",
+    "operatorTolerations[1]": "spot",
+    "operatorNodeSelector[0]": "pool=system",
   });
 
   await project.run("up", "--yes");
@@ -126,6 +143,7 @@ test("renders plain YAML with no cluster, and no Secret in it when every credent
     "Ingress sless-operator",
     "Namespace shop",
     "Namespace sless",
+    "Namespace sless-b5fc85e55755f9e0",
     "Role sless-operator",
     "RoleBinding sless-operator",
     "Service sless-funcs-service",
@@ -150,6 +168,13 @@ test("renders plain YAML with no cluster, and no Secret in it when every credent
       { name: "S3_ENDPOINT", value: "s3.eu-central-1.amazonaws.com" },
     ]),
   );
+  expect(specOf("Deployment").template.spec).toMatchObject({
+    nodeSelector: { pool: "system" },
+    tolerations: [
+      { key: "pool", operator: "Equal", value: "system", effect: "NoSchedule" },
+      { key: "spot", operator: "Exists" },
+    ],
+  });
   expect(specOf("Deployment", "sless-funcs-service").template.spec.containers[0]).toMatchObject({
     ports: [{ containerPort: 3000 }],
     env: [{ name: "SLESS_OPERATOR_URL" }, { name: "API_TOKEN" }],

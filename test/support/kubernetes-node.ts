@@ -1,34 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "./kubernetes";
 
-/** Enough of Gateway API's definition to store routes. */
-export const httpRouteCrd = {
-  metadata: {
-    name: "httproutes.gateway.networking.k8s.io",
-    annotations: { "api-approved.kubernetes.io": "unapproved, a stand-in for tests" },
-  },
-  spec: {
-    group: "gateway.networking.k8s.io",
-    scope: "Namespaced",
-    names: { kind: "HTTPRoute", plural: "httproutes" },
-    versions: [
-      {
-        name: "v1",
-        served: true,
-        storage: true,
-        subresources: { status: {} },
-        schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-      },
-    ],
-  },
-};
+export const POD_ADDRESS = "192.0.2.10";
 
 /**
- * Plays the scheduler, the kubelet, and the ingress and gateway controllers for the namespace `sless`, by writing
- * statuses; no container runs. A pod becomes ready if the Secrets that it names are there,
- * and its image's tag is not `*-broken`.
+ * Plays the scheduler and the kubelet for the namespace `sless`, by writing statuses; no container runs. A pod becomes
+ * ready if the Secrets that it names are there, and its image's tag is not `*-broken`. With `routes`, it also plays the
+ * ingress and gateway controllers, which look at each route once.
  */
-export function playNode(cluster: Cluster) {
+export function playNode(cluster: Cluster, { routes = true } = {}) {
   const core = "/api/v1/namespaces/sless";
 
   async function obstacle({ imagePullSecrets = [], containers: [container] }: any) {
@@ -44,8 +24,8 @@ export function playNode(cluster: Cluster) {
     const { name, image } = spec.containers[0];
     return {
       phase: "Running",
-      podIP: "192.0.2.10",
-      podIPs: [{ ip: "192.0.2.10" }],
+      podIP: POD_ADDRESS,
+      podIPs: [{ ip: POD_ADDRESS }],
       conditions: ["Initialized", "Ready"].map((type) => ({
         type,
         status: reason && type === "Ready" ? "False" : "True",
@@ -85,31 +65,27 @@ export function playNode(cluster: Cluster) {
     }
   }
 
+  async function acceptRoutes() {
+    await report("/apis/networking.k8s.io/v1/namespaces/sless/ingresses", "loadBalancer", () => ({
+      loadBalancer: { ingress: [{ ip: "192.0.2.1" }] },
+    }));
+    await report("/apis/gateway.networking.k8s.io/v1/namespaces/sless/httproutes", "parents", acceptedStatus);
+  }
+
   let playing = true;
   const loop = (async () => {
     while (playing) {
       await scheduleAndReap();
       await report(`${core}/pods`, "containerStatuses", podStatus);
-      await report("/apis/networking.k8s.io/v1/namespaces/sless/ingresses", "loadBalancer", () => ({
-        loadBalancer: { ingress: [{ ip: "192.0.2.1" }] },
-      }));
-      await report("/apis/gateway.networking.k8s.io/v1/namespaces/sless/httproutes", "parents", ({ spec }) => ({
-        parents: [
-          {
-            parentRef: spec.parentRefs[0],
-            controllerName: "example.com/gateway",
-            conditions: ["ResolvedRefs", "Accepted"].map((type) => ({
-              type,
-              status: "True",
-              reason: type,
-              message: "",
-              lastTransitionTime: new Date(),
-            })),
-          },
-        ],
-      }));
+      if (routes) await acceptRoutes();
       await sleep(400);
     }
   })();
   return { stop: () => ((playing = false), loop) };
+}
+
+function acceptedStatus({ metadata, spec }: any) {
+  const holds = { status: "True", message: "", observedGeneration: metadata.generation, lastTransitionTime: new Date() };
+  const conditions = ["ResolvedRefs", "Accepted"].map((type) => ({ type, reason: type, ...holds }));
+  return { parents: [{ parentRef: spec.parentRefs[0], controllerName: "example.com/gateway", conditions }] };
 }

@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { Agent } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,9 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import axios from "axios";
 import { execa } from "execa";
 import getPort from "get-port";
-import { cleanEnv, writeFiles } from "./project";
+import { cleanEnv, root, writeFiles } from "./project";
 
-const CONTROLLERS = "namespace,garbagecollector,deployment,replicaset,serviceaccount,endpoint,endpointslice";
+const CONTROLLERS = "namespace,garbagecollector,deployment,replicaset,serviceaccount,endpoint,endpointslice,resourcequota";
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
@@ -111,13 +111,30 @@ export async function startCluster() {
   }
   start("kube-controller-manager", { kubeconfig, "leader-elect": "false", "secure-port": 0, controllers: CONTROLLERS });
 
+  const kubectl = async (...args: string[]) =>
+    (await execa("kubectl", ["--kubeconfig", kubeconfig, "--cache-dir", dir, ...args], { env: cleanEnv() })).stdout;
+
+  /** Gateway API's own CRDs: all of them, or that of one plural. */
+  async function installGatewayApi(version: "1.5.1" | "1.1.0", plural?: string) {
+    const folder = join(root, ".tools/bin", `gateway-api-${version}`);
+    if (!existsSync(folder)) throw new Error("Gateway API's CRDs are not installed: `npm test` sets them up.");
+    const path = plural ? join(folder, `gateway.networking.k8s.io_${plural}.yaml`) : `${folder}/`;
+    await kubectl("apply", "--server-side", "-f", path);
+    await kubectl("wait", "--for=condition=Established", "--timeout=10m", "crd", "--all");
+  }
+
   return {
     kubeconfig,
     server,
     authority,
     adminToken,
-    kubectl: async (...args: string[]) =>
-      (await execa("kubectl", ["--kubeconfig", kubeconfig, "--cache-dir", dir, ...args], { env: cleanEnv() })).stdout,
+    kubectl,
+    installGatewayApi,
+    /** Also for objects that exist. */
+    apply: (...objects: object[]) => {
+      writeFiles(dir, { "apply.json": JSON.stringify({ apiVersion: "v1", kind: "List", items: objects }) });
+      return kubectl("apply", "-f", join(dir, "apply.json"));
+    },
     request,
     stop,
     get: (path: string) => call("GET", path),

@@ -1,0 +1,116 @@
+// One route to a Service, as an Ingress or as an HTTPRoute.
+import type * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { entriesAt, resolve, type Edit } from "./edits";
+import { bodySizeMb } from "./limits";
+import { inNamespace } from "./objects";
+
+export const NGINX = "nginx.ingress.kubernetes.io";
+const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
+
+export type Ingress = k8s.types.output.networking.v1.Ingress;
+
+export interface Route {
+  objectName: string;
+  path: string;
+  service: k8s.core.v1.Service;
+  port: number;
+  servicePort?: Promise<number>;
+  annotations?: Record<string, string | undefined>;
+}
+
+interface Settings {
+  host: pulumi.Input<string>;
+  timeoutSec: number;
+  maxUploadMb: number;
+  hasCertificate: boolean;
+  tlsSecret?: string;
+  externalTls?: boolean;
+  ingressClass?: string;
+  gateway?: object;
+}
+
+function annotationsOf(route: Route, { timeoutSec, maxUploadMb, externalTls }: Settings): Record<string, string> {
+  // A proxy that ends TLS passes every call on in clear, so a redirect to HTTPS would send it round for ever.
+  const redirect = String(!externalTls);
+  return {
+    [`${NGINX}/proxy-read-timeout`]: String(timeoutSec),
+    [`${NGINX}/proxy-send-timeout`]: String(timeoutSec),
+    [`${NGINX}/proxy-body-size`]: `${bodySizeMb(maxUploadMb)}m`,
+    [`${NGINX}/ssl-redirect`]: redirect,
+    [`${NGINX}/force-ssl-redirect`]: redirect,
+    ...route.annotations,
+  };
+}
+
+function pathOf({ path, service, port, servicePort }: Route): k8s.types.input.networking.v1.HTTPIngressPath {
+  const backend = { service: { name: service.metadata.name, port: { number: servicePort ?? port } } };
+  return { path, pathType: "Prefix", backend };
+}
+
+const tlsOf = ({ host, tlsSecret }: Settings): object => ({ hosts: [host], secretName: tlsSecret ?? "sless-tls" });
+
+export function ingressOf(route: Route, settings: Settings): k8s.networking.v1.IngressArgs {
+  return {
+    metadata: { ...inNamespace(route.objectName), annotations: annotationsOf(route, settings) },
+    spec: {
+      ingressClassName: settings.ingressClass ?? "nginx",
+      tls: settings.hasCertificate ? [tlsOf(settings)] : undefined,
+      rules: [{ host: settings.host, http: { paths: [pathOf(route)] } }],
+    },
+  };
+}
+
+/** An adopted Ingress keeps its hosts, paths, class and certificate, and gains ours where it lacks them. */
+export async function ingressEdits(live: Ingress, route: Route, settings: Settings): Promise<Edit[]> {
+  const annotations = ["metadata", "annotations"];
+  const edits = entriesAt(annotations, annotationsOf(route, settings));
+  // The server refuses a class in both places.
+  const classAt = live.metadata.annotations?.[CLASS_ANNOTATION]
+    ? [...annotations, CLASS_ANNOTATION]
+    : ["spec", "ingressClassName"];
+  edits.push({ path: classAt, value: settings.ingressClass });
+
+  const { value: host } = await resolve(settings.host);
+  const { rules = [], tls = [] } = live.spec;
+  if (!rules.some((rule) => rule.host === host && rule.http?.paths.length)) {
+    edits.push({
+      path: ["spec", "rules", rules.length],
+      value: { host: settings.host, http: { paths: [pathOf(route)] } },
+    });
+  }
+  const covering = tls.findIndex(({ hosts }) =>
+    hosts?.some((name) => name === host || name === host?.replace(/^[^.]+/, "*")),
+  );
+  if (covering >= 0) edits.push({ path: ["spec", "tls", covering, "secretName"], value: settings.tlsSecret });
+  else if (settings.hasCertificate) edits.push({ path: ["spec", "tls", tls.length], value: tlsOf(settings) });
+  return edits.filter(({ value }) => value !== undefined);
+}
+
+/** A condition stays on a route after a change, until the controller has looked again. Only its generation shows which. */
+const ACCEPTED =
+  'jsonpath={.status.parents[*].conditions[?(@.type=="Accepted" && @.status=="True" && ' +
+  "@.observedGeneration==$.metadata.generation)].status}=True";
+
+export function httpRouteOf(route: Route, settings: Settings): k8s.apiextensions.CustomResourceArgs {
+  const timeout = `${settings.timeoutSec}s`;
+  return {
+    apiVersion: "gateway.networking.k8s.io/v1",
+    kind: "HTTPRoute",
+    metadata: {
+      ...inNamespace(route.objectName),
+      annotations: { "pulumi.com/waitFor": ACCEPTED, ...route.annotations },
+    },
+    spec: {
+      parentRefs: [settings.gateway],
+      hostnames: [settings.host],
+      rules: [
+        {
+          matches: [{ path: { type: "PathPrefix", value: route.path } }],
+          backendRefs: [{ name: route.service.metadata.name, port: route.servicePort ?? route.port }],
+          timeouts: { request: timeout, backendRequest: timeout },
+        },
+      ],
+    },
+  };
+}
