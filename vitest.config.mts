@@ -2,6 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const unit = "test/**/*.unit.test.ts";
+const platform = "test/platform/*.test.ts";
 
 /** The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage. */
 const env = { GOGC: "800" };
@@ -10,6 +11,9 @@ const faultHarness = {
   setupFiles: ["test/support/fault-harness.ts"],
   retry: { count: 2, condition: /^No request met the lag/ },
 };
+
+/** Real PostgreSQL, Pulumi and Kubernetes. The limits only end a hang: no test is timed. */
+const system = { exclude: [unit], env, ...faultHarness, testTimeout: 1_200_000, hookTimeout: 600_000 };
 
 /** With no record of a run, vitest starts the biggest files first. These are small, and would be left running alone. */
 class LongestFirst extends BaseSequencer {
@@ -26,18 +30,8 @@ export default defineConfig({
     maxConcurrency: 8,
     projects: [
       { test: { name: "unit", include: [unit], testTimeout: 30_000, ...faultHarness } },
-      {
-        // Real PostgreSQL, Pulumi and Kubernetes. The limits only end a hang: no test is timed.
-        test: {
-          name: "system",
-          include: ["test/**/*.test.ts"],
-          exclude: [unit],
-          env,
-          ...faultHarness,
-          testTimeout: 1_200_000,
-          hookTimeout: 600_000,
-        },
-      },
+      { test: { name: "system", include: ["test/**/*.test.ts"], ...system, exclude: [unit, platform] } },
+      { test: { name: "platform", include: [platform], ...system, setupFiles: ["test/platform/await-plugin.ts"] } },
     ],
   },
 });

@@ -94,7 +94,8 @@ async function build() {
 /**
  * Does whatever is missing or out of date. A failure is an Error whose message is written for the user.
  * @param {string[]} toolNames Keys of the table in tools.mjs.
- * @returns {Promise<NodeJS.ProcessEnv>} The whole environment to run the tools with.
+ * @returns {Promise<{ env: NodeJS.ProcessEnv, rest: Promise<unknown> }>} The whole environment to run the tools with,
+ * and the end of what goes on in the background.
  */
 export async function prepare(toolNames) {
   const plan = toolNames.flatMap((name) => {
@@ -106,14 +107,19 @@ export async function prepare(toolNames) {
     throw new Error(missing.map((name) => `Cannot set up ${name}. ${tools[name].advice}`).join("\n"));
   }
 
-  await installDependencies();
-  await Promise.all([
-    ...plan
-      .filter(({ name }) => !currentSource(name))
-      .map(({ name, source }) => step(`Setting up ${name} from ${source.id}`, () => install(name, source))),
-    build(),
-  ]);
+  const dependencies = installDependencies();
+  const setUp = (/** @type {boolean} */ inBackground) =>
+    plan
+      .filter(({ name }) => !currentSource(name) && Boolean(tools[name].inBackground) === inBackground)
+      .map(async ({ name, source }) => {
+        if (source.needsDependencies) await dependencies;
+        await step(`Setting up ${name} from ${source.id}`, () => install(name, source));
+      });
+  const ready = Promise.all([...setUp(false), dependencies.then(build)]);
+  const rest = Promise.all(setUp(true));
+  // A failure of either ends the wait.
+  await Promise.race([ready, rest.then(() => ready)]);
 
   const PATH = [toolsBin, join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
-  return Object.assign({}, process.env, ...plan.map(({ source }) => source.env), { PATH });
+  return { env: Object.assign({}, process.env, ...plan.map(({ source }) => source.env), { PATH }), rest };
 }

@@ -60,9 +60,8 @@ try {
   const [example = EXAMPLES[0]] = process.argv.slice(2);
   assert(EXAMPLES.includes(example), `Usage: npm start [-- ${EXAMPLES.join("|")}]`);
   // The examples need no plugin, but Pulumi would find the platform's SDKs in this checkout and download theirs.
-  Object.assign(process.env, await prepare(["pulumi", "postgres"]), {
-    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
-  });
+  const { env } = await prepare(["pulumi", "postgres"]);
+  Object.assign(process.env, env, { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
   await demonstrate(example, interruption.signal);
 } catch (error) {

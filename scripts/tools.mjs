@@ -1,8 +1,9 @@
 // The programs that `npm start` and `npm test` need, and where each comes from.
-import { copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
+import { goBuild } from "./go-build.mjs";
+import { cli, KUBERNETES_PLUGIN, kubernetesPlugin, LANGUAGE_HOST, languageHost, PULUMI } from "./pulumi-source.mjs";
 import { ask, atLeast, run, which } from "./shell.mjs";
 
 /**
@@ -11,17 +12,15 @@ import { ask, atLeast, run, which } from "./shell.mjs";
  * @property {number} [minutes] How long it takes on two cores with Go's cache empty.
  * @property {(sourceOf: (tool: string) => Source | undefined) => unknown} usable
  * @property {(dir: string) => Promise<Record<string, string>>} provide Fills `dir`; returns each program's path.
+ * @property {boolean} [needsDependencies] Whether it waits for `npm ci`.
  * @property {Record<string, string>} [env] What the programs must be run with.
  *
  * @typedef {object} Tool
  * @property {Source[]} sources The first usable one is taken.
+ * @property {boolean} [inBackground] A command starts without it, and the tests that need it wait.
  * @property {string} advice What to install when there is none.
  */
 
-const PULUMI = "3.248.0";
-// A language host from inside the SDK's module. It only starts the SDK's own runner, so its age matters little.
-const LANGUAGE_HOST = "3.68.0";
-const KUBERNETES_PLUGIN = { version: "4.25.0", commit: "v4.0.0-20260115033456-f47bc2d6f199" };
 const GATEWAY_API = ["1.5.1", "1.1.0"];
 const GO = "1.25.11";
 
@@ -30,12 +29,6 @@ const KUBERNETES_PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager"
 
 const DYNAMIC_PROVIDER_SHIM = `#!/bin/sh
 exec node "$(node -p 'require.resolve("@pulumi/pulumi/cmd/dynamic-provider")')" "$@"
-`;
-const KUBERNETES_PLUGIN_MAIN = `package main
-
-import "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/provider"
-
-func main() { provider.Serve("kubernetes", "${KUBERNETES_PLUGIN.version}", []byte("{}"), nil) }
 `;
 
 /** @type {(programs: string[], pathOf: (program: string) => string) => Record<string, string>} */
@@ -59,33 +52,6 @@ const condaForge = (packages, programs, file) => ({
 });
 
 const hasGo = () => atLeast(ask("go", ["env", "GOVERSION"]), GO);
-let compiling = Promise.resolve();
-
-/**
- * Builds in a throwaway module, since `go install` refuses modules with `replace` lines.
- * @param {string} dir
- * @param {string} program
- * @param {{ path: string, version: string, main?: string }} from A command, or a library and the `main` that calls it.
- */
-async function goBuild(dir, program, { path, version, main }) {
-  const cwd = join(dir, `${program}.module`);
-  const output = join(dir, program);
-  // The compiler spends much of its time collecting garbage. Unlike flags, these leave Go's cache valid.
-  const memory = { GOGC: "400", GOMEMLIMIT: String(Math.floor(totalmem() / 2 / availableParallelism())) };
-  const go = (/** @type {string[]} */ ...args) =>
-    run("go", args, { cwd, env: { CGO_ENABLED: "0", GOWORK: "off", ...memory } });
-  // The Automation API checks the version.
-  const stamp = main ? "" : ` -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${version.slice(1)}`;
-
-  mkdirSync(cwd, { recursive: true });
-  await go("mod", "init", "throwaway");
-  await go("get", ...(main ? [] : ["-tool"]), `${path}@${version}`);
-  if (main) writeFileSync(join(cwd, "main.go"), main);
-  // Downloads overlap, but builds take turns, so that each finds the packages that they share in the cache.
-  compiling = compiling.then(() => go("build", "-trimpath", `-ldflags=-s -w${stamp}`, "-o", output, main ? "." : path));
-  await compiling;
-  rmSync(cwd, { recursive: true });
-}
 
 /** @type {Source} */
 const builtPulumi = {
@@ -94,13 +60,7 @@ const builtPulumi = {
   usable: hasGo,
   env: { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" },
   async provide(dir) {
-    await Promise.all([
-      goBuild(dir, "pulumi", { path: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", version: `v${PULUMI}` }),
-      goBuild(dir, "pulumi-language-nodejs", {
-        path: "github.com/pulumi/pulumi/sdk/v3/nodejs/cmd/pulumi-language-nodejs",
-        version: `v${LANGUAGE_HOST}`,
-      }),
-    ]);
+    await Promise.all([goBuild(dir, "pulumi", cli), goBuild(dir, "pulumi-language-nodejs", languageHost)]);
     writeFileSync(join(dir, "pulumi-resource-pulumi-nodejs"), DYNAMIC_PROVIDER_SHIM, { mode: 0o755 });
     return paths(["pulumi", "pulumi-language-nodejs", "pulumi-resource-pulumi-nodejs"], (name) => join(dir, name));
   },
@@ -116,6 +76,7 @@ export const tools = {
       {
         id: `Pulumi's installer (${PULUMI})`,
         usable: () => true,
+        needsDependencies: true,
         async provide(root) {
           const { PulumiCommand } = createRequire(import.meta.url)("@pulumi/pulumi/automation");
           return { pulumi: (await PulumiCommand.install({ root })).command };
@@ -124,6 +85,7 @@ export const tools = {
     ],
   },
   "kubernetes-plugin": {
+    inBackground: true,
     advice: `Install Go ${GO} or later. Or install Pulumi, which downloads its plugins, and delete .tools.`,
     sources: [
       {
@@ -132,15 +94,11 @@ export const tools = {
         provide: async () => ({}),
       },
       {
-        id: `Go source (${KUBERNETES_PLUGIN.version})`,
+        id: `Go source (${KUBERNETES_PLUGIN})`,
         minutes: 10,
         usable: hasGo,
         async provide(dir) {
-          await goBuild(dir, "pulumi-resource-kubernetes", {
-            path: "github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/provider",
-            version: KUBERNETES_PLUGIN.commit,
-            main: KUBERNETES_PLUGIN_MAIN,
-          });
+          await goBuild(dir, "pulumi-resource-kubernetes", kubernetesPlugin);
           return paths(["pulumi-resource-kubernetes"], (name) => join(dir, name));
         },
       },
