@@ -25,14 +25,20 @@ type Annotations = Record<string, string | undefined>;
 /** On a Deployment: when it was last changed by hand. A new value makes an update, which undoes that change. */
 const HAND_EDIT = "pulumi-sless/reverted-edit";
 
-function isGuarded(object: Declared): boolean {
+/** `adopted` is all that the installation takes over. */
+function servesTakeover(object: Declared, adopted: Declared[]): boolean {
+  const address = { ...object, name: object.name ?? object.usedBy };
+  return object.isAdopted || adopted.some((workload) => takeover.isNeededBy(workload, address));
+}
+
+function isGuarded(object: Declared, adopted: Declared[]): boolean {
   if (!object.connection || !holdsOthers(object) || object.opts.retainOnDelete) return false;
-  return originOf(object).isOurs && !object.isAdopted;
+  return originOf(object).isOurs && !servesTakeover(object, adopted);
 }
 
 /** For a namespace or a CRD that a destroy would delete. A namespace must be made to depend on its guard. */
-export function guardOf(object: Declared): pulumi.Resource | undefined {
-  if (!isGuarded(object)) return undefined;
+export function guardOf(object: Declared, adopted: Declared[]): pulumi.Resource | undefined {
+  if (!isGuarded(object, adopted)) return undefined;
   const { settings, cluster } = object.connection!;
   const guarded = object.kind === "Namespace" ? "Namespace" : "CustomResourceDefinition";
   const dependsOn = [object.provider ?? [], guarded === "Namespace" ? [] : object.resource!].flat();
@@ -45,8 +51,8 @@ export function guardOf(object: Declared): pulumi.Resource | undefined {
   );
 }
 
-function originMarks(object: Declared): Annotations {
-  if (!isGuarded(object)) return { [ORIGIN]: originOf(object).mark };
+function originMarks(object: Declared, adopted: Declared[]): Annotations {
+  if (!isGuarded(object, adopted)) return { [ORIGIN]: originOf(object).mark };
   // The guard does the waiting for a namespace, since it can say what holds one.
   return { [ORIGIN]: "created", [object.kind === "Namespace" ? "pulumi.com/skipAwait" : DELETABLE]: "true" };
 }
@@ -92,29 +98,34 @@ async function adopt(object: Declared, found: takeover.Found): Promise<pulumi.In
   const props = annotate(takeover.adoptedArguments(live, edits), marks);
   if (object.savedAs && takeover.wasAdopted(live)) return props;
 
-  await pulumi.log.info(await takeover.describeTakeover(object, live, edits), object.resource);
+  // A line about a resource waits for its URN, which waits for this.
+  void pulumi.log.info(await takeover.describeTakeover(object, live, edits), object.resource);
   if (!pulumi.runtime.isDryRun()) await takeover.claimFields(found.cluster, object, live);
   // The plugin's trial run in a preview comes before that claim, and the server would refuse a variable that moves.
   else if (object.kind === "Deployment") props.spec = pulumi.output(pulumi.unknown);
   return props;
 }
 
-async function propsOf(object: Declared, given: pulumi.Inputs, found: takeover.Found): Promise<pulumi.Inputs> {
+async function propsOf(
+  object: Declared,
+  given: pulumi.Inputs,
+  adopted: Declared[],
+  found: takeover.Found,
+): Promise<pulumi.Inputs> {
   if (object.isAdopted) return adopt(object, found);
   const edits = (await object.takeover?.edits(undefined, found)) ?? [];
   const props = edits.length > 0 ? { ...given, ...takeover.applyEdits(object.args, edits) } : given;
-  return annotate(props, holdsOthers(object) ? originMarks(object) : handEditMarks(object, object.args));
+  return annotate(props, holdsOthers(object) ? originMarks(object, adopted) : handEditMarks(object, object.args));
 }
 
-/** `adopted` is all that the installation takes over. `found` is absent if the object was not looked up. */
+/** `found` is absent if the object was not looked up. */
 export async function adjust(
   object: Declared,
   { props, opts }: pulumi.ResourceTransformArgs,
   adopted: Declared[],
   found: takeover.Found | undefined,
 ): Promise<pulumi.ResourceTransformResult | undefined> {
-  const address = { ...object, name: object.name ?? object.usedBy };
-  let isKept = object.isAdopted || adopted.some((workload) => takeover.isNeededBy(workload, address));
+  let isKept = servesTakeover(object, adopted);
   if (found && holdsOthers(object) && !isKept && !opts.retainOnDelete && !originOf(object).isOurs) {
     isKept = true;
     void pulumi.log.warn(
@@ -123,7 +134,7 @@ export async function adjust(
     );
   }
   const adjusted = found
-    ? await propsOf(object, props, found).catch((error: unknown) => {
+    ? await propsOf(object, props, adopted, found).catch((error: unknown) => {
         throw new pulumi.RunError(`${titleOf(object)} was not written: ${explain(error)}`);
       })
     : props;

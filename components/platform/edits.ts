@@ -56,7 +56,7 @@ export const entriesAt = (path: Step[], entries: Record<string, unknown> = {}): 
 export const itemsAt = (path: Step[], items: object[]): Edit[] =>
   items.map((item) => ({ path: [...path, item], value: item, removable: true }));
 
-/** In a preview, `apply` runs neither for a value that was left out nor for one that is not known yet. This tells. */
+/** Unlike `apply`, it also ends for a value that a preview does not know. */
 export async function resolve<T>(input: pulumi.Input<T> | undefined): Promise<{ value?: T; isKnown: boolean }> {
   const output = pulumi.output(input) as unknown as { promise(withUnknowns: true): Promise<T> };
   const value = await output.promise(true);

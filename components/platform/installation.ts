@@ -140,7 +140,7 @@ export class Installation {
 
     for (const object of objects.filter(({ isLeftAlone }) => !isLeftAlone)) {
       object.ifAbsent?.construct();
-      const guard = guardOf(object);
+      const guard = guardOf(object, this.adopted);
       if (object.kind === "Namespace") object.waitsFor = guard;
     }
   }

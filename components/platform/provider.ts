@@ -4,7 +4,6 @@ import { coerce, gte } from "semver";
 import type { Cluster } from "../../src/kubernetes/cluster";
 import type { ClusterChoice } from "../../src/kubernetes/kubeconfig";
 import { Problem } from "../../src/problem";
-import { resolve } from "./edits";
 
 const SETTINGS = [
   "kubeconfig",
@@ -22,17 +21,22 @@ export interface Connection {
   settings: ProviderSettings;
 }
 
+/** In a preview, `apply` runs neither for a setting that was left out nor for one that is not known yet. This tells. */
+interface WithUnknowns {
+  promise(withUnknowns: true): Promise<string | undefined>;
+}
+
 /** The settings of an explicit Kubernetes provider, or else those of the stack's default one. */
 export async function settingsOf(provider: pulumi.ProviderResource | undefined): Promise<ProviderSettings> {
   const config = new pulumi.Config("kubernetes");
   if (!provider) return Object.fromEntries(SETTINGS.map((key) => [key, config.get(key)]));
 
   // The class does not declare them, but every resource has an output for each of its inputs.
-  const outputs = provider as unknown as Record<string, pulumi.Output<string> | undefined>;
+  const outputs = provider as unknown as Record<string, WithUnknowns | undefined>;
   if (!outputs.kubeconfig) throw new Problem("its provider is a reference that does not show its kubeconfig.");
   const entries = SETTINGS.map(async (key) => {
-    const { value, isKnown } = await resolve(outputs[key]);
-    if (!isKnown) throw new Problem(`its provider's ${key} is not known yet.`);
+    const value = await outputs[key]?.promise(true);
+    if (pulumi.isUnknown(value)) throw new Problem(`its provider's ${key} is not known yet.`);
     return [key, value];
   });
   return Object.fromEntries(await Promise.all(entries));

@@ -50,7 +50,10 @@ export function createQuota(
   const counted = Object.entries(counts).filter(([, most]) => most !== undefined);
   if (counted.length > 0) {
     const hard = Object.fromEntries(counted.map(([plural, most]) => [`count/${plural}.${API_GROUP}`, String(most)]));
-    const args = { metadata: { name: NAME, namespace: tenant, labels }, spec: { hard } };
+    // Kubernetes refuses every such object until it has counted them, which for a new CRD takes up to five minutes.
+    const counts = Object.keys(hard).map((key) => `jsonpath={.status.used["${key}"]}`);
+    const annotations = { "pulumi.com/waitFor": JSON.stringify(counts) };
+    const args = { metadata: { name: NAME, namespace: tenant, labels, annotations }, spec: { hard } };
     quotas.push(parent.declare(k8s.core.v1.ResourceQuota, name, args, { dependsOn: namespace }));
   }
   if (pods === undefined && memoryMb === undefined) return quotas;

@@ -88,8 +88,9 @@ export async function ingressEdits(live: Ingress, route: Route, settings: Settin
 }
 
 /** A condition stays on a route after a change, until the controller has looked again. Only its generation shows which. */
+// The plugin's parser refuses a space before `&&`.
 const ACCEPTED =
-  'jsonpath={.status.parents[*].conditions[?(@.type=="Accepted" && @.status=="True" && ' +
+  'jsonpath={.status.parents[*].conditions[?(@.type=="Accepted"&&@.status=="True"&&' +
   "@.observedGeneration==$.metadata.generation)].status}=True";
 
 export function httpRouteOf(route: Route, settings: Settings): k8s.apiextensions.CustomResourceArgs {

@@ -9,7 +9,7 @@ import {
   type KubernetesObject,
 } from "../../src/kubernetes/cluster";
 import { describeEdit, entriesAt, valueAt, withValue, type Edit, type Step } from "./edits";
-import { FIELD_MANAGER, labels, REGISTRY_SECRET } from "./objects";
+import { FIELD_MANAGER, labels, OPERATOR, REGISTRY_SECRET } from "./objects";
 
 /** Marks an object that was taken over. It lists the removable fields that the program has set, as JSON. */
 const ADOPTED = "pulumi-sless/adopted";
@@ -51,6 +51,7 @@ export function replaceFields(args: pulumi.Inputs): Edit[] {
 /** An adopted workload outlives a destroy, so what it runs on must too, even if this stack made that. */
 export function isNeededBy(workload: Address, { kind, name, namespace }: Address): boolean {
   if (workload.kind !== "Deployment" || kind === "Ingress" || kind === "HTTPRoute") return false;
+  if (kind === "CustomResourceDefinition") return workload.name === OPERATOR;
   return name === workload.name || (namespace === workload.namespace && name === REGISTRY_SECRET);
 }
 

@@ -46,7 +46,12 @@ beforeAll(async () => {
   await until(async () => (await cluster.get(OPERATOR)).status.availableReplicas);
   await until(async () => (await cluster.get(INGRESS)).status.loadBalancer.ingress);
   const metadata = { name: "api", namespace: "shop" };
-  await cluster.apply({ apiVersion: "sless.kube5s.ru/v1beta1", kind: "Function", metadata, spec: { runtime: "nodejs20" } });
+  await cluster.apply({
+    apiVersion: "sless.kube5s.ru/v1beta1",
+    kind: "Function",
+    metadata,
+    spec: { runtime: "nodejs20" },
+  });
   before = {
     versions: await each("resourceVersion"),
     uids: await each("uid"),
@@ -128,7 +133,9 @@ test("up keeps every object, the function, the CRD, and what the program does no
 });
 
 test("and has written what the program does set, and the CRDs that were missing", async () => {
-  const { auths } = JSON.parse(atob((await cluster.get(`${CORE}/secrets/sless-registry-auth`)).data[".dockerconfigjson"]));
+  const { auths } = JSON.parse(
+    atob((await cluster.get(`${CORE}/secrets/sless-registry-auth`)).data[".dockerconfigjson"]),
+  );
 
   expect(Object.keys(auths)).toEqual(["mirror.example.com", "registry.example.com"]);
   expect(await variable("REGISTRY_HOST")).toMatchObject({ value: "registry.example.com/team" });

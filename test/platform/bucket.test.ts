@@ -16,7 +16,11 @@ import { install } from "./mocks";
 async function startMinio(user: string, password: string) {
   const dir = mkdtempSync(join(tmpdir(), "sless-minio-"));
   const extensions = [{ name: "subjectAltName" as const, altNames: [{ type: 7 as const, ip: "127.0.0.1" }] }];
-  const pems = await generate([{ name: "commonName", value: "minio" }], { keyType: "ec", algorithm: "sha256", extensions });
+  const pems = await generate([{ name: "commonName", value: "minio" }], {
+    keyType: "ec",
+    algorithm: "sha256",
+    extensions,
+  });
   writeFiles(dir, { "certs/public.crt": pems.cert, "certs/private.key": pems.private });
   mkdirSync(join(dir, "data"));
   const host = `127.0.0.1:${await getPort({ host: "127.0.0.1" })}`;

@@ -30,7 +30,14 @@ async function faults(...flags: string[]): Promise<string[]> {
 const saying = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 
 test("on an empty cluster, it names the ingress class and cert-manager, each with its fix", async () => {
-  const { all, exitCode } = await cli(["platform", "check", "--kubeconfig", cluster.kubeconfig, "--cluster-issuer", "le"]);
+  const { all, exitCode } = await cli([
+    "platform",
+    "check",
+    "--kubeconfig",
+    cluster.kubeconfig,
+    "--cluster-issuer",
+    "le",
+  ]);
 
   expect(all).toMatch(/^ok +Kubernetes 1\.\d+/m);
   expect(all).toMatch(/^problem +There is no ingress class nginx\.\n +Fix: Install an ingress controller/m);
@@ -41,7 +48,12 @@ test("on an empty cluster, it names the ingress class and cert-manager, each wit
 test("an issuer must exist and be ready, and then nothing is in the way", async () => {
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   await cluster.apply(
-    { apiVersion: "networking.k8s.io/v1", kind: "IngressClass", metadata: { name: "nginx" }, spec: { controller: "k8s.io/ingress-nginx" } },
+    {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "IngressClass",
+      metadata: { name: "nginx" },
+      spec: { controller: "k8s.io/ingress-nginx" },
+    },
     {
       apiVersion: "apiextensions.k8s.io/v1",
       kind: "CustomResourceDefinition",
@@ -82,7 +94,12 @@ test("Gateway API must be installed, have timeouts, and have the Gateway", async
   const spec = { gatewayClassName: "none", listeners: [{ name: "web", protocol: "HTTP", port: 80 }] };
   await cluster.apply(
     { apiVersion: "v1", kind: "Namespace", metadata: { name: "edge" } },
-    { apiVersion: "gateway.networking.k8s.io/v1", kind: "Gateway", metadata: { name: "public", namespace: "edge" }, spec },
+    {
+      apiVersion: "gateway.networking.k8s.io/v1",
+      kind: "Gateway",
+      metadata: { name: "public", namespace: "edge" },
+      spec,
+    },
   );
   expect(await faults(...gateway)).toEqual(saying(/is not ready/, /admits no routes from the namespace sless/));
 });
@@ -95,7 +112,12 @@ test("an account that may only read is told which rights it lacks, and what coul
   writeFileSync(`${cluster.kubeconfig} of looker`, JSON.stringify(kubeconfig));
 
   expect(await faults("--kubeconfig", `${cluster.kubeconfig} of looker`)).toEqual(
-    expect.arrayContaining(saying(/lacks rights:\s+- namespaces: create, patch, delete\n/, /^problem: Could not check the ingress class.*403/)),
+    expect.arrayContaining(
+      saying(
+        /lacks rights:\s+- namespaces: create, patch, delete\n/,
+        /^problem: Could not check the ingress class.*403/,
+      ),
+    ),
   );
 });
 
@@ -103,10 +125,11 @@ test("an installation that was made by hand is named with what ails it, and noth
   const manifest = join(__dirname, "hand-kept.yaml");
   await cluster.kubectl("apply", "-f", manifest);
   await cluster.kubectl("-n", "sless", "set", "image", "deployment/sless-operator", "manager=operator:v1-broken");
-  const settled = '--for=jsonpath={.status.unavailableReplicas}=1';
+  const settled = "--for=jsonpath={.status.unavailableReplicas}=1";
   await until(async () => JSON.stringify(await cluster.list("/api/v1/namespaces/sless/pods")).includes("CrashLoop"));
   await cluster.kubectl("-n", "sless", "wait", settled, "--timeout=2m", "deployment/sless-operator");
-  const generations = () => cluster.kubectl("get", "-f", manifest, "-o", "jsonpath={.items[*].metadata['generation','labels','annotations']}");
+  const generations = () =>
+    cluster.kubectl("get", "-f", manifest, "-o", "jsonpath={.items[*].metadata['generation','labels','annotations']}");
   const before = await generations();
 
   expect(await faults()).toEqual(
@@ -123,7 +146,8 @@ test("an installation that was made by hand is named with what ails it, and noth
 });
 
 test("a version before 1.22 is a problem, however its vendor writes it", async () => {
-  const levelOf = async (gitVersion: string) => (await checkVersion({ get: async () => ({ gitVersion }) } as any))[0].level;
+  const levelOf = async (gitVersion: string) =>
+    (await checkVersion({ get: async () => ({ gitVersion }) } as any))[0].level;
 
   expect([await levelOf("v1.21.14-eks-ffeb93d"), await levelOf("v1.22.0+k3s1")]).toEqual(["problem", "ok"]);
 });

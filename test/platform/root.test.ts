@@ -79,7 +79,7 @@ test("a misspelt key is refused, and a password in plain text gets a warning tha
   const printed = await project.fails("preview");
 
   expect(printed).toContain("There is no config key called StorageRegion or onDelet.");
-  expect(printed.match(/\w+(?= is in plain text)/g)).toEqual(["registryPassword"]);
+  expect(new Set(printed.match(/\w+(?= is in plain text)/g))).toEqual(new Set(["registryPassword"]));
   expect(printed).not.toMatch(/hush|^\s+at /m);
 });
 

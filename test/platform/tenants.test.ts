@@ -69,9 +69,8 @@ test("a runtime that is not listed is refused, and a field that we do not know i
 
 test("a quota holds a tenant to its functions, pods and memory", async () => {
   const finalizers = ["sless.kube5s.ru/cleanup"];
-  // Kubernetes refuses every function until it has counted a new kind.
-  await until(async () => (await addFunction("shop", { name: "api", finalizers })).status === 201);
 
+  expect((await addFunction("shop", { name: "api", finalizers })).status).toBe(201);
   expect((await addFunction("shop", { name: "second" })).data.message).toContain("exceeded quota");
   expect((await addPod("large", { limits: { memory: "2Gi" } })).data.message).toContain("limited: limits.memory=1Gi");
   expect((await addPod("one")).data.spec.containers[0].resources.limits).toEqual({ memory: "128Mi" });

@@ -46,7 +46,10 @@ beforeAll(async () => {
     reply.end(`${(socket as any).target}${url}`);
   });
 
-  const pems = await generate([{ name: "commonName", value: "sless.example.com" }], { keyType: "ec", algorithm: "sha256" });
+  const pems = await generate([{ name: "commonName", value: "sless.example.com" }], {
+    keyType: "ec",
+    algorithm: "sha256",
+  });
   const object = (apiVersion: string, kind: string, name: string, rest: object = {}) => ({
     apiVersion,
     kind,
@@ -73,7 +76,10 @@ beforeAll(async () => {
       },
     }),
   );
-  project = await createProject({ program: program({ tlsSecret: "certificate" }), env: { KUBECONFIG: cluster.kubeconfig } });
+  project = await createProject({
+    program: program({ tlsSecret: "certificate" }),
+    env: { KUBECONFIG: cluster.kubeconfig },
+  });
   await project.up();
 });
 afterAll(async () => {
@@ -88,7 +94,15 @@ test.each(["sless", "gateway"])("https://%s.example.com leads to the operator's 
 });
 
 test("ingress-504: a call that outlasts the controller's own timeout gets through our Ingress, and not a bare one", async () => {
-  await cluster.kubectl("-n", "sless", "create", "ingress", "bare", "--class=nginx", "--rule=bare.example.com/*=sless-operator:9090");
+  await cluster.kubectl(
+    "-n",
+    "sless",
+    "create",
+    "ingress",
+    "bare",
+    "--class=nginx",
+    "--rule=bare.example.com/*=sless-operator:9090",
+  );
   await served("http://bare.example.com/");
 
   const urls = ["https://sless.example.com/slow", "https://gateway.example.com/slow", "http://bare.example.com/slow"];

@@ -85,7 +85,12 @@ export function playNode(cluster: Cluster, { routes = true } = {}) {
 }
 
 function acceptedStatus({ metadata, spec }: any) {
-  const holds = { status: "True", message: "", observedGeneration: metadata.generation, lastTransitionTime: new Date() };
+  const holds = {
+    status: "True",
+    message: "",
+    observedGeneration: metadata.generation,
+    lastTransitionTime: new Date(),
+  };
   const conditions = ["ResolvedRefs", "Accepted"].map((type) => ({ type, reason: type, ...holds }));
   return { parents: [{ parentRef: spec.parentRefs[0], controllerName: "example.com/gateway", conditions }] };
 }

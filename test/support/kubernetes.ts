@@ -9,7 +9,8 @@ import { execa } from "execa";
 import getPort from "get-port";
 import { cleanEnv, root, writeFiles } from "./project";
 
-const CONTROLLERS = "namespace,garbagecollector,deployment,replicaset,serviceaccount,endpoint,endpointslice,resourcequota";
+const CONTROLLERS =
+  "namespace,garbagecollector,deployment,replicaset,serviceaccount,endpoint,endpointslice,resourcequota";
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
@@ -109,7 +110,13 @@ export async function startCluster() {
     }
     await sleep(250);
   }
-  start("kube-controller-manager", { kubeconfig, "leader-elect": "false", "secure-port": 0, controllers: CONTROLLERS });
+  start("kube-controller-manager", {
+    kubeconfig,
+    "leader-elect": "false",
+    "secure-port": 0,
+    controllers: CONTROLLERS,
+    "resource-quota-sync-period": "5s",
+  });
 
   const kubectl = async (...args: string[]) =>
     (await execa("kubectl", ["--kubeconfig", kubeconfig, "--cache-dir", dir, ...args], { env: cleanEnv() })).stdout;

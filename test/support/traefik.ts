@@ -51,7 +51,9 @@ export async function startTraefik(cluster: Cluster, pods: RequestListener) {
     { env: { PATH: cleanEnv().PATH, KUBECONFIG: cluster.kubeconfig, HTTP_PROXY }, extendEnv: false, reject: false },
   );
   const ended = child.then(({ code, stdout }) => {
-    throw new Error(code === "ENOENT" ? "traefik is not installed: `npm test` sets it up" : `traefik ended:\n${stdout}`);
+    throw new Error(
+      code === "ENOENT" ? "traefik is not installed: `npm test` sets it up" : `traefik ended:\n${stdout}`,
+    );
   });
 
   /** Calls a public URL, as if its host resolved to Traefik. It resolves with any status, and follows no redirect. */
