@@ -6,16 +6,16 @@ const growing =
   (waitedMs) =>
     Math.min(Math.max(waitedMs * share, minMs), maxMs);
 
-/** From the start of a Nubes operation to its first poll. */
-export const FIRST_POLL_MS = 250;
+/** For a Nubes operation of unknown length, which may take a second or minutes. */
+export const operationSchedule: Schedule = growing(0.4, 800, 4000);
 
-/**
- * For a Nubes operation. Over three minutes it polls no more than a look every five seconds would,
- * but sooner: a short operation is seen within a second or so, and the cap keeps a long one from being seen much later.
- */
-export const operationSchedule: Schedule = growing(0.25, 600, 8000);
+/** For a Nubes operation, once an earlier one has told when to start looking. */
+export const informedSchedule: Schedule = growing(0.11, 250, 4000);
 
-/** For what usually takes seconds: a build, a pod, a finalizer, a lock. */
+/** For what holds up a deployment on sless: a build, a job, a pod. Its API answers from a cache, so a look is cheap. */
+export const workloadSchedule: Schedule = growing(0.08, 100, 1000);
+
+/** For what usually takes seconds: a finalizer, a lock, a read that lags. */
 export const quickSchedule: Schedule = growing(0.15, 100, 3000);
 
 /** For a refusal or an outage. The jitter keeps several processes from trying in step. */

@@ -1,5 +1,5 @@
 import { NotYet } from "../http/deadline";
-import { backoff, type Schedule } from "../http/schedule";
+import { backoff, type Schedule, workloadSchedule } from "../http/schedule";
 import { isSuccess, type Reply } from "../http/send";
 import { Problem } from "../problem";
 import { isOutage, quote, saysNotFound, type SlessApi } from "./api";
@@ -30,7 +30,7 @@ export function awaitBuild(
   kind: WorkloadKind,
   name: string,
   previous?: SlessObject,
-  schedule?: Schedule,
+  schedule: Schedule = workloadSchedule,
 ): Promise<SlessObject> {
   let isNew = previous === undefined;
   return api.deadline.until(

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { NotYet } from "../http/deadline";
+import { workloadSchedule } from "../http/schedule";
 import { Problem } from "../problem";
 import { keepSecret } from "../redact";
 import type { SlessApi } from "./api";
@@ -32,14 +33,15 @@ export async function requireRunnable(api: SlessApi, name: string): Promise<void
  * `seen` is for a caller that keeps the run in a stack's state.
  */
 export function awaitJob(api: SlessApi, name: string, seen?: (job: SlessObject) => void): Promise<SlessObject> {
-  return api.deadline.until(`the job "${name}" to end`, async () => {
+  const look = async (): Promise<SlessObject | NotYet> => {
     const job = await mustGet(api, "job", name);
     seen?.(job);
     if (hasSucceeded(job) || hasFailed(job)) return job;
     return new NotYet(`its phase is ${job.phase ?? "not set"}`, {
       next: logHint(api, name) + (seen ? " The next `pulumi up` waits for this same run." : ""),
     });
-  });
+  };
+  return api.deadline.until(`the job "${name}" to end`, look, workloadSchedule);
 }
 
 /** Runs a function in a job that no stack holds, and returns that job once it has ended, well or badly. */

@@ -1,6 +1,7 @@
 // sless says Ready before the new pods are up, and the old ones answer until then. Here we wait for the new ones.
 import { NotYet } from "../http/deadline";
 import { bodyOf } from "../http/retry";
+import { workloadSchedule } from "../http/schedule";
 import type { Reply } from "../http/send";
 import { Problem } from "../problem";
 import { findRevision, STAMP_VARIABLE, withStamp } from "../runtime/wrapper/protocol";
@@ -58,7 +59,7 @@ function cannotBePrivate(why: string): Problem {
 }
 
 function awaitRevision(api: SlessApi, { kind, name, revision }: Rollout, absentForMs: number): Promise<boolean> {
-  return api.deadline.until(`the new code to answer at ${api.urlOf(name)}`, async (waitedMs) => {
+  const look = async (waitedMs: number): Promise<boolean | NotYet> => {
     const { sender, reply } = await askWrapper(api, name);
     const running = findRevision(reply.text);
     if (running === revision) return true;
@@ -73,7 +74,8 @@ function awaitRevision(api: SlessApi, { kind, name, revision }: Rollout, absentF
       if (live && running === withStamp(running, live.env?.[STAMP_VARIABLE])) return true;
     }
     return stillOld(api, reply, running);
-  });
+  };
+  return api.deadline.until(`the new code to answer at ${api.urlOf(name)}`, look, workloadSchedule);
 }
 
 function stillOld(api: SlessApi, reply: Reply, running?: string): NotYet {

@@ -1,47 +1,48 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { backoff, FIRST_POLL_MS, operationSchedule, quickSchedule } from "../../src/http/schedule";
+import { backoff, workloadSchedule } from "../../src/http/schedule";
+import { follow, followOperations } from "../support/polling";
 
 afterEach(() => vi.restoreAllMocks());
 
-/** Follows work of this length, with replies that take no time: the case with the most polls. */
-function follow(schedule, firstMs, durationMs) {
-  let [polls, waitedMs] = [1, 0];
-  for (; firstMs + waitedMs < durationMs; polls++) waitedMs += schedule(waitedMs);
-  return { polls, lateMs: firstMs + waitedMs - durationMs };
-}
+const spread = (fromMs, toMs) => Array.from({ length: 1000 }, (_, i) => fromMs + ((toMs - fromMs) * i) / 1000);
+const mean = (seen, key) => seen.reduce((sum, one) => sum + one[key], 0) / seen.length;
+const worst = (seen) => Math.max(...seen.map(({ lateMs }) => lateMs));
+/** Operations of these lengths, each after the same earlier ones. */
+const after = (earlier, lengths) => lengths.map((ms) => followOperations([...earlier, ms]).at(-1));
 
-const operation = (durationMs) => follow(operationSchedule, FIRST_POLL_MS, durationMs);
-const quick = (durationMs) => follow(quickSchedule, 0, durationMs);
-
-function lateness(wait, fromMs, toMs) {
-  const all = Array.from({ length: 1000 }, (_, i) => wait(fromMs + ((toMs - fromMs) * i) / 1000).lateMs);
-  return { mean: all.reduce((sum, ms) => sum + ms) / all.length, worst: Math.max(...all) };
-}
-
-test.each([3, 5, 10, 30])("an operation of %i minutes takes no more polls than one every 5 s", (minutes) => {
-  expect(operation(minutes * 60_000).polls).toBeLessThanOrEqual(minutes * 12);
+test("operations at the local cloud's default speed take one poll each, a quarter of a second in", () => {
+  expect(followOperations([100, 100])).toMatchObject([
+    { polls: 1, lateMs: 150 },
+    { polls: 1, lateMs: 150 },
+  ]);
 });
 
-test("an operation at the local cloud's default speed takes one poll", () => {
-  expect(operation(100).polls).toBe(1);
+test("a run's first operation is seen within 4 s, and one of seconds within 0.7 s on average", () => {
+  expect(worst(after([], spread(0, 1_800_000)))).toBeLessThanOrEqual(4000);
+  expect(mean(after([], spread(2000, 5000)), "lateMs")).toBeLessThan(700);
 });
 
-test("an operation of a few seconds is seen under half a second late on average", () => {
-  expect(lateness(operation, 2000, 5000).mean).toBeLessThan(500);
+test.each([3, 10, 30])("a first operation of %i minutes takes at most 1.5 times the polls of a 5 s poll", (minutes) => {
+  expect(followOperations([minutes * 60_000])[0].polls).toBeLessThanOrEqual(minutes * 18);
 });
 
-test("an operation of about a minute is seen at most 1.5 s later on average than by a 5 s poll", () => {
-  expect(lateness(operation, 40_000, 80_000).mean).toBeLessThanOrEqual(2500 + 1500 + 10);
+test("after an operation of its length, one is seen sooner and with fewer polls", () => {
+  const [first, later] = [[], [30_000]].map((earlier) => after(earlier, spread(20_000, 40_000)));
+  expect(mean(later, "lateMs")).toBeLessThan(mean(first, "lateMs"));
+  expect(mean(later, "polls")).toBeLessThan(1.5 * 6.5);
+  expect(mean(after([3500], spread(2000, 5000)), "lateMs")).toBeLessThan(250);
 });
 
-test("no operation is seen more than 8 s late, and no build more than 3 s", () => {
-  expect(lateness(operation, 0, 1_800_000).worst).toBeLessThanOrEqual(8000);
-  expect(lateness(quick, 0, 600_000).worst).toBeLessThanOrEqual(3000);
+test("short operations after a long one are seen at most 15 s late, and less so each time", () => {
+  const [, ...late] = followOperations([600_000, 100, 100, 100, 100]).map(({ lateMs }) => lateMs);
+  expect(late).toEqual([14_900, 3650, 837.5, 150]);
 });
 
-test("a build of a few seconds is seen within a tenth of its time on average, and one of a minute takes under 50 polls", () => {
-  expect(lateness(quick, 2000, 5000).mean).toBeLessThan(350);
-  expect(quick(60_000).polls).toBeLessThan(50);
+test("a build is seen within 1 s, and one of seconds within 0.15 s on average", () => {
+  const builds = (fromMs, toMs) =>
+    spread(fromMs, toMs).map((ms) => follow({ firstMs: 0, schedule: workloadSchedule }, ms));
+  expect(worst(builds(0, 600_000))).toBeLessThanOrEqual(1000);
+  expect(mean(builds(2000, 5000), "lateMs")).toBeLessThan(150);
 });
 
 test.each([
