@@ -1,4 +1,5 @@
 import type { SettingSources } from "../../src/settings";
+import type { KnownSiblings } from "../../src/source/monorepo";
 import { type Entry, type Inputs, labelOf, type Meta, type Props, type Saved } from "./state";
 
 /** Something that only one resource may have. */
@@ -19,6 +20,8 @@ export interface Memory {
 export class Run {
   /** The endpoints at which a preview has given up looking for objects. */
   readonly silentEndpoints = new Set<string>();
+  /** The packages of each monorepo that a function is in. */
+  readonly siblings: KnownSiblings = new Map();
 
   private readonly holders = new Map<string, Meta>();
   private readonly claimsByUrn = new Map<string, Claim[]>();

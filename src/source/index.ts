@@ -4,6 +4,7 @@ import { sqlSource } from "../sql/source";
 import { hashFiles, prepareZip } from "./archive";
 import { findEntry } from "./entry";
 import { listFolder, readFiles } from "./folder";
+import type { KnownSiblings } from "./monorepo";
 
 export { SourceError } from "./error";
 
@@ -24,6 +25,8 @@ interface SourceSpec {
   seedFile?: string;
   /** Tells a debugger on this machine where each file came from. The hash is the same. */
   debug?: boolean;
+  /** Shared by the reads of one command. */
+  siblings?: KnownSiblings;
 }
 
 export interface Source {
@@ -60,11 +63,11 @@ export async function readSource(spec: SourceSpec): Promise<Source> {
   const { wrapNode, wrapPython } = await import("./wrap.js");
   const [prepared, wrap] = file.endsWith(".py")
     ? [(await import("./python.js")).preparePython(folder, files, file), wrapPython]
-    : [await (await import("./node.js")).prepareNode(folder, files, file, spec.debug), wrapNode];
+    : [await (await import("./node.js")).prepareNode(folder, files, file, spec), wrapNode];
   const uploadId = randomBytes(6).toString("hex");
   const tokenHash = spec.token && createHash("sha256").update(spec.token).digest("hex");
-  const wrapped = wrap(prepared, { entrypoint, file, uploadId, tokenHash });
-  // Refuses what is too big now, in preview, which has no need to build the wrapper.
+  const wrapped = await wrap(prepared, { entrypoint, file, uploadId, tokenHash });
+  // Refuses what is too big now, in preview.
   prepareZip(prepared.shipped, spec.dir);
   return {
     runtime,

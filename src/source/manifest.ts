@@ -5,7 +5,7 @@ import satisfies from "semver/functions/satisfies";
 import { z } from "zod";
 import { SourceError } from "./error";
 import type { Folder, SourceFile } from "./folder";
-import { findMonorepo, type Monorepo, type Sibling } from "./monorepo";
+import { findMonorepo, type KnownSiblings, type Monorepo, type Sibling } from "./monorepo";
 import { decodeText } from "./text";
 
 export const MANIFEST = "package.json";
@@ -47,9 +47,9 @@ export function parseManifest(file: SourceFile, shownDir: string): Manifest {
   }
 }
 
-export function sortPackages(folder: Folder, given: Manifest): Packages {
+export function sortPackages(folder: Folder, given: Manifest, known?: KnownSiblings): Packages {
   const result: Packages = { manifest: { ...given }, installed: [], local: [], fromCatalogs: [], flaws: [] };
-  const monorepo = SECTIONS.some((section) => given[section]) ? findMonorepo(folder.root) : undefined;
+  const monorepo = SECTIONS.some((section) => given[section]) ? findMonorepo(folder.root, known) : undefined;
   const shown = `"${folder.shown}/${MANIFEST}"`;
 
   for (const section of SECTIONS) {

@@ -31,24 +31,39 @@ export interface Monorepo {
   lookUp(catalog: string, dependency: string): string | undefined;
 }
 
+/** The packages of the monorepos seen so far. Without it, n functions in one would read n² manifests. */
+export type KnownSiblings = Map<string, Monorepo["siblings"]>;
+
 /** The nearest one at or above `dir`. */
-export function findMonorepo(dir: string): Monorepo | undefined {
+export function findMonorepo(dir: string, known: KnownSiblings = new Map()): Monorepo | undefined {
   const pnpm = read(join(dir, "pnpm-workspace.yaml"), Settings);
-  if (pnpm) return describe(dir, pnpm, true);
+  if (pnpm) return describe(dir, pnpm, true, known);
   const { workspaces, ...top } = read(join(dir, "package.json"), Root.catch({})) ?? {};
-  if (workspaces) return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false);
-  return dirname(dir) === dir ? undefined : findMonorepo(dirname(dir));
+  if (workspaces)
+    return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false, known);
+  return dirname(dir) === dir ? undefined : findMonorepo(dirname(dir), known);
 }
 
-function describe(root: string, { packages, catalog, catalogs }: z.infer<typeof Settings>, isPnpm: boolean): Monorepo {
-  const patterns = (packages ?? []).map((pattern) => `${pattern.replace(/\/+$/, "")}/package.json`);
+function describe(
+  root: string,
+  { packages, catalog, catalogs }: z.infer<typeof Settings>,
+  isPnpm: boolean,
+  known: KnownSiblings,
+): Monorepo {
+  const key = JSON.stringify([root, packages]);
+  if (!known.has(key)) known.set(key, findSiblings(root, packages ?? []));
+  const byName: Record<string, Record<string, string> | null | undefined> = { default: catalog, ...catalogs };
+  return { isPnpm, siblings: known.get(key)!, lookUp: (name, dependency) => byName[name || "default"]?.[dependency] };
+}
+
+function findSiblings(root: string, packages: string[]): Monorepo["siblings"] {
+  const patterns = packages.map((pattern) => `${pattern.replace(/\/+$/, "")}/package.json`);
   const siblings = new Map<string, Sibling>();
   for (const file of globSync(patterns, { cwd: root, absolute: true, ignore: ["**/node_modules/**"] })) {
     const sibling = read(file, Sibling.optional().catch(undefined));
     if (sibling) siblings.set(sibling.name, { ...sibling, dir: dirname(file) });
   }
-  const byName: Record<string, Record<string, string> | null | undefined> = { default: catalog, ...catalogs };
-  return { isPnpm, siblings, lookUp: (name, dependency) => byName[name || "default"]?.[dependency] };
+  return siblings;
 }
 
 function read<T>(file: string, schema: z.ZodType<T>): T | undefined {

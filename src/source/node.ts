@@ -5,6 +5,7 @@ import { bundle, TYPESCRIPT } from "./bundle";
 import { SourceError } from "./error";
 import type { Folder, SourceFile } from "./folder";
 import { type Manifest, MANIFEST, parseManifest, sortPackages } from "./manifest";
+import type { KnownSiblings } from "./monorepo";
 import type { Prepared } from "./prepared";
 
 /** JavaScript goes as it is. TypeScript is bundled, and so is JavaScript that needs packages of this machine. */
@@ -12,11 +13,11 @@ export async function prepareNode(
   folder: Folder,
   files: SourceFile[],
   entry: string,
-  debug = false,
+  { debug = false, siblings }: { debug?: boolean; siblings?: KnownSiblings },
 ): Promise<Prepared> {
   const isCompiled = TYPESCRIPT.test(entry) || entry.endsWith(".jsx");
   const given = readManifest(folder, files, isCompiled);
-  const packages = given && sortPackages(folder, given);
+  const packages = given && sortPackages(folder, given, siblings);
   const { fromCatalogs = [], flaws = [] } = packages ?? {};
   const catalogs = fromCatalogs.length > 0 ? [{ path: "/catalogs", bytes: Buffer.from(fromCatalogs.join("\n")) }] : [];
 

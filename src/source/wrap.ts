@@ -1,7 +1,7 @@
 // Puts the wrapper (src/runtime/wrapper) where the platform looks for the entrypoint. No hash covers any of this.
 import { readFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { buildSync } from "esbuild";
+import { build } from "esbuild";
 import type { WrapperSettings } from "../runtime/wrapper/node";
 import { SourceError } from "./error";
 import type { SourceFile } from "./folder";
@@ -49,7 +49,10 @@ globals()[${name}] = _sless_runpy.run_path(
 }
 
 /** The platform loads `<module>.js`, so that file becomes two lines that call the wrapper, and the user's moves aside. */
-export function wrapNode({ shipped, module }: Prepared, { entrypoint, file, ...builtIn }: Wrapping): SourceFile[] {
+export async function wrapNode(
+  { shipped, module }: Prepared,
+  { entrypoint, file, ...builtIn }: Wrapping,
+): Promise<SourceFile[]> {
   const name = nameIn(entrypoint);
   const place = `${entrypoint.slice(0, -name.length)}js`;
   const hasSourceMap = textOf(shipped.find(({ path }) => path === module)!).includes("//# sourceMappingURL=");
@@ -71,17 +74,12 @@ export function wrapNode({ shipped, module }: Prepared, { entrypoint, file, ...b
   return unique([
     ...(moved === module ? shipped : shipped.map(moveAside)),
     { path: place, bytes: Buffer.from(entry) },
-    {
-      path: beside(place, NODE_WRAPPER),
-      get bytes() {
-        return (nodeWrapper ??= buildNodeWrapper());
-      },
-    },
+    { path: beside(place, NODE_WRAPPER), bytes: (nodeWrapper ??= await buildNodeWrapper()) },
   ]);
 }
 
-function buildNodeWrapper(): Uint8Array {
-  return buildSync({
+async function buildNodeWrapper(): Promise<Uint8Array> {
+  const { outputFiles } = await build({
     absWorkingDir: WRAPPERS,
     entryPoints: ["./node.ts"],
     bundle: true,
@@ -90,7 +88,8 @@ function buildNodeWrapper(): Uint8Array {
     // Not the tsconfig.json of whichever project this package is installed in.
     tsconfigRaw: { compilerOptions: { strict: true } },
     write: false,
-  }).outputFiles[0]!.contents;
+  });
+  return outputFiles[0]!.contents;
 }
 
 /** A file that imports the handler's, say for its pool, must get the user's module and not the wrapper. */

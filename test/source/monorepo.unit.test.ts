@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { archiveOf, flawsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
@@ -45,6 +45,17 @@ test.each([
   expect(await hashOf(repo(files, needing(range)))).toBe(await hashOf(dir));
   const edited = { ...files, "libs/money/tax/index.js": "exports.vat = 22;" };
   expect(await hashOf(repo(edited, needing(range)))).not.toBe(await hashOf(dir));
+});
+
+test("the functions of one command share a list of the siblings, but not their code", async () => {
+  const [dir, siblings] = [repo({ ...ROOTS.npm, ...TS }, needing("*")), new Map()];
+  const tax = join(dir, "../../libs/money/tax");
+  const before = await hashOf(dir, { siblings });
+  rmSync(join(tax, "package.json"));
+  expect(await hashOf(dir, { siblings })).toBe(before);
+  expect(await uploadedManifest(dir)).toContain("@acme");
+  writeFileSync(join(tax, "index.js"), "exports.vat = 22;");
+  expect(await hashOf(dir, { siblings })).not.toBe(before);
 });
 
 test.each(["devDependencies", "peerDependencies", "optionalDependencies"])(

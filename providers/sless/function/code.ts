@@ -5,12 +5,13 @@ import type { SlessApi } from "../../../src/sless/api";
 import { RUNTIMES } from "../../../src/sless/assumptions";
 import { readSource, type Source, SourceError } from "../../../src/source";
 import type { Draft } from "../../core/definition";
+import type { Run } from "../../core/run";
 import { isKnown, UNKNOWN } from "../../core/unknown";
 import type { WorkloadInputs } from "./fields";
 
 /** Hashes the code, and takes the runtime and the entrypoint from it. */
 export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
-  const { inputs, previous, programDir, refuse, say } = draft;
+  const { inputs, previous, programDir, refuse, run, say } = draft;
   if (
     inputs.runtime !== undefined &&
     isKnown(inputs.runtime) &&
@@ -27,7 +28,7 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
   inputs.codeHash = UNKNOWN;
   if (!isKnown(inputs.sourceDir, inputs.exclude, inputs.runtime, inputs.entrypoint)) return;
   try {
-    const { runtime, entrypoint, hash, uploadId, flaws = [], warnings = [] } = await read(inputs);
+    const { runtime, entrypoint, hash, uploadId, flaws = [], warnings = [] } = await read(run, inputs);
     Object.assign(inputs, { runtime, entrypoint, codeHash: hash });
     if (inputs.isPrivate && !uploadId) {
       refuse(
@@ -51,13 +52,13 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
 }
 
 /** The code as it is now. Its own hash is what gets saved, should the folder have changed since the check. */
-export function sourceOf(inputs: WorkloadInputs, token?: string): Promise<Source> {
-  return read(inputs, token).catch((error: unknown) => {
+export function sourceOf(run: Run, inputs: WorkloadInputs, token?: string): Promise<Source> {
+  return read(run, inputs, token).catch((error: unknown) => {
     throw error instanceof SourceError ? new Problem(`${error.property}: ${error.message}`) : error;
   });
 }
 
-function read(inputs: WorkloadInputs, token?: string): Promise<Source> {
+function read(run: Run, inputs: WorkloadInputs, token?: string): Promise<Source> {
   const { sourceDir, sourceKind, runtime, entrypoint, exclude, timeoutSec, seedFile } = inputs;
   const debug = Boolean(process.env.SLESS_LOCAL && process.env.SLESS_LOCAL_INSPECT);
   return readSource({
@@ -70,5 +71,6 @@ function read(inputs: WorkloadInputs, token?: string): Promise<Source> {
     token,
     seedFile,
     debug,
+    siblings: run.siblings,
   });
 }

@@ -68,7 +68,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
 
     async create(step, inputs, saved) {
       const token = tokenFor(inputs, saved);
-      const source = await sourceOf(inputs, token);
+      const source = await sourceOf(step.run, inputs, token);
       const other = kind === "function" ? "service" : "function";
       if (await step.api.get(other, inputs.name)) {
         throw new Problem(`a ${other} is called "${inputs.name}" too, and ${SHARED_DEPLOYMENT}.`, {
@@ -99,7 +99,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
         saved.upload === uploadOf(found) &&
         found.runtime === inputs.runtime &&
         found.phase !== "Failed";
-      const source = codeHolds ? undefined : await sourceOf(inputs, token);
+      const source = codeHolds ? undefined : await sourceOf(step.run, inputs, token);
       const outputs = {
         ...statusOf(found),
         codeHash: saved?.codeHash ?? "",
