@@ -125,7 +125,8 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
         seedFile,
         timeoutSec,
         memoryMb,
-        env: { MIGRATIONS_URL: database.url, MIGRATIONS_BASELINE: baseline, MIGRATIONS_OUT_OF_ORDER: order },
+        // Nothing of the database, so that it is built while Nubes works. The job brings the URL.
+        env: { MIGRATIONS_BASELINE: baseline, MIGRATIONS_OUT_OF_ORDER: order },
       },
       childOptions(this, opts, (argument) => (["timeoutSec", "memoryMb"].includes(argument) ? argument : undefined)),
     );
@@ -139,6 +140,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
         rerunOn: [this.function.codeHash, database.postgresDatabase.generation],
         planHash: folder.planHash,
         migrations: pulumi.output({ dir, timeoutSec, seedFile }),
+        databaseUrl: database.url,
       },
       { parent: this },
     );

@@ -73,6 +73,13 @@ afterAll(async () => {
   project?.remove();
 });
 
+test("the migrations' function waits for nothing of Nubes, and their job for the database", () => {
+  const needsOf = (type: string) =>
+    project.checkpoint().resources!.find(({ urn }) => urn.endsWith(`:${type}::schema-migrations`)).dependencies ?? [];
+  expect(needsOf("Function")).toEqual([]);
+  expect(needsOf("Job")).toContain(outputs.databaseUrn);
+});
+
 test("two databases share one instance, each with its own owner, and pg reaches both over TLS", async () => {
   const about =
     "SELECT current_user, current_database(), inet_server_port(), ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";

@@ -17,6 +17,7 @@ import { idOf, keyOf, markerOn, sless, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { prepareCode, sourceOf } from "./code";
 import { RESERVED_VARIABLES, specFields, workloadFields, type WorkloadInputs } from "./fields";
+import { withDatabaseOf } from "./runner";
 import { checkVariables } from "./variables";
 
 export interface WorkloadOutputs {
@@ -112,9 +113,9 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       step.checkpoint({ id: idOf(inputs), outputs });
 
       let live = found;
-      if (differences(specOf(inputs, marker, stampOn(live)), live).length > 0 || markerOn(live) !== marker) {
+      if (differences(specOf(inputs, marker, live), live).length > 0 || markerOn(live) !== marker) {
         // Unless an upload follows, the new pods run the same one as the old, and only a new stamp tells them apart.
-        const spec = specOf(inputs, marker, outputs.uploadId ? randomId() : stampOn(live));
+        const spec = specOf(inputs, marker, live, outputs.uploadId ? randomId() : undefined);
         await step.api.put(kind, spec);
         live = await readBack(step.api, kind, spec);
         outputs.marker = step.marker;
@@ -139,14 +140,18 @@ function observation(
     live,
     owner: () => ({ marker: markerOn(live) }),
     differences: () => [
-      ...differences(knownOr(specOf(inputs, marker, stampOn(live)), live), live),
+      ...differences(knownOr(specOf(inputs, marker, live), live), live),
       "its code will be uploaded again",
     ],
     current(saved) {
       const env = Object.fromEntries(
         Object.entries(live.env ?? {}).filter(([name]) => !RESERVED_VARIABLES.includes(name)),
       );
-      const values = { ...statusOf(live), ...pick(specFields, live), env };
+      const values = {
+        ...statusOf(live),
+        ...pick(specFields, live),
+        env: withDatabaseOf({ ...saved, env }, saved.env),
+      };
       if (live.phase === "Failed") return { values, repair: "its build has failed" };
       const replaced = saved.upload !== undefined && saved.upload !== uploadOf(live);
       return { values, repair: replaced ? "other code was uploaded to it" : undefined };
@@ -176,8 +181,17 @@ function settle(step: Writing, inputs: Inputs, live: SlessObject, outputs: Workl
   return result;
 }
 
-function specOf(inputs: Inputs & WorkloadInputs, marker: string, stamp?: string): WorkloadSpec {
-  const env = { ...inputs.env, [OWNER_VARIABLE]: marker, ...(stamp && { [STAMP_VARIABLE]: stamp }) };
+function specOf(
+  inputs: Inputs & WorkloadInputs,
+  marker: string,
+  live?: SlessObject,
+  stamp = live && stampOn(live),
+): WorkloadSpec {
+  const env = {
+    ...withDatabaseOf(inputs, live?.env),
+    [OWNER_VARIABLE]: marker,
+    ...(stamp && { [STAMP_VARIABLE]: stamp }),
+  };
   return { name: inputs.name, ...pick(specFields, inputs), env };
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { STAMP_VARIABLE } from "../../../src/runtime/wrapper/protocol";
 import { DEFAULTS, OWNER_VARIABLE } from "../../../src/sless/assumptions";
@@ -5,6 +6,7 @@ import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { mayBeOurs } from "../../core/naming";
 import { wholeNumber } from "../../core/schemas";
 import { objectName } from "../schemas";
+import { withDatabaseOf } from "./runner";
 
 /** The package sets these itself. */
 export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE];
@@ -39,7 +41,10 @@ export const specFields = {
   entrypoint: field(entrypoint.optional(), "update"),
   memoryMb: field(wholeNumber(1, 4096).default(DEFAULTS.memoryMb), "update"),
   timeoutSec: field(wholeNumber(1, 900).default(DEFAULTS.timeoutSec), "update"),
-  env: field(variables.default({}), "update", { secret: true }),
+  env: field(variables.default({}), "update", {
+    secret: true,
+    same: (saved, env, inputs) => isDeepStrictEqual(saved, withDatabaseOf({ ...inputs, env }, saved)),
+  }),
 };
 
 /** Of a function, and of a service but for its URL. */

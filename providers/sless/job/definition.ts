@@ -14,6 +14,7 @@ import type { Inputs, Saved } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
 import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
+import { pointAtDatabase } from "./database";
 import { jobFields, type JobInputs, runFields } from "./fields";
 import { replaceReleasedRunner } from "./released-runner";
 import { guardSeed } from "./seed";
@@ -65,6 +66,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   },
 
   async create(step, inputs) {
+    await replaceReleasedRunner(step, inputs);
     if (inputs.enabled) await requireRunnable(step.api, inputs.function);
     return start(step, inputs, runIdOf(inputs));
   },
@@ -88,7 +90,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     }
     if (isThisRun && !hasFailed(live)) return follow(step, inputs, live);
 
-    await replaceReleasedRunner(step.api, inputs, saved);
+    await replaceReleasedRunner(step, inputs, saved);
     if (inputs.enabled) await requireRunnable(step.api, inputs.function);
     await deleteObject(step.api, "job", inputs.name);
     return start(step, inputs, runId);
@@ -129,6 +131,7 @@ function isSameRun(saved: Saved<JobInputs>, inputs: JobInputs): boolean {
 
 async function start(step: Writing, inputs: Inputs & JobInputs, runId: number): Promise<Result<JobOutputs>> {
   await guardSeed(step, inputs);
+  await pointAtDatabase(step, inputs);
   const spec: JobSpec = {
     name: inputs.name,
     function: inputs.function,

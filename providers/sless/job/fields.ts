@@ -21,6 +21,8 @@ export const jobFields = {
     z.object({ dir: z.string(), timeoutSec: z.number(), seedFile: z.string().optional() }).optional(),
     "ignore",
   ),
+  // Another database is a new run through `rerunOn`. Another address of the same one is not.
+  databaseUrl: field(z.string().optional(), "ignore", { secret: true }),
 };
 
 export type JobInputs = InputsOf<typeof jobFields>;

@@ -21,6 +21,8 @@ export interface JobArgs extends SlessArgs {
   planHash?: pulumi.Input<string>;
   /** @internal What the function of a `Migrations` is built from. */
   migrations?: pulumi.Input<{ dir: string; timeoutSec: number; seedFile?: string }>;
+  /** @internal The database that the function of a `Migrations` is to migrate. */
+  databaseUrl?: pulumi.Input<string>;
 }
 
 const shape: Shape<JobArgs, typeof jobFields> = {

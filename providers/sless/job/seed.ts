@@ -1,7 +1,6 @@
 import { Problem } from "../../../src/problem";
 import type { SlessApi } from "../../../src/sless/api";
 import { refuseIfShared } from "../../../src/sless/links";
-import { mustGet } from "../../../src/sless/objects";
 import type { Step } from "../../core/definition";
 import { mayBeOurs } from "../../core/naming";
 import { markerOn } from "../cloud";
@@ -10,7 +9,7 @@ import type { JobInputs } from "./fields";
 /** A seed is for a database that nobody else cares about. A stack's config alone does not prove that. */
 export async function guardSeed({ api, run, marker }: Step<SlessApi>, inputs: JobInputs): Promise<void> {
   if (!inputs.migrations?.seedFile) return;
-  const url = new URL((await mustGet(api, "function", inputs.function)).env!.MIGRATIONS_URL!);
+  const url = new URL(inputs.databaseUrl!);
   const database = decodeURIComponent(url.pathname.slice(1));
   const isForeign = run
     .recallAll("nubes.PostgresDatabase")
