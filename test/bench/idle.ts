@@ -1,29 +1,28 @@
 // The engine's own cost: programs whose resources do nothing.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { median, openStack, seconds } from "./setup";
-
-/** A constant, as ours is. A `pulumi.dynamic.Resource` would add the time to serialise its provider. */
-const PROVIDER = "exports.handler = () => ({ create: async () => ({ id: 'idle', outs: {} }) });";
 
 interface Size {
   resources: number;
   components?: number;
-  /** A TypeScript project to match. The program is then TypeScript too, as compiling it is the engine's work. */
-  like?: string;
+  /** Of a TypeScript project to match. The program is then TypeScript too, as compiling it is the engine's work. */
+  tsconfig?: string;
+  /** Properties to declare and leave empty. The SDK captures four stack traces for each. */
+  properties?: string[];
 }
 
-export function idleStack({ resources, components = 0, like }: Size) {
+export function idleStack({ resources, components = 0, tsconfig, properties = [] }: Size) {
+  // A constant, as ours is. A `pulumi.dynamic.Resource` would add the time to serialise its provider.
+  const __provider = `exports.handler = () => ({ create: async () => ({ id: "idle", outs: {} }) });`;
   const program = `
     class Idle extends pulumi.CustomResource {}
-    const props = { __provider: ${JSON.stringify(PROVIDER)} };
+    const props = { ${properties.map((name) => `${name}: undefined, `).join("")}__provider: ${JSON.stringify(__provider)} };
     for (let i = 0; i < ${resources}; i++) new Idle("pulumi-nodejs:dynamic:Resource", "idle" + i, { ...props });
     for (let i = 0; i < ${components}; i++) new pulumi.ComponentResource("bench:index:Idle", "idle" + i);`;
-  const files: Record<string, string> = like
+  const files: Record<string, string> = tsconfig
     ? {
         "main.ts": `import * as pulumi from "@pulumi/pulumi";${program}`,
         "package.json": '{ "main": "main.ts" }',
-        "tsconfig.json": readFileSync(join(like, "tsconfig.json"), "utf8").replace("index.ts", "main.ts"),
+        "tsconfig.json": tsconfig.replace("index.ts", "main.ts"),
       }
     : { "main.js": `const pulumi = require("@pulumi/pulumi");${program}`, "package.json": '{ "main": "main.js" }' };
   return openStack({ files });

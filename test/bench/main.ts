@@ -3,19 +3,22 @@ import { cpus, loadavg, totalmem } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { execa } from "execa";
 import { cleanEnv } from "../support/project";
-import { app } from "./rows/app";
+import { app, realistic } from "./rows/app";
 import { preview, scale } from "./rows/functions";
+import { history } from "./rows/history";
+import { lateness } from "./rows/lateness";
 import { reset, save } from "./rows/loop";
 import { members } from "./rows/members";
-import { polls, user } from "./rows/requests";
+import { user } from "./rows/requests";
 import { startup } from "./rows/startup";
 import { state } from "./rows/state";
-import { type Figure, PARALLEL, type Row, TIMING } from "./setup";
+import { type Figure, PARALLEL, REALISTIC, type Row, SHORT } from "./setup";
 
-// `startup` is first, while nothing is warm. `polls` ends three minutes on, among rows that take no times.
-const ROWS: Record<string, Row> = { startup, polls, members, user, state, app, preview, scale, save, reset };
+// `startup` is first, while nothing is warm. `state` puts the app's packages in the local cloud's cache.
+const USUAL = { startup, lateness, user, state, members, app, history, preview, save, reset };
+const ROWS: Record<string, Row> = { ...USUAL, realistic, scale };
 
-const DECIMALS = { x: 2, s: 1, MB: 0, bytes: 0, "": 1 };
+const DECIMALS = { x: 3, s: 1, MB: 0, bytes: 0, "": 1 };
 
 function isMet({ value, goal }: Figure): boolean | undefined {
   return goal && ("under" in goal ? value < goal.under : value <= goal.atMost);
@@ -26,10 +29,10 @@ function format(figure: Figure): string {
   const number = Number.isInteger(value) ? String(value) : value.toFixed(DECIMALS[unit]);
   const bound = goal && ("under" in goal ? `under ${goal.under}` : `at most ${goal.atMost}`);
   const verdict = bound ? `${bound}: ${isMet(figure) ? "met" : "MISSED"}` : "";
-  return `  ${what.padEnd(38)} ${number.padStart(7)} ${unit.padEnd(6)} ${verdict}`.trimEnd();
+  return `  ${what.padEnd(50)} ${number.padStart(7)} ${unit.padEnd(6)} ${verdict}`.trimEnd();
 }
 
-async function main({ json, only, seed }: { json?: boolean; only?: string[]; seed: number }) {
+async function main({ json, long, only, seed }: { json?: boolean; long?: boolean; only?: string[]; seed: number }) {
   const conditions = {
     machine: `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`,
     load: loadavg()[0],
@@ -47,22 +50,18 @@ async function main({ json, only, seed }: { json?: boolean; only?: string[]; see
   );
 
   const rows: Record<string, object[]> = {};
-  const running: Promise<void>[] = [];
-  for (const name of Object.keys(ROWS).filter((name) => !only || only.includes(name))) {
-    await new Promise<void>((next) => {
-      const report = (figures: Figure[]) => {
-        rows[name] = figures.map((figure) => ({ ...figure, met: isMet(figure) }));
-        print(["", name, ...figures.map(format)].join("\n"));
-      };
-      const fail = (error: Error) => {
-        console.error(`\n${name} failed: ${error.stack}`);
-        process.exitCode = 1;
-      };
-      running.push(ROWS[name]({ seed, idle: next }).then(report, fail).finally(next));
-    });
+  for (const name of Object.keys(ROWS).filter((name) => only?.includes(name) ?? (long || name in USUAL))) {
+    try {
+      const figures = await ROWS[name]({ seed });
+      rows[name] = figures.map((figure) => ({ ...figure, met: isMet(figure) }));
+      print(["", name, ...figures.map(format)].join("\n"));
+    } catch (error) {
+      console.error(`\n${name} failed: ${(error as Error).stack}`);
+      process.exitCode = 1;
+    }
   }
-  await Promise.all(running);
-  if (json) console.log(JSON.stringify({ ...conditions, timing: TIMING, rows }, null, 2));
+  if (json)
+    console.log(JSON.stringify({ ...conditions, profiles: { short: SHORT, realistic: REALISTIC }, rows }, null, 2));
 }
 
 function parseSeed(text: string): number {
@@ -73,6 +72,7 @@ function parseSeed(text: string): number {
 void new Command("npm run bench --")
   .description("Measures the package through the real engine on the local cloud. A missed goal is no failure.")
   .addOption(new Option("--only <row...>", "run these rows alone").choices(Object.keys(ROWS)))
+  .option("--long", "also run `realistic` and `scale`")
   .option("--seed <number>", "decides the platform's times", parseSeed, 1)
   .option("--json", "print the figures as JSON")
   .action(main)

@@ -4,7 +4,14 @@ import { createProject, type Project } from "../support/project";
 
 export const PARALLEL = 32;
 
-export const TIMING = {
+/** The ranges, in ms, from which a seed draws the platform's times. */
+export interface Profile {
+  timing: Record<keyof typeof SHORT_TIMING, readonly [number, number]>;
+  /** What an instance's create takes beyond any other operation. */
+  createMs: number;
+}
+
+const SHORT_TIMING = {
   operationMs: [2000, 5000],
   lockTailMs: [200, 1000],
   vaultLagMs: [100, 500],
@@ -14,6 +21,19 @@ export const TIMING = {
   jobMs: [1000, 3000],
 } as const;
 
+export const SHORT: Profile = { timing: SHORT_TIMING, createMs: 0 };
+
+export const REALISTIC: Profile = {
+  timing: {
+    ...SHORT_TIMING,
+    operationMs: [20_000, 40_000],
+    buildMs: [50_000, 70_000],
+    podStartMs: [5000, 30_000],
+    jobMs: [5000, 15_000],
+  },
+  createMs: 30_000,
+};
+
 export interface Figure {
   what: string;
   value: number;
@@ -22,16 +42,11 @@ export interface Figure {
   goal?: { atMost: number } | { under: number };
 }
 
-export interface Bench {
-  seed: number;
-  /** Call this when the row only waits from here on, so that the next row can start. */
-  idle(): void;
-}
+export type Row = (bench: { seed: number }) => Promise<Figure[]>;
 
-export type Row = (bench: Bench) => Promise<Figure[]>;
-
-export function seededCloud(seed: number): Promise<LocalCloud> {
-  return startLocalCloud({ seed, timing: TIMING });
+export function seededCloud(seed: number, { timing, createMs } = SHORT): Promise<LocalCloud> {
+  const outcome = { api: "nubes", operation: "create", verdict: "succeeded", effect: true, delayMs: createMs } as const;
+  return startLocalCloud({ seed, timing, faults: [{ id: "longer create", outcome: [outcome] }] });
 }
 
 export async function openStack(options: Parameters<typeof createProject>[0]) {
@@ -47,6 +62,8 @@ export async function openStack(options: Parameters<typeof createProject>[0]) {
   } satisfies Project & Record<string, unknown>;
 }
 
+export type Stack = Awaited<ReturnType<typeof openStack>>;
+
 export async function seconds(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
@@ -59,6 +76,10 @@ export function median(values: number[]): number {
 
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
+}
+
+export function mean(values: number[]): number {
+  return sum(values) / values.length;
 }
 
 export function range(count: number): number[] {

@@ -1,71 +1,76 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { workloadShape } from "../../../providers/sless/function/resource";
 import { type RequestRecord, startLocalCloud } from "../../../src/local";
+import { readSource } from "../../../src/source";
 import { idleStack } from "../idle";
-import { type Figure, median, openStack, range, type Row, seconds, seededCloud } from "../setup";
+import { type Figure, median, range, type Row, seconds, seededCloud } from "../setup";
+import { workspaceStack } from "../workspace";
 
-/** Each function has a folder of its own, so that none is hashed for another. */
-function functions(count: number) {
-  const files = range(count).flatMap((i) => [
-    [`f${i}/handler.js`, `exports.handle = () => require("./answer");`],
-    [`f${i}/answer.js`, `module.exports = ${i};\n${"// Ten kilobytes of code.\n".repeat(400)}`],
-  ]);
-  return {
-    program: `for (let i = 0; i < ${count}; i++) new sless.Function("f" + i, { sourceDir: "f" + i });`,
-    files: Object.fromEntries(files),
-  };
-}
-
-/** `preview` of 100 unchanged functions. */
+/** `preview` of 100 unchanged TypeScript functions that share a package. */
 export const preview: Row = async ({ seed }) => {
   await using cloud = await startLocalCloud({ seed });
-  using stack = await openStack({ ...functions(100), env: cloud.env });
+  using stack = await workspaceStack(100, cloud.env);
   using idle = await idleStack({ resources: 100 });
-  await stack.up();
-  await idle.up();
+  const properties = ["name", "sourceDir", "__sless", ...Object.keys(workloadShape.outputs)];
+  using wide = await idleStack({ resources: 100, properties });
+  const stacks = [stack, idle, wide];
+  for (const one of stacks) await one.up();
 
   const before = cloud.requests.length;
-  const [ours, engine]: number[][] = [[], []];
-  // In turns, so that a busy moment of the machine falls on both.
-  while (ours.length < 5) {
-    ours.push(await seconds(() => stack.preview("--expect-no-changes")));
-    engine.push(await seconds(() => idle.preview("--expect-no-changes")));
+  const times: number[][] = [[], [], []];
+  // In turns, so that a busy moment of the machine falls on all.
+  while (times[0].length < 3) {
+    for (const [i, one] of stacks.entries()) times[i].push(await seconds(() => one.preview("--expect-no-changes")));
   }
+  const [ours, engine, withProperties] = times.map(median);
+  const bundling = await seconds(async () => {
+    const siblings = new Map();
+    for (const i of range(100)) await readSource({ dir: join(stack.dir, `functions/f${i}`), siblings });
+  });
   return [
     { what: "requests", value: cloud.requests.length - before, unit: "", goal: { atMost: 0 } },
-    { what: "preview / engine", value: median(ours) / median(engine), unit: "x", goal: { atMost: 1.25 } },
-    { what: "preview", value: median(ours), unit: "s" },
-    { what: "engine", value: median(engine), unit: "s" },
+    { what: "preview / engine", value: ours / engine, unit: "x", goal: { atMost: 1.25 } },
+    { what: "preview", value: ours, unit: "s" },
+    { what: "engine", value: engine, unit: "s" },
+    { what: "engine, with a function's properties", value: withProperties, unit: "s" },
+    { what: "bundling and hashing alone", value: bundling, unit: "s" },
   ];
 };
 
-/** `up` of 200 functions against 20. */
+/** `up` of 1,000 such functions against 100. */
 export const scale: Row = async ({ seed }) => {
-  const [few, many] = [await deploy(20, seed), await deploy(200, seed)];
+  const [few, many] = [await deploy(100, seed), await deploy(1000, seed)];
   const details = (count: number, { time, polls }: typeof few): Figure[] => [
     { what: `time, ${count}`, value: time, unit: "s" },
     { what: `polls per function, ${count}`, value: polls, unit: "" },
   ];
+  const memory = (role: "provider" | "program"): Figure[] => [
+    { what: `${role}'s memory, 1000 / 100`, value: many[role] / few[role], unit: "x", goal: { atMost: 10 } },
+    { what: `${role}'s memory, 1000`, value: many[role], unit: "MB", goal: { under: 500 } },
+  ];
   return [
-    { what: "time, 200 / 20", value: many.time / few.time, unit: "x", goal: { atMost: 10 } },
-    { what: "provider's memory, 200 / 20", value: many.memory / few.memory, unit: "x", goal: { atMost: 10 } },
-    { what: "provider's memory, 200", value: many.memory, unit: "MB", goal: { under: 300 } },
-    { what: "other requests per function, 200", value: many.others, unit: "", goal: { atMost: few.others } },
-    ...details(20, few),
-    ...details(200, many),
+    { what: "time, 1000 / 100", value: many.time / few.time, unit: "x", goal: { atMost: 10 } },
+    ...memory("provider"),
+    ...memory("program"),
+    { what: "other requests per function, 1000", value: many.others, unit: "", goal: { atMost: few.others } },
+    ...details(100, few),
+    ...details(1000, many),
   ];
 };
 
 async function deploy(count: number, seed: number) {
   await using cloud = await seededCloud(seed);
-  using stack = await openStack({ ...functions(count), env: cloud.env });
+  using stack = await workspaceStack(count, cloud.env);
   stack.env.BENCH_PEAK_MEMORY = join(stack.scratch, "peak");
   stack.env.NODE_OPTIONS = `--require ${JSON.stringify(join(__dirname, "../peak-memory.cjs"))}`;
   const time = await seconds(stack.up);
+  const peak = (role: string) => Number(readFileSync(`${stack.env.BENCH_PEAK_MEMORY}-${role}`, "utf8")) / 1e6;
   const polls = countPolls(cloud.requests);
   return {
     time,
-    memory: Number(readFileSync(stack.env.BENCH_PEAK_MEMORY, "utf8")) / 1e6,
+    provider: peak("dynamic-provider"),
+    program: peak("run"),
     polls: polls / count,
     others: (cloud.requests.length - polls) / count,
   };

@@ -1,6 +1,6 @@
 import { engineSeconds } from "../idle";
-import { againstReferences, backToBack, inWaves, type Operation, polled, PRACTICE, Required } from "../model";
-import { openStack, range, type Row, seconds, seededCloud, sum } from "../setup";
+import { againstLimit, backToBack, type Operation, polled, Required } from "../model";
+import { type Figure, openStack, range, type Row, seconds, seededCloud, sum } from "../setup";
 
 const INSTANCES = ["east", "west"];
 const EACH = 5;
@@ -23,37 +23,22 @@ export const members: Row = async ({ seed }) => {
   const engine = await engineSeconds({ resources: INSTANCES.length * (1 + 2 * EACH) });
 
   const required = new Required(cloud, seed);
-  const work = (verb: string): Record<"instances" | "users" | "databases", Operation[][]> => {
-    const each = (noun: string, prefix: string) =>
-      INSTANCES.map((name) => range(EACH).map((i) => required.operation(name, `${verb}_${noun}`, prefix + i)));
-    const instances = INSTANCES.map((name) => [required.operation(name, verb)]);
-    return { instances, users: each("user", "user"), databases: each("database", "db") };
+  const figures = (work: "up" | "destroy", measured: number): Figure[] => {
+    const verb = work === "up" ? "create" : "delete";
+    const instances = INSTANCES.map((name) => {
+      const each = (noun: string, prefix: string): Operation[] =>
+        range(EACH).map((i) => required.operation(name, `${verb}_${noun}`, prefix + i));
+      const [instance, databases] = [required.operation(name, verb), each("database", "db")];
+      const all = [instance, ...each("user", "user"), ...databases];
+      // A user comes before its database, and goes before its instance.
+      const limit = backToBack(all, work === "up" ? databases : [instance]);
+      return { limit, terraform: sum(all.map(({ time }) => polled(time))) };
+    });
+    const slowest = (key: "limit" | "terraform") => Math.max(...instances.map((one) => one[key]));
+    return [
+      ...againstLimit(work, { measured, platform: slowest("limit"), engine: engine[work] }, 1.1),
+      { what: `${work}: model of Terraform, with no engine`, value: slowest("terraform"), unit: "s" },
+    ];
   };
-  const chained = (all: ReturnType<typeof work>) =>
-    sum(
-      Object.values(all)
-        .flat(2)
-        .map(({ time }) => polled(time)),
-    );
-
-  // A user comes before its database, so an instance's last operation is a database's.
-  const [made, removed] = [work("create"), work("delete")];
-  const ends = made.databases.map((last, i) => backToBack([...made.instances[i], ...made.users[i], ...last], last).end);
-  const upTimes = {
-    measured: up,
-    platform: Math.max(...ends),
-    engine: engine.up,
-    practice: chained(made) + made.databases.flat().length * PRACTICE.beforeDatabase,
-  };
-  const destroyTimes = {
-    measured: destroy,
-    platform: inWaves([removed.databases, removed.users, removed.instances]),
-    engine: engine.destroy,
-    practice: chained(removed),
-  };
-  return [
-    ...againstReferences("up", upTimes, 1.1),
-    ...againstReferences("destroy", destroyTimes, 1.1),
-    required.needless(),
-  ];
+  return [...figures("up", up), ...figures("destroy", destroy), required.needless()];
 };

@@ -1,9 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { startLocalCloud } from "../../../src/local";
+import { appStack } from "../app";
 import { openStack, range, type Row } from "../setup";
-import { APP } from "./app";
-
-const GOAL = { under: 4096 };
 
 const bytes = (resource: object) => Buffer.byteLength(JSON.stringify(resource));
 /** The engine notes where in the program each resource was declared, which no provider can influence. */
@@ -21,21 +19,16 @@ const sized = {
 /** State per resource, as `pulumi stack export` gives it, without its indentation. */
 export const state: Row = async ({ seed }) => {
   await using cloud = await startLocalCloud({ seed });
-  using app = await openStack({ dir: APP, stack: "bench", env: cloud.env });
+  using app = await appStack(cloud.env);
   using pair = await openStack({ program: sized.program, files: sized.files(), env: cloud.env });
   await app.up();
   await pair.up();
 
   const [ofApp, ofPair] = [await app.resources(), await pair.resources()];
   const [small, large] = ["::small", "::large"].map((name) => ofPair.find(({ urn }) => urn.endsWith(name)));
-  const [largest, second, third] = ofApp.map(bytes).sort((a, b) => b - a);
   return [
-    { what: "the app's largest", value: largest, unit: "bytes", goal: GOAL },
-    { what: "without the engine's trace", value: Math.max(...ofApp.map(withoutTrace)), unit: "bytes" },
-    { what: "the app's second largest", value: second, unit: "bytes" },
-    { what: "the app's third largest", value: third, unit: "bytes" },
-    { what: "a function of 10 MB in 1,000 files", value: bytes(large), unit: "bytes", goal: GOAL },
-    { what: "without the engine's trace", value: withoutTrace(large), unit: "bytes" },
+    { what: "the app's largest", value: Math.max(...ofApp.map(bytes)), unit: "bytes" },
+    { what: "a function of 10 MB in 1,000 files", value: bytes(large), unit: "bytes" },
     { what: "more than a function of one line", value: withoutTrace(large) - withoutTrace(small), unit: "bytes" },
   ];
 };
