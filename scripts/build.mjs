@@ -19,14 +19,16 @@ chmodSync("dist/src/cli/main.js", 0o755);
 
 // Jest cannot `require` an ES module, and tsx fails on some. So the package has these as CommonJS, and loads its own.
 const ES_MODULES_ONLY = ["entities", "execa", "get-port"];
+// Only the local cloud needs it, and as a dependency it would install ten times as much.
+const VENDORED = [...ES_MODULES_ONLY, "selfsigned"];
 for (const file of readdirSync("dist", { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".js"))) {
   const own = (/** @type {string} */ call, /** @type {string} */ name) =>
-    ES_MODULES_ONLY.includes(name) ? `require("${"../".repeat(file.split(sep).length - 1)}vendor/${name}.js")` : call;
+    VENDORED.includes(name) ? `require("${"../".repeat(file.split(sep).length - 1)}vendor/${name}.js")` : call;
   writeFileSync(`dist/${file}`, readFileSync(`dist/${file}`, "utf8").replace(/require\("([\w-]+)"\)/g, own));
 }
 
 await Promise.all([
-  ...ES_MODULES_ONLY.map((name) => bundle(name, `dist/vendor/${name}.js`)),
+  ...VENDORED.map((name) => bundle(name, `dist/vendor/${name}.js`)),
   // With `pg` inside, so that the platform's build has nothing to install.
   ...["migrations", "sql"].map((name) => bundle(`./src/runtime/${name}/main.ts`, `dist/${name}-runner.js`)),
 ]);

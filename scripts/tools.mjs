@@ -56,7 +56,7 @@ const hasGo = () => atLeast(ask("go", ["env", "GOVERSION"]), GO);
 /** @type {Source} */
 const builtPulumi = {
   id: `Go source (${PULUMI}, language host ${LANGUAGE_HOST})`,
-  minutes: 6,
+  minutes: 3,
   usable: hasGo,
   env: { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" },
   async provide(dir) {
@@ -95,7 +95,7 @@ export const tools = {
       },
       {
         id: `Go source (${KUBERNETES_PLUGIN})`,
-        minutes: 10,
+        minutes: 3,
         usable: hasGo,
         async provide(dir) {
           await goBuild(dir, "pulumi-resource-kubernetes", kubernetesPlugin);
