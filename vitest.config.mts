@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { IncidentReporter } from "./test/incidents/reporter";
 
 const unit = "test/**/*.unit.test.ts";
 const platform = "test/platform/*.test.ts";
@@ -26,6 +27,7 @@ class LongestFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     sequence: { sequencer: LongestFirst },
+    reporters: ["default", new IncidentReporter()],
     maxWorkers: 4,
     maxConcurrency: 8,
     projects: [

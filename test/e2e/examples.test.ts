@@ -8,7 +8,7 @@ import { root } from "../support/project";
 const example = (name: string, ...faults: any[]) => startProject({ dir: join(root, "examples", name) }, ...faults);
 const get = async (url: string) => (await fetch(url)).json();
 
-test("hello-node answers 200 after up, and 404, never 502, from the moment destroy returns", async () => {
+test("route-outlives-destroy: hello-node answers 200 after up, and 404, never 502, from the moment destroy returns", async () => {
   const { project, cloud, count } = await example("hello-node", "ready-before-pod", "route-lingers");
   await project.run("up", "--yes");
   const { url } = saved(project, "Trigger hello").outputs;

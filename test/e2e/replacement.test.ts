@@ -5,7 +5,7 @@ import { returning } from "../support/raw-sless";
 
 const files = { "код api/handler.js": returning("process.env.V ?? 'ok'")["handler.js"] };
 
-test("`up --replace` on 22 services gets through terminating objects and a stale cache", async () => {
+test("replace-409-terminating: `up --replace` on 22 services gets through terminating objects and a stale cache", async () => {
   mayNotHappen("replace-409-terminating", "dialect.createHoldMs");
   mayNotHappen("stale-cache-409", "dialect.conflictsFromCache");
   const program = `for (let n = 0; n < 22; n++) new sless.Service("s" + n, { name: "s" + n, sourceDir: "код api" });`;

@@ -52,11 +52,9 @@ describe("preview refuses", () => {
     [{ name: "My_API" }, /Try "my-api"/],
     [{ name: "1st" }, /Try "fn-1st"/],
     [{ name: "a".repeat(64) }, /up to 63/],
-    [{ memoryMb: -10 }, /memoryMb: must be a whole number from 1 to 4096/],
     [{ memoryMb: 1.5 }, /memoryMb: must be a whole number/],
     [{ timeoutSec: 901 }, /timeoutSec: must be a whole number from 1 to 900/],
     [{ entrypoint: "handler" }, /entrypoint: must be module\.function/],
-    [{ entrypoint: "main.handle" }, /entrypoint: .*handler\.js/],
     [{ sourceDir: "nowhere" }, /sourceDir: .*nowhere/],
     [{ sourceDir: undefined }, /sourceDir: is required/],
     [{ env: { "1A": "x" } }, /env\.1A: a variable's name/],
@@ -67,6 +65,13 @@ describe("preview refuses", () => {
     [{ endpoint: "ftp://127.0.0.1" }, /not an http or https URL/],
     [{ endpoint: "http://me:hunter2@127.0.0.1" }, /^(?![^]*hunter2).*password in it/],
   ])("a function with %j", async ([args, message]) => {
+    expect(await refusal(FN, { ...fn, ...args })).toMatch(message);
+  });
+
+  test.for<[string, object, RegExp]>([
+    ["memory-not-positive", { memoryMb: -10 }, /memoryMb: must be a whole number from 1 to 4096/],
+    ["entrypoint-hardcoded", { entrypoint: "main.handle" }, /entrypoint: .*handler\.js/],
+  ])("%s: a function with %j", async ([, args, message]) => {
     expect(await refusal(FN, { ...fn, ...args })).toMatch(message);
   });
 

@@ -66,7 +66,7 @@ test("no two different sets of files share a hash", () => {
   expect(hashes.size).toBe(distinct.size);
 });
 
-test("an edit, a new file, a rename and the executable bit each move the hash", () =>
+test("stale-code-hash: an edit, a new file, a rename and the executable bit each move the hash", () =>
   fc.assert(
     fc.asyncProperty(tree, async (files) => {
       const executable = folder(files);
@@ -80,7 +80,7 @@ test("an edit, a new file, a rename and the executable bit each move the hash", 
     { ...seeded, numRuns: 8 },
   ));
 
-test("the archive unpacks to the folder", () =>
+test("archive-provider-unreachable: the archive unpacks to the folder", () =>
   fc.assert(
     fc.asyncProperty(tree, async (files) => {
       expect(await unwrappedOf(folder(files))).toEqual(files);

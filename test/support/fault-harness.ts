@@ -42,6 +42,9 @@ Faults.prototype.inject = function (...faults) {
 aroundEach(async (runTest, { task }) => {
   const own = new Ledger();
   await ofTest.run(own, runTest);
+  // For test/incidents/reporter.ts.
+  const happened = own.injections.filter(({ happened }) => happened.size > 0);
+  Object.assign(task.meta, { faults: happened.map(({ row }) => row.id) });
   if (task.result?.state === "pass") own.check();
 });
 afterAll(() => ofFile.check());

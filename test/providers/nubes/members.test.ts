@@ -29,7 +29,7 @@ test("an operation that succeeds sets the pace of the next on its endpoint", asy
 });
 
 describe.concurrent("the queue", () => {
-  test("one instance's operations take turns, while two instances work side by side", async () => {
+  test("ERR-PG-03: one instance's operations take turns, while two instances work side by side", async () => {
     mayNotHappen("no lock", "dialect.sideBySide");
     await using world = await startWorld({
       id: "no lock",

@@ -30,7 +30,7 @@ describe.concurrent("builds", () => {
     expect(await stack.preview(FN, { sourceDir: `${code()}/` })).toBe("same");
   });
 
-  test("the previous build's Ready or Failed is never taken for this one's", async () => {
+  test("build-loop: the previous build's Ready or Failed is never taken for this one's", async () => {
     await using world = await startWorld("build-loop");
     const { stack, sless, code } = world;
     const good = await stack.up(SERVICE, { sourceDir: code() });
