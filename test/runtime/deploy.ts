@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, expect } from "vitest";
+import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { revisionOf, STAMP_VARIABLE } from "../../src/runtime/wrapper/protocol";
+import { readSource } from "../../src/source";
+import { folder } from "../source/folders";
+import { rawSless } from "../support/raw-sless";
+import { until } from "../support/until";
+
+let cloud: LocalCloud;
+let count = 0;
+
+beforeAll(async () => void (cloud = await startLocalCloud()));
+afterAll(() => cloud.stop());
+
+/** Uploads the folder's archive with a plain client, and returns a way to call it. */
+export async function deploy(files, { on = cloud, entrypoint = undefined as string | undefined, token = "" } = {}) {
+  const name = `f${++count}`;
+  const source = await readSource({ dir: folder(files), entrypoint, token });
+  const spec = { runtime: source.runtime, entrypoint: source.entrypoint, env_vars: { [STAMP_VARIABLE]: "abc" } };
+  const sless = rawSless(on);
+  await sless.post("services", { name, ...spec });
+  await sless.upload(`services/${name}`, source.zip());
+  const read = async () => (await sless.get(`services/${name}`)).json;
+  // With no limit but the test's, since a first install of a framework can be slow.
+  while (!/Ready|Failed/.test((await read()).phase)) await sleep(100);
+  expect((await read()).message).toBeUndefined();
+  await until(() =>
+    on.control.timeline.some(({ kind, subject }) => kind === "pod-start" && subject.endsWith(`/${name}`)),
+  );
+  const url = `${on.env.SLESS_ENDPOINT}/fn/${sless.namespace}/${name}`;
+  return {
+    revision: revisionOf(source.uploadId!, "abc"),
+    call: (path = "", init?: RequestInit) => fetch(url + path, init),
+  };
+}
