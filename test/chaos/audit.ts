@@ -10,7 +10,10 @@ import { type Database, declared, type Stack, type Workload } from "./stack";
 
 /** A generated name, with its hash and any counter as a star. */
 const masked = (name: string) =>
-  name.replace(/^(pg|ann|bob|shop|logs|api|tick|web|task|worker|schema-migrations)-?[a-z0-9]{8}(-\d+)?$/, "$1*");
+  name.replace(
+    /^(pg|ann|bob|shop|logs|api|tick|web|task|worker|app-sql|appv\d+?|schema-migrations)-?[a-z0-9]{8}(-\d+)?$/,
+    "$1*",
+  );
 const nameOf = ({ key, name }: { key: string; name?: string }) => name ?? `${key}*`;
 const ownerOf = ({ key, owner }: Database) => nameOf({ key, name: owner });
 
@@ -22,13 +25,51 @@ async function settlesAs(read: () => Promise<unknown>, expected: unknown) {
   assert.deepEqual(await read(), expected);
 }
 
+export const runningInstance = ({ control }: LocalCloud) =>
+  control.nubes.held().find(({ status }) => status === "running")!;
+
+async function column(url: string, sql: string) {
+  const client = new Client(url);
+  await client.connect();
+  const results = await client.query({ text: sql, rowMode: "array" }).finally(() => client.end());
+  return [results].flat().at(-1)!.rows.flat();
+}
+
+/** The database must hold `rows`. It then gets one more, which later rounds must find. */
+export async function checkRounds(url: string, rows: number[], round: number) {
+  const found = await column(url, "CREATE TABLE IF NOT EXISTS rounds (n int); SELECT n FROM rounds ORDER BY n");
+  assert.deepEqual(found, rows, `${new URL(url).pathname} has lost rows`);
+  await column(url, `INSERT INTO rounds VALUES (${round})`);
+  rows.push(round);
+}
+
 export class Audit {
   /** The databases that should exist, declared or retained, each with the rows that were put into it. */
   private readonly databases = new Map<string, { database: Database; rows: number[] }>();
   private readonly sless: RawSless;
 
-  constructor(private readonly cloud: LocalCloud) {
+  /** `others` gives the names that are another stack's. */
+  constructor(
+    private readonly cloud: LocalCloud,
+    private readonly others: () => string[],
+  ) {
     this.sless = rawSless(cloud);
+  }
+
+  /** At the moment of an `up`'s success, with no waiting. No client can see a scheduled function's pods. */
+  async checkIsThere(stack: Stack) {
+    const held = await this.heldInSless();
+    const missing = expectedInSless(stack).filter((line) => !held.includes(line));
+    assert.deepEqual(missing, [], "up has succeeded without these");
+    for (const workload of declared(...stack.functions, stack.service).filter(({ schedule }) => !schedule)) {
+      assert.deepEqual(await this.answerOf(workload, stack), expectedAnswer(workload, stack));
+    }
+  }
+
+  /** Has the newest migration lose its connection half-way, once. */
+  async cutMigration({ databases: [database], migrations }: Stack) {
+    const sql = `SET ROLE "${this.find("databases", nameOf(database))[1].owner}"; CREATE SEQUENCE cut_${migrations}`;
+    await column(this.urlOf(database), sql);
   }
 
   /** `live` is false after a destroy. Each database then gets a row, which later rounds must find. */
@@ -41,12 +82,32 @@ export class Audit {
     const expected = [...this.expectedInNubes(stack, live), ...(live ? expectedInSless(stack) : [])];
     await settlesAs(async () => [...this.heldInNubes(), ...(await this.heldInSless())].sort(), expected.sort());
     await settlesAs(async () => this.cloud.control.sless.leakedRoutes(), []);
-    await this.checkRows(stack, round);
-    if (live) await this.checkAnswers(stack);
+    await this.checkDatabases(stack, live, round);
+    for (const workload of live ? declared(...stack.functions, stack.service) : []) {
+      await settlesAs(() => this.answerOf(workload, stack), expectedAnswer(workload, stack));
+    }
   }
 
   private get instances() {
-    return this.cloud.control.nubes.held().filter(({ status }) => status !== "deleted");
+    const others = this.others();
+    const ours = <T>(members: Record<string, T>) => Object.entries(members).filter(([name]) => !others.includes(name));
+    return this.cloud.control.nubes
+      .held()
+      .filter(({ status }) => status !== "deleted")
+      .map((instance) => ({ ...instance, users: ours(instance.users), databases: ours(instance.databases) }));
+  }
+
+  private find(kind: "users" | "databases", wanted: string): [string, any] {
+    return this.instances[0][kind].find(([name]) => masked(name) === wanted)!;
+  }
+
+  private urlOf(database: Database): string {
+    return this.cloud.control.nubes.adminUrl(this.instances[0].uid, this.find("databases", nameOf(database))[0]);
+  }
+
+  private async list(kinds: string): Promise<any[]> {
+    const others = this.others();
+    return (await this.sless.list(kinds)).filter(({ name }) => !others.includes(name));
   }
 
   private expectedInNubes({ instance, users }: Stack, live: boolean): string[] {
@@ -64,8 +125,8 @@ export class Audit {
   private heldInNubes(): string[] {
     return this.instances.flatMap(({ name, status, params, users, databases }) => [
       `instance ${masked(name)} ${status} ${(params.clusterConfiguration as any)?.memory}`,
-      ...Object.entries(users).map(([user, { role, ghost }]) => `user ${masked(user)} ${ghost ? "ghost" : role}`),
-      ...Object.entries(databases).map(([database, { owner }]) => `database ${masked(database)} of ${masked(owner)}`),
+      ...users.map(([user, { role, ghost }]) => `user ${masked(user)} ${ghost ? "ghost" : role}`),
+      ...databases.map(([database, { owner }]) => `database ${masked(database)} of ${masked(owner)}`),
     ]);
   }
 
@@ -73,64 +134,53 @@ export class Audit {
     const describe = (kind: string, { name, phase, type, schedule, function: target }: any) =>
       [kind, masked(name), kind === "trigger" ? type : phase, schedule, target && masked(target)].filter(Boolean);
     const lists = ["function", "service", "trigger", "job"].map(async (kind) =>
-      (await this.sless.list(`${kind}s`)).map((object) => describe(kind, object).join(" ")),
+      (await this.list(`${kind}s`)).map((object) => describe(kind, object).join(" ")),
     );
     return (await Promise.all(lists)).flat();
   }
 
-  private async checkRows(stack: Stack, round: number) {
+  private async checkDatabases(stack: Stack, live: boolean, round: number) {
     for (const { database, rows } of this.databases.values()) {
-      const [{ uid, databases }] = this.instances;
-      const name = Object.keys(databases).find((name) => masked(name) === nameOf(database));
-      const client = new Client(this.cloud.control.nubes.adminUrl(uid, name));
-      const numbers = async (table: string) =>
-        (await client.query(`SELECT n FROM ${table} ORDER BY n`)).rows.map(({ n }) => n);
-      await client.connect();
-      try {
-        await client.query("CREATE TABLE IF NOT EXISTS rounds (n int)");
-        assert.deepEqual(await numbers("rounds"), rows, `${name} has lost rows`);
-        await client.query("INSERT INTO rounds VALUES ($1)", [round]);
-        rows.push(round);
-        if (database.key !== stack.databases[0].key) continue;
-        const steps = Array.from({ length: stack.migrations }, (_, index) => index + 1);
-        assert.deepEqual(await numbers("steps"), steps, "each migration should have run once");
-      } finally {
-        await client.end();
-      }
+      const url = this.urlOf(database);
+      await checkRounds(url, rows, round);
+      if (database.key !== stack.databases[0].key) continue;
+      const steps = Array.from({ length: 2 * stack.migrations }, (_, index) => index + 1);
+      assert.deepEqual(await column(url, "SELECT n FROM steps ORDER BY n"), steps, "each step should have run once");
+      const logins = await column(url, "SELECT left(rolname, -8) FROM pg_roles WHERE rolname LIKE 'appv%'");
+      assert.deepEqual(logins, live && stack.login.declared ? [`appv${stack.login.version}`] : []);
     }
   }
 
-  private async checkAnswers(stack: Stack) {
-    const [, owner] = Object.entries(this.instances[0].users).find(
-      ([name]) => masked(name) === ownerOf(stack.databases[0]),
-    )!;
-    for (const workload of declared(...stack.functions, stack.service)) {
-      const { code, setting } = workload;
-      const expected = {
-        code,
-        setting,
-        secret: SECRET,
-        ...(workload !== stack.service && { password: owner.password }),
-      };
-      await settlesAs(() => this.call(workload, stack), expected);
-    }
+  /** What it answers, with its login tried on the database. */
+  private async answerOf(workload: Workload, stack: Stack): Promise<unknown> {
+    const { user, password, ...rest } = Object(await this.call(workload, stack));
+    if (!user) return rest;
+    const url = Object.assign(new URL(this.urlOf(stack.databases[0])), { username: user, password });
+    const [name] = await column(url.href, "SELECT DISTINCT current_user FROM steps").catch((error) => [error.message]);
+    return { ...rest, user: masked(name) };
   }
 
   private async call(workload: Workload, { service }: Stack): Promise<unknown> {
     const kinds = workload === service ? "services" : workload.schedule ? "triggers" : "functions";
     const wanted = workload.schedule ? `${workload.key}*` : nameOf(workload);
-    const { name } = (await this.sless.list(kinds)).find(({ name }) => masked(name) === wanted);
+    const { name } = (await this.list(kinds)).find(({ name }) => masked(name) === wanted);
     if (!workload.schedule) return (await this.sless.call(name)).json;
     const { body } = await this.cloud.control.sless.fireCron(this.sless.namespace, name);
     return typeof body === "string" ? JSON.parse(body) : body;
   }
 }
 
-function expectedInSless({ functions, service, job }: Stack): string[] {
+function expectedAnswer(workload: Workload, { service, login, databases }: Stack) {
+  const user = login.declared ? `appv${login.version}*` : ownerOf(databases[0]);
+  return { code: workload.code, setting: workload.setting, secret: SECRET, ...(workload !== service && { user }) };
+}
+
+function expectedInSless({ functions, service, job, login }: Stack): string[] {
   return [
     "function schema-migrations* Ready",
     "job schema-migrations* Succeeded schema-migrations*",
     "function worker* Ready",
+    ...declared(login).map(() => "function app-sql* Ready"),
     ...declared(job).map(() => `job ${nameOf(job)} Succeeded worker*`),
     ...declared(service).map(() => `service ${nameOf(service)} Ready`),
     ...declared(...functions).flatMap((fn) => [

@@ -2,11 +2,20 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Project } from "../support/project";
+import type { Dice } from "./dice";
 
 export interface Kill {
   /** The write that the cloud must have seen, counted from the command's start. */
   atWrite: number;
   delayMs: number;
+}
+
+/** One kill among about this many writes. Now and then the recovery is killed too. */
+export function killsWithin(writes: number, dice: Dice): Kill[] {
+  return [writes, ...(dice.chance(0.1) ? [2] : [])].map((most) => ({
+    atWrite: dice.between(1, Math.max(most, 1)),
+    delayMs: dice.between(0, dice.pick([0, 50, 400])),
+  }));
 }
 
 function processes() {
@@ -45,8 +54,10 @@ export function startDoomed(project: Project, args: string[], kill?: Kill) {
     isStruck: () => timer !== undefined,
 
     onWrite() {
-      if (++writes !== kill?.atWrite) return;
+      if (!kill || timer || ++writes < kill.atWrite) return;
       plugins = processes().filter(({ parent }) => parent === pulumi.pid);
+      // Then the write was the other stack's.
+      if (hostsAmong(plugins) === 0) return;
       timer = setTimeout(() => process.kill(-pulumi.pid!, "SIGKILL"), kill.delayMs);
     },
 

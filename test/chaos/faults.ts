@@ -1,4 +1,5 @@
 import type { FaultRow } from "../../src/local";
+import { ingressPage } from "../../src/local/sless/replies";
 import type { Dice } from "./dice";
 
 /** A correct client gets through these without an error. */
@@ -13,12 +14,17 @@ const PASSING = [
 ];
 
 /** Each of these may fail one command with this message. It is then run again. */
-export const FAILING: Record<string, RegExp> = {
+const FAILING: Record<string, RegExp> = {
   "create-fails": /create on instance .* failed/,
   "delete-rolls-back-whole": /delete_user on instance .* failed/,
   "registry-504": /outage of the image registry/,
   "orphan-after-failed-apply": /store code: access denied/,
 };
+
+export const idOf = (fault: string | FaultRow) => (typeof fault === "string" ? fault : fault.id);
+
+export const excusesFor = (ids: string[]): RegExp[] =>
+  ids.flatMap((id) => (id === "gateway-404" ? /no Route matched/ : (FAILING[id] ?? [])));
 
 /** Any request may take effect and lose its reply. */
 const LOST_REPLIES: FaultRow = {
@@ -26,12 +32,32 @@ const LOST_REPLIES: FaultRow = {
   intercept: (["sless", "nubes"] as const).map((api) => ({ api, probability: 0.04, afterEffect: true, drop: true })),
 };
 
-export function drawFaults(dice: Dice): (string | FaultRow)[] {
-  const passing = Array.from({ length: dice.between(1, 4) }, () => dice.pick(PASSING));
+/** A gateway may give up on a request before or after it has taken effect. */
+const GATEWAY_ERRORS: FaultRow = {
+  id: "gateway-errors",
+  intercept: (["sless", "nubes"] as const).flatMap((api) => [
+    { api, probability: 0.02, reply: ingressPage(503, "Service Temporarily Unavailable") },
+    { api, probability: 0.01, afterEffect: true, reply: ingressPage(502, "Bad Gateway") },
+    { api, probability: 0.01, afterEffect: true, reply: ingressPage(504, "Gateway Time-out") },
+  ]),
+};
+
+/** Once, a 404 that says nothing of the object. */
+function gateway404(dice: Dice): FaultRow {
+  const reply = { status: 404, body: { message: "no Route matched with those values" } };
+  return { id: "gateway-404", intercept: [{ api: dice.pick(["sless", "nubes"]), skip: dice.between(0, 30), reply }] };
+}
+
+export function drawFaults(dice: Dice, hasLogin: boolean): (string | FaultRow)[] {
+  // A login cannot be made or dropped on a platform that loses jobs' output.
+  const possible = PASSING.filter((id) => !(hasLogin && id === "job-logs-lost"));
+  const passing = Array.from({ length: dice.between(1, 4) }, () => dice.pick(possible));
   return [
     ...new Set(passing),
     ...(dice.chance(0.15) ? [dice.pick(Object.keys(FAILING))] : []),
     ...(dice.chance(0.5) ? [LOST_REPLIES] : []),
+    ...(dice.chance(0.4) ? [GATEWAY_ERRORS] : []),
+    ...(dice.chance(0.2) ? [gateway404(dice)] : []),
   ];
 }
 

@@ -4,6 +4,15 @@ import { Command, InvalidArgumentError } from "commander";
 import { describe, type Round, runSeries } from "./series";
 
 const ROUNDS_PER_SEED = 10;
+const EVENTS = [
+  "the neighbour's",
+  "under the neighbour",
+  "rename the stack",
+  "rotate",
+  "cut",
+  "lost-replies",
+  "gateway-",
+];
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number of 1 or more.");
@@ -43,6 +52,10 @@ async function main() {
   for (const step of new Set(steps)) {
     console.log(`${String(steps.filter((one) => one === step).length).padStart(5)}  ${step}`);
   }
+  console.log("Rounds with:");
+  const events = passed.map(({ changes, faults }) => [...changes, ...faults].join(", "));
+  for (const what of EVENTS)
+    console.log(`${String(events.filter((one) => one.includes(what)).length).padStart(5)}  ${what}`);
   if (failed.length > 0) console.error(`Seeds that failed: ${failed.join(", ")}`);
   process.exitCode = failed.length > 0 ? 1 : 0;
 }

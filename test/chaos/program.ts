@@ -19,7 +19,9 @@ for (const { key, name, role } of declared(...stack.users)) {
 const [database] = declared(...stack.databases).map(
   ({ key, name, owner, onDelete }) => new Database(key, { postgres, name, owner, onDelete, timeouts, ...adopt[key] }),
 );
-const db = new Migrations("schema", { database, dir: "migrations", timeouts });
+const schema = new Migrations("schema", { database, dir: "migrations", timeouts });
+const { declared: hasLogin, version } = stack.login;
+const db = hasLogin ? new DatabaseLogin("app", { database: schema, access: "write", version, timeouts }) : schema;
 
 const argsOf = ({ key, name, setting }) => ({ name, sourceDir: key, env: { SETTING: setting, SECRET }, timeouts });
 for (const fn of declared(...stack.functions)) {
@@ -36,22 +38,29 @@ if (stack.job.declared) {
 }
 `;
 
+/**
+ * A half that ran twice would leave two rows. The pause gives a kill time to land between the halves, and the file loses
+ * its connection there once if a sequence has its name. Every other file cannot be one transaction.
+ */
+const sqlOf = (n: number) => `
+  CREATE TABLE IF NOT EXISTS steps (n int);
+  INSERT INTO steps VALUES (${2 * n - 1});
+  ${n % 2 === 0 ? `CREATE INDEX CONCURRENTLY IF NOT EXISTS steps_${n} ON steps (n);` : ""}
+  SELECT pg_sleep(0.1);
+  SELECT pg_terminate_backend(pg_backend_pid()) WHERE nextval(to_regclass('cut_${n}')) = 1;
+  INSERT INTO steps VALUES (${2 * n});`;
+
 export function filesOf(stack: Stack): Record<string, string> {
   const handlers = declared(...stack.functions, stack.service).map(({ key, code }) => [
     `${key}/handler.js`,
     `exports.handle = async () => {
-      const { SETTING, SECRET, PGPASSWORD } = process.env;
-      return { code: ${code}, setting: Number(SETTING), secret: SECRET, password: PGPASSWORD };
+      const { SETTING, SECRET, PGUSER, PGPASSWORD } = process.env;
+      return { code: ${code}, setting: Number(SETTING), secret: SECRET, user: PGUSER, password: PGPASSWORD };
     };`,
   ]);
-  // A file that ran twice would leave two rows. The pause gives a kill time to land in it.
-  const migrations = Array.from({ length: stack.migrations }, (_, index) => [
-    `migrations/${index + 1}_step.sql`,
-    `CREATE TABLE IF NOT EXISTS steps (n int); INSERT INTO steps VALUES (${index + 1}); SELECT pg_sleep(0.1);`,
-  ]);
+  const migrations = Array.from({ length: stack.migrations }, (_, i) => [`migrations/${i + 1}_step.sql`, sqlOf(i + 1)]);
   return {
     "stack.json": JSON.stringify(stack),
-    "adopt.json": "{}",
     "worker/handler.js": "exports.handle = async (event) => { console.log(`run ${event.run}`); return event; };",
     ...Object.fromEntries([...handlers, ...migrations]),
   };

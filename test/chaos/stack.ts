@@ -30,6 +30,8 @@ export interface Stack {
   /** The first is always there. It is migrated, and the functions link to it. */
   databases: Database[];
   migrations: number;
+  /** If it is declared, the functions link to it in place of the first database's owner. */
+  login: Part & { version: number };
   functions: Workload[];
   service: Workload;
   job: Part & { run: number };
@@ -50,6 +52,7 @@ export function firstStack(dice: Dice): Stack {
     users: ["ann", "bob"].map((key, index) => ({ ...part(key, index === 0), role: "ddl_user" })),
     databases: [database("shop", true, keeps), database("logs", dice.chance(0.3), keeps && dice.chance(0.5))],
     migrations: 2,
+    login: { key: "app", declared: dice.chance(0.6), version: 1 },
     functions: [workload("api"), { ...workload("tick", dice.chance(0.7)), schedule: scheduleOf(1) }],
     service: workload("web"),
     job: { ...part("task"), run: 1 },
@@ -74,7 +77,12 @@ const workloadChange =
     return workload.declared ? change(workload, workload === stack.service) : undefined;
   };
 
+const migrate: Change = (stack) => [`migration ${++stack.migrations}`, 3];
+const rotate: Change = ({ login }) => (login.declared ? [`rotate to ${++login.version}`, 6] : undefined);
+
 const CHANGES: Change[] = [
+  ...[migrate, migrate, rotate, rotate],
+  ({ login }) => toggle(login, 4),
   ({ instance }) => [`resize pg to ${(instance.memoryMb += 128)}`, 2],
   ({ users }, dice) => toggle(dice.pick(users), 2),
   ({ users }, dice) => {
@@ -84,7 +92,6 @@ const CHANGES: Change[] = [
     return [`replace ${user.key}`, 4];
   },
   ({ databases: [, logs] }) => toggle(logs, logs.onDelete === "delete" ? 4 : 0),
-  (stack) => [`migration ${++stack.migrations}`, 3],
   ({ job }) => (job.declared ? [`run ${++job.run} of task`, 2] : undefined),
   ({ job }) => (job.run++, toggle(job, 1)),
   ({ functions }, dice) => toggle(dice.pick(functions), 2),
@@ -129,7 +136,7 @@ export const declared = <P extends Part>(...parts: P[]): P[] => parts.filter((pa
 export function writesFor(stack: Stack, command: "up" | "destroy"): number {
   const databases = declared(...stack.databases).filter(({ onDelete }) => command === "up" || onDelete === "delete");
   const operations = 1 + declared(...stack.users).length + 2 * databases.length;
-  const workloads = 2 + declared(...stack.functions, stack.service).length;
+  const workloads = 2 + declared<Part>(...stack.functions, stack.service, stack.login).length;
   const attached = 1 + declared<Part>(...stack.functions, stack.job).length;
   return 2 * operations + workloads * (command === "up" ? 2 : 1) + attached;
 }

@@ -97,12 +97,12 @@ ${program}`,
   }
   await run("stack", "init", stack);
   const stacks = join(scratch, ".pulumi/stacks");
-  const stateFile = join(stacks, readdirSync(stacks)[0], `${stack}.json`);
+  const stateFileOf = (name: string) => join(stacks, readdirSync(stacks)[0], `${name}.json`);
 
   return {
     dir,
     scratch,
-    stateFile,
+    stateFile: stateFileOf(stack),
     env,
     write,
     setProgram,
@@ -118,7 +118,7 @@ ${program}`,
     state: (...args: string[]) => json("stack", "export", ...args),
     /** The state as the backend holds it, read without the second that a `pulumi` command takes. */
     checkpoint: (): { resources?: any[]; pending_operations?: any[] } =>
-      JSON.parse(readFileSync(stateFile, "utf8")).checkpoint.latest ?? {},
+      JSON.parse(readFileSync(stateFileOf(env.PULUMI_STACK), "utf8")).checkpoint.latest ?? {},
     remove: () => {
       rmSync(scratch, { recursive: true, force: true });
       // `stack init` takes no --config-file, and leaves the passphrase's salt in the project.
