@@ -139,7 +139,7 @@ config:
     type: array
     items: { type: string }
     default: []
-    description: Entries such as database=DATABASE_URL, where the image reads other variables than docs/platform.md lists.
+    description: Entries such as database=DATABASE_URL, where the image reads other variables than docs/reference/platform.md lists.
   operatorEnv:
     type: array
     items: { type: string }
@@ -197,7 +197,7 @@ config:
     type: array
     items: { type: string }
     default: []
-    description: Entries such as token=API_TOKEN, where the image reads other variables than docs/platform.md lists.
+    description: Entries such as token=API_TOKEN, where the image reads other variables than docs/reference/platform.md lists.
 
   tenants:
     type: array

@@ -31,7 +31,10 @@ export class HttpFunction extends pulumi.ComponentResource implements Linkable {
   readonly trigger: sless.Trigger;
   /** The URL, with no slash at its end. */
   readonly url: pulumi.Output<string>;
-  /** With `access: "linked"`, what a caller must send. Secret, and the same from one `up` to the next. */
+  /**
+   * With `access: "linked"`, what a caller must send. Secret, and the same from one `up` to the next. It lasts until
+   * the function is replaced or made public.
+   */
   readonly token?: pulumi.Output<string>;
 
   constructor(name: string, { probe, access, ...args }: HttpFunctionArgs, opts?: pulumi.ComponentResourceOptions) {

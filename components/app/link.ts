@@ -2,7 +2,18 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkVariables } from "../../providers/core/linkable";
 import { type Connection, connectionVariables } from "./connection";
 
-/** What a function uses, by key. The key, in upper snake case, is the prefix of its variables. */
+/**
+ * What a function uses, by key. The key, in upper snake case, is the prefix of its variables. A variable that is also
+ * in `env` is refused.
+ *
+ * - A database, its migrations, a login, or `{ host, port, database, user, password }`: `KEY_URL`, `_HOST`, `_PORT`,
+ *   `_NAME`, `_USER` and `_PASSWORD`, all secret. Under the key `db`, also `DATABASE_URL`, `PGHOST`, `PGPORT`,
+ *   `PGDATABASE`, `PGUSER`, `PGPASSWORD` and `PGSSLMODE`.
+ * - A function or service: `KEY_URL`, and `KEY_TOKEN` if it is private.
+ * - A bucket: `KEY_BUCKET` and `KEY_ENDPOINT`, and through `withKeys` also `KEY_ACCESS_KEY_ID` and
+ *   `KEY_SECRET_ACCESS_KEY`.
+ * - A `Linkable` of your own: what its `linkVariables` returns.
+ */
 export type Links = Record<string, Linkable | Connection>;
 
 /** The options of {@link linkEnv}. */

@@ -58,7 +58,8 @@ export interface MigrationsArgs extends Pick<
 const migrated = new WeakMap<Database, string>();
 
 /**
- * Applies a folder of .sql files from inside the platform. Link it in place of its database to wait for that.
+ * Applies a folder of .sql files from inside the platform. Link it in place of its database to wait for that. Its job
+ * runs when the files change, when the database was recreated, and after a failure. Deleting it undoes nothing.
  *
  * @example
  * ```ts

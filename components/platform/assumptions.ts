@@ -1,4 +1,4 @@
-// What no manifest or source of sless confirms. docs/platform.md lists each with the way to check and override it.
+// What no manifest or source of sless confirms. docs/platform.md lists each with its override.
 
 export const CRD_VERSION = "v1alpha1";
 

@@ -26,7 +26,9 @@ export interface ConsoleOptions extends WorkloadOptions {
    * @default 8080
    */
   port?: number;
-  /** The variables that the image reads, where they differ from ours. */
+  /**
+   * The variables that the image reads, where they differ from ours. Ours are `SLESS_OPERATOR_URL` and `SLESS_TOKEN`.
+   */
   variableNames?: Partial<typeof CONSOLE_VARIABLES>;
 }
 

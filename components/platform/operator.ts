@@ -29,7 +29,11 @@ export interface OperatorOptions extends WorkloadOptions {
    * @default { api: 9090, metrics: 8080, health: 8081 }
    */
   ports?: Partial<typeof OPERATOR_PORTS>;
-  /** The variables that the image reads, where they differ from ours: `{ database: "DATABASE_URL" }`. */
+  /**
+   * The variables that the image reads, where they differ from ours: `{ database: "DATABASE_URL" }`. Ours are
+   * `POSTGRES_DSN`, `S3_ENDPOINT`, `S3_BUCKET`, `S3_ACCESS_KEY`, `S3_SECRET_KEY`, `S3_USE_SSL`, `REGISTRY_HOST`,
+   * `REGISTRY_SECRET`, `API_PORT` and `INGRESS_HOST`.
+   */
   variableNames?: Partial<typeof OPERATOR_VARIABLES>;
 }
 

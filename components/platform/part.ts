@@ -15,7 +15,7 @@ export abstract class Part extends pulumi.ComponentResource {
     this.installation = installation;
 
     if (opts.ignoreChanges?.length) {
-      const advice = "Set it on the Kubernetes object with `transforms`, as docs/platform.md shows.";
+      const advice = "Set it on the Kubernetes object with `transforms`.";
       void pulumi.log.warn(`ignoreChanges has no effect on a ${kind}. ${advice}`, this);
     }
   }

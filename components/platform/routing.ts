@@ -39,7 +39,8 @@ export interface RoutingOptions {
     sectionName?: string;
   };
   /**
-   * How long the routes wait for an answer.
+   * How long the routes wait for an answer. It must exceed the operator's own wait: 5 s past `maxFunctionTimeoutSec`,
+   * and at least 35 s.
    * @default maxFunctionTimeoutSec + 30, and at least 60
    */
   timeoutSec?: number;

@@ -23,11 +23,15 @@ export interface CommonArgs {
    */
   name?: pulumi.Input<string>;
   /**
-   * Takes over the object of this `name`, whoever made it, with the right to delete it. It must exist.
+   * Takes over the object of this `name`, whoever made it, with the right to delete it. It must exist. The preview
+   * prints how it differs. Pulumi's own `import` does not work on these resources.
    * @default false
    */
   adopt?: pulumi.Input<boolean>;
-  /** How long each step may take, such as "90s" or "15m". Time spent behind this stack's other operations is free. */
+  /**
+   * How long each step may take, such as "90s" or "15m". Time spent behind this stack's other operations is free.
+   * Pulumi's `customTimeouts` works too.
+   */
   timeouts?: pulumi.Input<TimeoutsArgs>;
   /**
    * The URL of the platform's API.

@@ -1,7 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { CommonArgs } from "../core/resource";
 
-/** The arguments of every sless resource. */
+/**
+ * The arguments of every sless resource. A `name` has up to 63 lower-case letters, digits and inner hyphens, and starts
+ * with a letter. A new one replaces the resource. An id is `namespace/name`.
+ */
 export interface SlessArgs extends CommonArgs {
   /**
    * The tenant namespace.
@@ -10,7 +13,11 @@ export interface SlessArgs extends CommonArgs {
   namespace?: pulumi.Input<string>;
 }
 
-/** A request that must pass, once the new pods answer, for `up` to end. It runs your code, with the header `X-Sless-Probe: 1`. */
+/**
+ * A request that must pass, once the new pods answer, for `up` to end. It runs your code, with the header
+ * `X-Sless-Probe: 1`. It may be sent several times. sless reports `Ready` before the pods are up, so only a call can
+ * tell.
+ */
 export interface ProbeArgs {
   /**
    * The HTTP method.

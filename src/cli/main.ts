@@ -12,6 +12,7 @@ import type { ImportFlags } from "./import/command";
 import type { InitFlags } from "./init";
 import type { LocalFlags } from "./local";
 import type { CheckFlags } from "./platform";
+import { addNotes } from "./notes";
 import { fail } from "./terminal";
 import { USAGE_ERROR } from "./usage";
 
@@ -86,9 +87,9 @@ const stackVerb = (name: string, summary: string): Command =>
 const FUNCTION = ["<function>", "its name in the program"] as const;
 const DATABASE = ["<database>", "its name in the program"] as const;
 
-stackVerb("status", "show each function, trigger and database as it is now")
-  .addHelpText("after", "\nExit code: 1 if something is down, or cannot be seen.")
-  .action(async (flags: StackFlags) => (await import("./deployed/status.js")).status(flags));
+stackVerb("status", "show each function, trigger and database as it is now").action(async (flags: StackFlags) =>
+  (await import("./deployed/status.js")).status(flags),
+);
 
 stackVerb("logs", "show what sless says of a function, and how to read its output")
   .argument(...FUNCTION)
@@ -106,7 +107,6 @@ stackVerb("sql", "run a query inside the platform, as the database's owner")
   .argument(...DATABASE)
   .argument("<query>", "one statement, or with --write several")
   .option("--write", "let it change the database")
-  .addHelpText("after", "\nEach run builds a function, and so leaves an image in the registry.")
   .action(async (name: string, query: string, flags: SqlFlags) =>
     (await import("./deployed/database.js")).runQuery(name, query, flags),
   );
@@ -158,7 +158,6 @@ program
   .option("-c, --config <key=value>", "a setting, such as sless:namespace=default; may be repeated", collect)
   .option("--runtime <name>", "the runtime that your functions use, so that no other is asked for")
   .option("--json", "print the report as JSON")
-  .addHelpText("after", "\nExit code: 0 if nothing differs but what the client tolerates, 1 otherwise.")
   .action(async (flags: DoctorFlags) => (await import("./doctor/command.js")).doctor(flags));
 
 program
@@ -195,7 +194,6 @@ program
       .conflicts(["ingressClass", "tlsSecret", "issuer", "clusterIssuer"]),
   )
   .option("--json", "print the report as JSON")
-  .addHelpText("after", "\nExit code: 1 if there is a problem, or something could not be checked.")
   .action(async (flags: CheckFlags) => (await import("./platform.js")).check(flags));
 
 function markUsageErrors(command: Command): void {
@@ -204,6 +202,7 @@ function markUsageErrors(command: Command): void {
   command.commands.forEach(markUsageErrors);
 }
 markUsageErrors(program);
+addNotes(program);
 
 // A closed terminal or pipe is no failure, and must not cut a clean-up short.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

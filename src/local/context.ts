@@ -29,7 +29,7 @@ export interface Activity {
 export interface ContextOptions {
   /** Ids of known faults, in any letter case, or rows of your own. */
   faults?: (string | FaultRow)[];
-  /** How long the platform takes over each kind of work. The defaults are 100 ms or less. */
+  /** How long the platform takes over each kind of work. By default, 100 ms or less. */
   timing?: Timing;
   /**
    * Decides every `[min, max]` timing and every fault's `probability`.

@@ -21,7 +21,10 @@ export interface LocalCloudOptions extends ContextOptions {
 
 /** The variables that point `pulumi`, or any HTTP client, at one local cloud. */
 export type LocalCloudEnv = {
-  /** The cloud's id. While it is set, endpoints and tokens come from the environment alone. */
+  /**
+   * The cloud's id. While it is set, endpoints and tokens come from the environment alone. A resource that was deployed
+   * elsewhere is refused, and those of a local cloud that has stopped count as deleted.
+   */
   SLESS_LOCAL: string;
   /** The origin of the sless API, and of the functions' URLs. */
   SLESS_ENDPOINT: string;
@@ -43,7 +46,10 @@ export interface LocalCloud extends AsyncDisposable {
   readonly env: LocalCloudEnv;
   /** Every request so far, in the order of the replies. */
   readonly requests: RequestRecord[];
-  /** Ends every process and removes all data. A second call does nothing. */
+  /**
+   * Ends every process and removes all data. A second call does nothing. If your process is killed first, they still
+   * end, but a `sless-local-*` folder stays in the temporary directory.
+   */
   stop(): Promise<void>;
   /** @internal */
   readonly control: Control;

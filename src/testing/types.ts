@@ -24,18 +24,28 @@ export interface RemoteOptions {
 export interface EnvironmentOptions<Exports = unknown> {
   /** The folder that holds Pulumi.yaml. With `program`, it only says which project the stack belongs to. */
   dir?: string;
-  /** A program that runs in this process. What it returns becomes the outputs. */
+  /**
+   * A program that runs in this process. What it returns becomes the outputs. Its relative paths start at the working
+   * directory, and such programs deploy one at a time. Without `dir`, its project is called `inline`.
+   */
   program?: () => Exports | Promise<Exports>;
   /** The stack's config, such as `{ greeting: "hi", apiKey: { value: key, secret: true } }`. */
   config?: EnvironmentConfig;
-  /** A stack of the same project whose config is copied, secrets included. `config` wins over it. */
+  /**
+   * A stack of the same project whose config is copied, secrets included. `config` wins over it. An object that holds a
+   * secret becomes one secret, and an ESC environment gives its config but not its variables.
+   */
   configFrom?: string;
   /**
-   * A local cloud to share. It is left running.
+   * A local cloud to share. It is left running. `{ env }` will do for one in another process, which must list the
+   * stack's `sless:namespace` in its `namespaces`.
    * @default one of its own
    */
   cloud?: Pick<LocalCloud, "env">;
-  /** Deploys to the real services, and keeps the stack on your own backend. */
+  /**
+   * Deploys to the real services, and keeps the stack on your own backend. There, each `sql()` costs a build, and has
+   * the limits of `pulumi-sless sql`. While `SLESS_LOCAL` is set, it deploys to that local cloud, with a warning.
+   */
   remote?: boolean | RemoteOptions;
   /** Variables for `pulumi`, on top of this process's. An undefined one is removed. */
   env?: Record<string, string | undefined>;
@@ -68,7 +78,11 @@ export interface Environment<Outputs = Record<string, unknown>> extends AsyncDis
   sql<Row = Record<string, unknown>>(query: string, values?: unknown[]): Promise<Row[]>;
   /** The same, on the database of this name in the program. */
   sql<Row = Record<string, unknown>>(database: string, query: string, values?: unknown[]): Promise<Row[]>;
-  /** Takes each database back to what its migrations and its seed gave it. */
+  /**
+   * Takes each database back to what its migrations and its seed gave it. That is one transaction, which fires no
+   * trigger and ends no connection. If the tables have changed, and on the real services, the database is made anew,
+   * which takes a deployment. It is refused where a seed is.
+   */
   resetData(): Promise<void>;
   /** Deletes the resources, their data and the stack. Once it has succeeded, a further call does nothing. */
   destroy(): Promise<void>;

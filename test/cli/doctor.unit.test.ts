@@ -16,11 +16,9 @@ test("the report and the page of assumptions have the same ids", () => {
     const [, letter, from, to = from] = /^([AN])(\d+)(?:-[AN](\d+))?$/.exec(id) ?? [];
     return letter ? Array.from({ length: +to - +from + 1 }, (_, at) => letter + (+from + at)) : [];
   });
-  expect(
-    read("docs/assumptions.md")
-      .match(/(?<=^\| )[AN]\d+/gm)!
-      .sort(),
-  ).toEqual(reported.sort());
+  expect((read("docs/assumptions.md") + read("docs/platform.md")).match(/(?<=^\| )[AN]\d+/gm)!.sort()).toEqual(
+    reported.sort(),
+  );
 });
 
 test("Node is held to the package's own range", () => {

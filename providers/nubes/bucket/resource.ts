@@ -47,7 +47,8 @@ const shape: Shape<S3BucketArgs, typeof bucketFields> = {
 };
 
 /**
- * A bucket in Nubes S3 storage. It is never replaced.
+ * A bucket in Nubes S3 storage. It is never replaced. Its `name` has 3 to 63 lower-case letters, digits and inner
+ * hyphens.
  *
  * @example
  * ```ts

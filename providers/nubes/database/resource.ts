@@ -23,7 +23,8 @@ const shape: Shape<PostgresDatabaseArgs, typeof databaseFields> = {
 };
 
 /**
- * A database on a PostgreSQL instance. It is never replaced.
+ * A database on a PostgreSQL instance. It is never replaced. Its `name` has up to 62 Latin letters and digits; an
+ * adopted one may have underscores.
  *
  * @example
  * ```ts

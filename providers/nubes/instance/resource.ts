@@ -7,9 +7,15 @@ export interface InstanceArgs extends CommonArgs {
   /** The service's number in the Nubes catalogue. It cannot change. */
   serviceId: pulumi.Input<number>;
   /**
-   * Its parameters, by their codes in the catalogue. A group is an object, of which you give the members that you care about.
-   * A list of groups is an array of such objects: the entries that you do not name are kept.
-   * One that only `modify` takes is applied after the create; one that only `create` takes cannot change.
+   * Its parameters, by their codes in the catalogue. A group is an object, of which you give the members that you care
+   * about. A list of groups is an array of such objects: the entries that you do not name are kept. One that only
+   * `modify` takes is applied after the create; one that only `create` takes cannot change. A reference is an
+   * instance's id.
+   *
+   * - Two entries of a list are the same one if their name, type and port agree, or else their first member.
+   * - A sensitive value reads back as stars, so `refresh` cannot see it change, and a `modify` that takes it is refused
+   *   unless the program gives it.
+   * - A text that Nubes stores in another form gets one warning, and is no difference from then on.
    */
   params?: pulumi.Input<Record<string, pulumi.Input<unknown>>>;
   /**
@@ -26,7 +32,9 @@ const shape: Shape<InstanceArgs, typeof instanceFields> = {
 };
 
 /**
- * An instance of any Nubes service, such as a virtual machine or S3 storage. It is never replaced.
+ * An instance of any Nubes service, such as a virtual machine or S3 storage. It is never replaced. One that cannot be
+ * suspended is retained. An organisation, a vDC or a vApp can be deleted only 14 days after its suspension, so `delete`
+ * suspends it and prints that date.
  *
  * @example
  * ```ts

@@ -56,7 +56,7 @@ export interface InstanceInfo {
 }
 
 /**
- * A PostgreSQL instance that something else owns.
+ * A PostgreSQL instance that something else owns. It asks Nubes on every run.
  *
  * @example
  * ```ts

@@ -83,7 +83,9 @@ export interface PostgresArgs extends CommonArgs, Pick<InstanceArgs, "onDelete">
   backup?: pulumi.Input<BackupArgs>;
   /** Lets Nubes grow the disk. */
   autoscale?: pulumi.Input<boolean | AutoscaleArgs>;
-  /** PostgreSQL's own settings, such as `max_connections`. */
+  /**
+   * PostgreSQL's own settings, such as `max_connections`. Nubes has been seen to refuse them on a create.
+   */
   parameters?: pulumi.Input<Record<string, pulumi.Input<string | number | boolean>>>;
   /**
    * With `onDelete: "delete"`, destroys the backups too.
@@ -99,7 +101,16 @@ const shape: Shape<PostgresArgs, typeof postgresFields> = {
 };
 
 /**
- * A managed PostgreSQL instance. Its `id` is what users and databases take as `instanceId`. It is never replaced.
+ * A managed PostgreSQL instance. Its `id` is what users and databases take as `instanceId`. It is never replaced. Each
+ * step may take 30 minutes by default.
+ *
+ * Nubes runs one operation on an instance at a time, so users and databases queue for it, also across stacks. Each
+ * holds one of Pulumi's `--parallel` slots meanwhile: with several instances, raise that to their number.
+ *
+ * A change sends every live setting again, since Nubes resets what it is not sent. Preview refuses it on version 15
+ * unless `version` is raised too, if a required setting is hidden and the program does not give it, and for an older
+ * instance's `jsonParameters` that today's form has no place for. The older, flat catalogue has no `allow`,
+ * `replicaAllow` or `incrementCount`.
  *
  * @example
  * ```ts

@@ -8,7 +8,7 @@ export interface PostgresUserArgs extends CommonArgs {
   /** The `id` of a PostgreSQL instance. A change replaces the user. */
   instanceId: pulumi.Input<string>;
   /**
-   * "app_user" reads and writes rows; "ddl_user" can also create databases and roles.
+   * "ddl_user" may create databases and roles. Expect either to have no rights in a database until its owner grants them.
    * A change replaces the user and its password, and is refused for the owner of a database.
    * @default "ddl_user"
    */
@@ -25,7 +25,9 @@ const shape: Shape<PostgresUserArgs, typeof userFields> = {
 };
 
 /**
- * A login on a PostgreSQL instance. `destroy` keeps it for as long as it owns a database.
+ * A login on a PostgreSQL instance. `destroy` keeps it for as long as it owns a database. Its `name` has 2 to 62 Latin
+ * letters and digits, and is not `admin`, `postgres` or `standby`. Connect with the output of that name, since Nubes
+ * may change its case.
  *
  * @example
  * ```ts

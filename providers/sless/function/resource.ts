@@ -33,7 +33,11 @@ export interface FunctionArgs extends SlessArgs {
    * @default 30
    */
   timeoutSec?: pulumi.Input<number>;
-  /** Environment variables. A change restarts the pods, and uploads nothing. */
+  /**
+   * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
+   * `pulumi.interpolate`. Kubernetes is assumed to expand `$$` and `$(NAME)`, so to keep such text, double each `$`.
+   * `PULUMI_SLESS_OWNER` and `PULUMI_SLESS_STAMP` are reserved.
+   */
   env?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** gitignore patterns, applied after the defaults and the folder's `.slessignore`. */
   exclude?: pulumi.Input<pulumi.Input<string>[]>;
@@ -83,7 +87,9 @@ export abstract class Workload extends Resource {
 const declared = new Registry<Function>();
 
 /**
- * Code that the platform builds and runs. A `Trigger` gives it a URL or a schedule, and a `Job` runs it once.
+ * Code that the platform builds and runs. A `Trigger` gives it a URL or a schedule, and a `Job` runs it once. Only a
+ * change of the code or the runtime builds it. After a failed build, the next `up` builds again. Each step may take 10
+ * minutes by default.
  *
  * @example
  * ```ts

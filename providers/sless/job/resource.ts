@@ -32,7 +32,12 @@ const shape: Shape<JobArgs, typeof jobFields> = {
 };
 
 /**
- * Runs a function once during `up`, and waits for it. A failed run is repeated by the next `up`.
+ * Runs a function once during `up`, and waits for it. A failed run is repeated by the next `up`. Until then it stays on
+ * the platform, for its logs.
+ *
+ * A lost reply or a crash starts no second run. If it outlasts its timeout, 20 minutes by default, the next `up` waits
+ * for the same run. If the platform cleans it up before its end was seen, `up` fails, since it may have done its work:
+ * change `rerunOn` to run it again.
  *
  * @example
  * ```ts
@@ -43,7 +48,9 @@ const shape: Shape<JobArgs, typeof jobFields> = {
 export class Job extends Resource {
   /** The run's phase, which is "Succeeded" after an `up` that ran it. */
   declare readonly phase: pulumi.Output<string>;
-  /** What the run printed. Secret. */
+  /**
+   * What the run printed. Secret. Past 65,536 characters it is cut in the middle.
+   */
   declare readonly message: pulumi.Output<string>;
 
   constructor(name: string, args: JobArgs, opts?: pulumi.CustomResourceOptions) {

@@ -21,7 +21,8 @@ const shape: Shape<ServiceArgs, typeof serviceFields> = {
 };
 
 /**
- * Code that the platform builds, runs and publishes at a URL of its own.
+ * Code that the platform builds, runs and publishes at a URL of its own. It takes no trigger or job, and cannot share a
+ * function's name. Operators before v0.1.49 ignore a change of its memory: there, use `replaceOnChanges: ["memoryMb"]`.
  *
  * @example
  * ```ts

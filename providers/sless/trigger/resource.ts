@@ -26,7 +26,8 @@ const shape: Shape<TriggerArgs & { revision?: string; token?: string }, typeof t
 };
 
 /**
- * Publishes a function at a URL, or calls it on a schedule.
+ * Publishes a function at a URL, or calls it on a schedule. `destroy` calls the URL until the proxy answers 404. Each
+ * step may take 5 minutes by default.
  *
  * @example
  * ```ts

@@ -95,7 +95,19 @@ export interface Outcome extends Frequency {
   delayMs?: number;
 }
 
-/** One way for the platform to misbehave. A row may combine its mechanisms. */
+/**
+ * One way for the platform to misbehave. A row may combine its mechanisms.
+ *
+ * @example
+ * ```ts
+ * const flaky: FaultRow = {
+ *   id: "flaky",
+ *   intercept: [{ api: "sless", method: "DELETE", afterEffect: true, drop: true, times: 2 }],
+ *   outcome: [{ api: "nubes", operation: "create_user", verdict: "failed", effect: true }],
+ *   lag: { finalizerMs: 500 },
+ * };
+ * ```
+ */
 export interface FaultRow {
   /** Its name. */
   id: string;

@@ -2,12 +2,12 @@ import { startLocalCloud } from "../../../src/local";
 import { appStack, migrations } from "../app";
 import { median, type Row, seconds } from "../setup";
 
-/** An `up` that adds one migration to 500, against one that adds it to 5. The platform's times would hide the difference. */
+/** An `up` that adds one migration to 500, against one that adds it to 5. The profiles' times would hide the difference. */
 export const history: Row = async ({ seed }) => {
   await using few = await deployed(5, seed);
   await using many = await deployed(500, seed);
   const [short, long]: number[][] = [[], []];
-  while (short.length < 3) {
+  while (short.length < 5) {
     short.push(await few.addOne());
     long.push(await many.addOne());
   }
@@ -19,7 +19,8 @@ export const history: Row = async ({ seed }) => {
 };
 
 async function deployed(count: number, seed: number) {
-  const cloud = await startLocalCloud({ seed });
+  // Long enough for the local cloud to unpack the files, which is the platform's work.
+  const cloud = await startLocalCloud({ seed, timing: { buildMs: 1000 } });
   const stack = await appStack(cloud.env);
   const deploy = () => {
     stack.write(migrations(count++));

@@ -1,0 +1,83 @@
+// Each guide's example, as it is printed, on top of the app of the first guide.
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { startProject } from "../support/engine";
+import { query } from "../support/habits";
+import { cleanEnv, root } from "../support/project";
+import { RawNubes } from "../support/raw-nubes";
+import { rawSless } from "../support/raw-sless";
+import { filesIn, page, TYPESCRIPT_PROJECT } from "./pages";
+
+const TEA = [{ text: "Buy tea" }];
+const get = async (url: string) => (await fetch(url)).json();
+const startApp = (more = {}) => startProject({ files: { ...TYPESCRIPT_PROJECT, ...filesIn("apps"), ...more } });
+
+test("the README's program is the first guide's, and the example's", () => {
+  expect(page("README.md")).toContain(filesIn("apps")["index.ts"]);
+  expect(page("examples/app/index.ts")).toBe(filesIn("apps")["index.ts"]);
+});
+
+test("the app keeps its row from guide to guide", async () => {
+  const { project, cloud } = await startApp();
+  async function follow(guide: string) {
+    project.write({ ...filesIn("apps"), ...filesIn(guide) });
+    await project.up();
+    return project.outputs();
+  }
+  const { url } = await follow("apps");
+  await fetch(url, { method: "POST", body: "Buy tea" });
+  expect(await get(url)).toEqual(TEA);
+
+  await follow("functions");
+  expect([await get(`${url}/notes/1`), (await fetch(`${url}/notes/2`)).status]).toEqual([TEA[0], 404]);
+
+  await follow("migrations");
+  const { analyst } = await follow("operating");
+  expect(await query(analyst, "SELECT text, done FROM notes")).toEqual([{ text: "Buy tea", done: false }]);
+  expect((await fetch(url)).status).toBe(401);
+  const sless = rawSless(cloud);
+  const { name } = (await sless.list("triggers")).find(({ type }) => type === "cron");
+  expect(JSON.stringify(await cloud.control.sless.fireCron(sless.namespace, name))).toContain("Buy tea");
+
+  project.env.SLESS_POD_GRACE_SEC = "0";
+  expect(await get((await follow("ownership")).url)).toEqual(TEA);
+});
+
+test("the database for production has a storage for backups, and runs on after a destroy", async () => {
+  const { project, cloud } = await startApp(filesIn("nubes"));
+  await project.up();
+  await project.destroy();
+
+  const [storage, instance] = cloud.control.nubes.held();
+  expect([storage.status, instance.status]).toEqual(["running", "running"]);
+  expect(JSON.stringify(instance.params)).toContain(storage.uid);
+});
+
+test("what Terraform made is adopted, with its rows", async () => {
+  const { project, cloud } = await startApp(filesIn("terraform"));
+  const [nubes, sless] = [new RawNubes(cloud.env), rawSless(cloud)];
+  const uid = await nubes.createPostgres("main");
+  await nubes.createUser(uid, "shop");
+  await nubes.createDatabase(uid, "shop", "shop");
+  await nubes.query(uid, { user: "shop", database: "shop" }, "CREATE TABLE notes AS SELECT 'Buy tea' AS text");
+  await sless.post("functions", { name: "api", runtime: "nodejs20", entrypoint: "handler.handle" });
+  await sless.post("triggers", { name: "api-http", type: "http", function: "api" });
+
+  await project.up();
+  expect(await get((await project.outputs()).url)).toEqual(TEA);
+});
+
+test("the test of the guide to testing passes", async () => {
+  const { project } = await startApp(filesIn("testing"));
+  const shell = Object.entries(cleanEnv()).filter(([name]) => !name.startsWith("VITEST"));
+  const env = { ...Object.fromEntries(shell), PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", NO_COLOR: "1" };
+
+  const { all } = await execa(join(root, "node_modules/.bin/vitest"), ["run"], {
+    cwd: project.dir,
+    env,
+    extendEnv: false,
+    all: true,
+  });
+  expect(all).toMatch(/Tests +1 passed/);
+});

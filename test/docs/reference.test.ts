@@ -1,0 +1,15 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { folder } from "../source/folders";
+import { root } from "../support/project";
+
+const pagesIn = (dir: string) =>
+  Object.fromEntries(readdirSync(dir).map((name) => [name, readFileSync(join(dir, name), "utf8")]));
+
+test("docs/reference is what `npm run reference` writes today", async () => {
+  const out = folder({});
+  await execa("node", ["scripts/reference.mjs", out], { cwd: root });
+  expect(pagesIn(join(root, "docs/reference"))).toEqual(pagesIn(out));
+});
