@@ -1,6 +1,5 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
-import { IncidentReporter } from "./test/incidents/reporter";
 
 const unit = "test/**/*.unit.test.ts";
 const platform = "test/platform/*.test.ts";
@@ -27,7 +26,7 @@ class LongestFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     sequence: { sequencer: LongestFirst },
-    reporters: ["default", new IncidentReporter()],
+    reporters: ["default", "./test/incidents/reporter.ts"],
     maxWorkers: 4,
     maxConcurrency: 8,
     projects: [

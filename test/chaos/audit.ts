@@ -155,7 +155,11 @@ export class Audit {
   private async answerOf(workload: Workload, stack: Stack): Promise<unknown> {
     const { user, password, ...rest } = Object(await this.call(workload, stack));
     if (!user) return rest;
-    const url = Object.assign(new URL(this.urlOf(stack.databases[0])), { username: user, password });
+    const url = Object.assign(new URL(this.urlOf(stack.databases[0])), {
+      username: user,
+      password: encodeURIComponent(password),
+      search: "sslmode=no-verify",
+    });
     const [name] = await column(url.href, "SELECT DISTINCT current_user FROM steps").catch((error) => [error.message]);
     return { ...rest, user: masked(name) };
   }

@@ -23,7 +23,7 @@ export class Driver {
   static async open(stack: string, program: string, env: Record<string, string>, secrets: () => Set<string>) {
     const files = { "Pulumi.yaml": PULUMI_YAML, "adopt.json": "{}" };
     return new Driver(
-      await createProject({ stack, program, files, env: { ...env, SLESS_POD_GRACE_SEC: "1" } }),
+      await createProject({ stack, program, files, env: { ...env, SLESS_POD_GRACE_SEC: "1", GOGC: "800" } }),
       secrets,
     );
   }

@@ -30,7 +30,7 @@ export class Neighbour {
 
   /** What its state says that it has on the platform. */
   get names(): string[] {
-    return stateOf(this.driver.project).resources.flatMap(({ outputs }) => (outputs?.__sless ? [outputs.name] : []));
+    return stateOf(this.driver.project).resources.flatMap(({ outputs }) => outputs?.name ?? []);
   }
 
   /** Writes the program for its next command. */

@@ -22,7 +22,7 @@ export function unguarded(file: string, passed: Passed[]): string[] {
     .map(([incident]) => incident);
 }
 
-export class IncidentReporter implements Reporter {
+export default class IncidentReporter implements Reporter {
   private vitest!: Vitest;
 
   onInit(vitest: Vitest) {
