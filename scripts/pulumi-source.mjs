@@ -8,9 +8,13 @@ export const KUBERNETES_PLUGIN = "4.25.0";
 /** As Pulumi's CLI has them. */
 const shared = ["google.golang.org/grpc@v1.81.1", "golang.org/x/net@v0.56.0", "google.golang.org/protobuf@v1.36.11"];
 
+/** @type {(folder: string, files: string) => Record<string, null>} */
+const without = (folder, files) => Object.fromEntries(files.split(" ").map((file) => [`${folder}/${file}.go`, null]));
+
 /**
  * Without the SDKs of AWS, Google, Azure and Vault, which are a third of its code: so without their state backends,
- * their secrets providers and `pulumi logs`. The engine is untouched.
+ * their secrets providers and `pulumi logs`. Also without `pulumi api`, whose parser is slow to compile. The engine
+ * is untouched.
  * @type {import("./go-build.mjs").GoProgram}
  */
 export const cli = {
@@ -32,9 +36,11 @@ export const cli = {
       /^\tcase gcpkms.Scheme:.*?(?=^\tdefault:)/ms,
     ],
     "operations/resources.go": [/^\tcase "cloud":.*?(?=^\tdefault:)/ms],
-    "operations/operations_aws.go": null,
-    "operations/operations_cloud_aws.go": null,
-    "operations/operations_gcp.go": null,
+    ...without("operations", "operations_aws operations_cloud_aws operations_gcp"),
+    "cmd/pulumi/pulumi.go": [/^.*(cmd\/pulumi\/cloud"|cloud.NewAPICmd).*\n/gm],
+    "cmd/pulumi/cloud/envelope.go": [/^.*ParamSpec.*\n/gm],
+    ...without("cmd/pulumi/cloud", "api describe describe_markdown encoding fields format list output paginate"),
+    ...without("cmd/pulumi/cloud", "pathmatch schema spec spec_fetch"),
   },
 };
 
