@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { execa } from "execa";
 import { cleanEnv } from "../support/project";
 import { app, realistic } from "./rows/app";
-import { preview, scale } from "./rows/functions";
+import { idleScale, preview, scale } from "./rows/functions";
 import { history } from "./rows/history";
 import { lateness } from "./rows/lateness";
 import { reset, save } from "./rows/loop";
@@ -16,7 +16,7 @@ import { type Figure, PARALLEL, REALISTIC, type Row, SHORT } from "./setup";
 
 // `startup` is first, while nothing is warm. `state` puts the app's packages in the local cloud's cache.
 const USUAL = { startup, lateness, user, state, members, app, history, preview, save, reset };
-const ROWS: Record<string, Row> = { ...USUAL, realistic, scale };
+const ROWS: Record<string, Row> = { ...USUAL, realistic, scale, idleScale };
 
 const DECIMALS = { x: 3, s: 1, MB: 0, bytes: 0, "": 1 };
 
@@ -72,7 +72,7 @@ function parseSeed(text: string): number {
 void new Command("npm run bench --")
   .description("Measures the package through the real engine on the local cloud. A missed goal is no failure.")
   .addOption(new Option("--only <row...>", "run these rows alone").choices(Object.keys(ROWS)))
-  .option("--long", "also run `realistic` and `scale`")
+  .option("--long", "also run `realistic`, `scale` and `idleScale`")
   .option("--seed <number>", "decides the platform's times", parseSeed, 1)
   .option("--json", "print the figures as JSON")
   .action(main)

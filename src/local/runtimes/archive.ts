@@ -1,7 +1,6 @@
-import { createWriteStream } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { buffer } from "node:stream/consumers";
 import { fromBufferPromise } from "yauzl";
 
 const MAX_FILES = 50_000;
@@ -25,8 +24,9 @@ export async function unpack(zip: Buffer, dir: string, stopped: AbortSignal): Pr
 
     const path = join(dir, entry.fileName);
     const mode = (entry.externalFileAttributes >>> 16) & 0o111 ? 0o755 : 0o644;
-    await mkdir(dirname(path), { recursive: true });
-    await pipeline(await archive.openReadStreamPromise(entry), createWriteStream(path, { mode }));
+    // For many small files, this is several times quicker than the thread pool.
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, await buffer(await archive.openReadStreamPromise(entry)), { mode });
     names.push(entry.fileName);
   }
   if (names.length === 0) throw new Error("it holds no files");

@@ -4,15 +4,16 @@ import { workloadShape } from "../../../providers/sless/function/resource";
 import { type RequestRecord, startLocalCloud } from "../../../src/local";
 import { readSource } from "../../../src/source";
 import { idleStack } from "../idle";
-import { type Figure, median, range, type Row, seconds, seededCloud } from "../setup";
+import { type Figure, median, range, type Row, seconds, seededCloud, type Stack } from "../setup";
 import { workspaceStack } from "../workspace";
+
+const properties = ["name", "sourceDir", "__sless", ...Object.keys(workloadShape.outputs)];
 
 /** `preview` of 100 unchanged TypeScript functions that share a package. */
 export const preview: Row = async ({ seed }) => {
   await using cloud = await startLocalCloud({ seed });
   using stack = await workspaceStack(100, cloud.env);
   using idle = await idleStack({ resources: 100 });
-  const properties = ["name", "sourceDir", "__sless", ...Object.keys(workloadShape.outputs)];
   using wide = await idleStack({ resources: 100, properties });
   const stacks = [stack, idle, wide];
   for (const one of stacks) await one.up();
@@ -59,21 +60,32 @@ export const scale: Row = async ({ seed }) => {
   ];
 };
 
+/** The same numbers of resources that do nothing, with a function's properties. */
+export const idleScale: Row = async () => {
+  const figures: Figure[] = [];
+  for (const resources of [100, 1000]) {
+    using stack = await idleStack({ resources, properties });
+    const { time, program } = await measuredUp(stack);
+    figures.push({ what: `time, ${resources}`, value: time, unit: "s" });
+    figures.push({ what: `program's memory, ${resources}`, value: program, unit: "MB" });
+  }
+  return figures;
+};
+
 async function deploy(count: number, seed: number) {
   await using cloud = await seededCloud(seed);
   using stack = await workspaceStack(count, cloud.env);
+  const measured = await measuredUp(stack);
+  const polls = countPolls(cloud.requests);
+  return { ...measured, polls: polls / count, others: (cloud.requests.length - polls) / count };
+}
+
+async function measuredUp(stack: Stack) {
   stack.env.BENCH_PEAK_MEMORY = join(stack.scratch, "peak");
   stack.env.NODE_OPTIONS = `--require ${JSON.stringify(join(__dirname, "../peak-memory.cjs"))}`;
   const time = await seconds(stack.up);
   const peak = (role: string) => Number(readFileSync(`${stack.env.BENCH_PEAK_MEMORY}-${role}`, "utf8")) / 1e6;
-  const polls = countPolls(cloud.requests);
-  return {
-    time,
-    provider: peak("dynamic-provider"),
-    program: peak("run"),
-    polls: polls / count,
-    others: (cloud.requests.length - polls) / count,
-  };
+  return { time, provider: peak("dynamic-provider"), program: peak("run") };
 }
 
 /** The reads of a function after its upload. Their number follows the seeded time of its build. */

@@ -19,8 +19,7 @@ export const history: Row = async ({ seed }) => {
 };
 
 async function deployed(count: number, seed: number) {
-  // Long enough for the local cloud to unpack the files, which is the platform's work.
-  const cloud = await startLocalCloud({ seed, timing: { buildMs: 1000 } });
+  const cloud = await startLocalCloud({ seed });
   const stack = await appStack(cloud.env);
   const deploy = () => {
     stack.write(migrations(count++));
