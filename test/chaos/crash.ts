@@ -54,10 +54,8 @@ export function startDoomed(project: Project, args: string[], kill?: Kill) {
     isStruck: () => timer !== undefined,
 
     onWrite() {
-      if (!kill || timer || ++writes < kill.atWrite) return;
+      if (++writes !== kill?.atWrite) return;
       plugins = processes().filter(({ parent }) => parent === pulumi.pid);
-      // Then the write was the other stack's.
-      if (hostsAmong(plugins) === 0) return;
       timer = setTimeout(() => process.kill(-pulumi.pid!, "SIGKILL"), kill.delayMs);
     },
 

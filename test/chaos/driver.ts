@@ -1,8 +1,10 @@
 // Runs one stack's commands as its user would, with no other help than the steps of docs/recovery.md.
 import assert from "node:assert/strict";
+import type { LocalCloud } from "../../src/local";
 import { createProject, type Project } from "../support/project";
 import { removeEmptyAttributes, savedTexts, stateOf, stepsSince } from "./backend";
 import { type Kill, startDoomed } from "./crash";
+import { onWrite } from "./faults";
 
 export type Command = "up" | "destroy";
 
@@ -13,6 +15,8 @@ const PULUMI_YAML = "name: app\nruntime: { name: nodejs, options: { typescript: 
 export class Driver {
   /** All that Pulumi has printed in this round. */
   output = "";
+  /** The path and body of each write that it has sent in this round. */
+  private written: string[] = [];
   run?: ReturnType<typeof startDoomed>;
 
   private constructor(
@@ -20,12 +24,32 @@ export class Driver {
     private readonly secrets: () => Set<string>,
   ) {}
 
-  static async open(stack: string, program: string, env: Record<string, string>, secrets: () => Set<string>) {
+  /** Each has a token of its own for the one account, by which its requests are known. */
+  static async open(stack: string, program: string, cloud: LocalCloud, secrets: () => Set<string>) {
+    const token = cloud.control.issueToken();
+    secrets().add(token);
+    const env = { ...cloud.env, SLESS_TOKEN: token, NUBES_TOKEN: token, SLESS_POD_GRACE_SEC: "1", GOGC: "800" };
     const files = { "Pulumi.yaml": PULUMI_YAML, "adopt.json": "{}" };
-    return new Driver(
-      await createProject({ stack, program, files, env: { ...env, SLESS_POD_GRACE_SEC: "1", GOGC: "800" } }),
-      secrets,
-    );
+    return new Driver(await createProject({ stack, program, files, env }), secrets);
+  }
+
+  /** What its state says that it has on the platform. */
+  get names(): string[] {
+    return stateOf(this.project).resources.flatMap(({ outputs }) => outputs?.name ?? []);
+  }
+
+  /** Starts a round. A draft's values do not count towards a kill. */
+  watchWrites() {
+    this.written = [];
+    return onWrite(this.project.env.NUBES_TOKEN, (path, body) => {
+      this.written.push(`${path} ${body}`);
+      if (/^\/v1\/|^\/(instances|instanceOperations(\/.*\/run)?)$/.test(path)) this.run?.onWrite();
+    });
+  }
+
+  checkHasNotWritten(others: string[]) {
+    const named = others.filter((name) => this.written.some((write) => write.includes(name)));
+    assert.deepEqual(named, [], `the stack ${this.project.env.PULUMI_STACK} has written to another's objects`);
   }
 
   /** Runs the command until it succeeds, and returns the steps under way at each kill. An excuse covers one failure. */

@@ -61,15 +61,12 @@ export function drawFaults(dice: Dice, hasLogin: boolean): (string | FaultRow)[]
   ];
 }
 
-/** A row that changes nothing, and calls back as each write arrives. A draft's values are not counted. */
-export function onWrite(seen: () => void): FaultRow {
-  const when = () => (seen(), false);
+/** A row that changes nothing, and calls back as each write with this token arrives. */
+export function onWrite(token: string, seen: (path: string, body: string) => void): FaultRow {
+  const when = ({ headers, path, body }) => (headers.get("authorization")?.endsWith(token) && seen(path, body), false);
   return {
-    id: "count-writes",
-    intercept: [
-      { api: "sless", method: ["POST", "PUT", "DELETE"], path: /^\/v1\//, when },
-      { api: "nubes", method: "POST", path: /^\/(instances|instanceOperations(\/.*\/run)?)$/, when },
-    ],
+    id: `writes of ${token.slice(-8)}`,
+    intercept: (["sless", "nubes"] as const).map((api) => ({ api, method: ["POST", "PUT", "DELETE"], when })),
   };
 }
 

@@ -28,11 +28,6 @@ export class Neighbour {
     readonly driver: Driver,
   ) {}
 
-  /** What its state says that it has on the platform. */
-  get names(): string[] {
-    return stateOf(this.driver.project).resources.flatMap(({ outputs }) => outputs?.name ?? []);
-  }
-
   /** Writes the program for its next command. */
   plan(dice: Dice): Command {
     if (this.isLive && dice.chance(0.25)) return "destroy";
@@ -51,7 +46,7 @@ export class Neighbour {
 
   /** Its objects as the platform has them, and the work done on them so far. */
   async snapshot() {
-    const { names } = this;
+    const { names } = this.driver;
     const sless = rawSless(this.cloud);
     const objects = [...(await sless.list("functions")), ...(await sless.list("triggers"))];
     const members = this.cloud.control.nubes
@@ -71,10 +66,14 @@ export class Neighbour {
     this.driver.checkState(this.isLive);
     if (!this.isLive) return;
     const { objects, members } = await this.snapshot();
-    assert.equal(objects.length + members.length, this.names.length, "the neighbour lacks an object of its state");
+    assert.equal(
+      objects.length + members.length,
+      this.driver.names.length,
+      "the neighbour lacks an object of its state",
+    );
 
     const { uid, users, databases } = runningInstance(this.cloud);
-    const database = this.names.find((name) => databases[name])!;
+    const database = this.driver.names.find((name) => databases[name])!;
     const reply = await fetch(stateOf(this.driver.project).resources[0].outputs.url);
     assert.deepEqual(await reply.json(), [this.code, users[databases[database].owner].password]);
     await checkRounds(this.cloud.control.nubes.adminUrl(uid, database), this.rows, round);

@@ -6,7 +6,7 @@ import { Audit, runningInstance } from "./audit";
 import { killsWithin } from "./crash";
 import { type Dice, diceOf } from "./dice";
 import { type Command, Driver } from "./driver";
-import { drawFaults, excusesFor, idOf, onWrite, slowWork } from "./faults";
+import { drawFaults, excusesFor, idOf, slowWork } from "./faults";
 import { Neighbour, NEIGHBOUR_PROGRAM } from "./neighbour";
 import { filesOf, PROGRAM, SECRET } from "./program";
 import { changeStack, firstStack, type Stack, writesFor } from "./stack";
@@ -35,8 +35,8 @@ export async function runSeries(seed: number, rounds: number, onRound: (round: R
   });
   const secrets = secretsOf(cloud);
   const [main, other] = await Promise.all([
-    Driver.open("test", PROGRAM, cloud.env, secrets),
-    Driver.open("neighbour", NEIGHBOUR_PROGRAM, cloud.env, secrets),
+    Driver.open("test", PROGRAM, cloud, secrets),
+    Driver.open("neighbour", NEIGHBOUR_PROGRAM, cloud, secrets),
   ]);
   const series = new Series(cloud, main, new Neighbour(cloud, other), firstStack(diceOf(seed, "stack")), runs);
   try {
@@ -88,7 +88,7 @@ class Series {
     private stack: Stack,
     private readonly runs: string[],
   ) {
-    this.audit = new Audit(cloud, () => neighbour.names);
+    this.audit = new Audit(cloud, () => neighbour.driver.names);
   }
 
   async play(round: Round, dice: Dice, roundsLeft: number) {
@@ -113,10 +113,8 @@ class Series {
     if (!isCut && dice.chance(0.5)) faults.push(slowWork(() => drivers.some(({ run }) => run?.isStruck())));
     round.faults = faults.map(idOf);
     const excuses = [...excusesFor(round.faults), ...(isCut ? [MIGRATION_FAILED] : [])];
-    this.cloud.control.inject(
-      onWrite(() => drivers.forEach(({ run }) => run?.onWrite())),
-      ...faults,
-    );
+    this.cloud.control.inject(...drivers.map((driver) => driver.watchWrites()), ...faults);
+    const owned = [main.names, neighbour.driver.names];
     const commands = [
       main.carryOut(round.command, killsWithin(writes, dice), excuses),
       ...(beside ? [neighbour.driver.carryOut(beside, killsWithin(8, dice), excuses)] : []),
@@ -124,6 +122,8 @@ class Series {
     await Promise.allSettled(commands);
     round.kills = (await Promise.all(commands)).flat();
     this.cloud.control.clearFaults();
+    main.checkHasNotWritten([...owned[1], ...neighbour.driver.names]);
+    if (beside) neighbour.driver.checkHasNotWritten([...owned[0], ...main.names]);
 
     this.live = round.command === "up";
     if (this.live) await this.audit.checkIsThere(this.stack);

@@ -94,14 +94,20 @@ export class DirectEngine {
     return (await this.provider().read("look-up", { query, __sless: meta })).props.found;
   }
 
-  private provider(): any {
+  /** Within `command`, that command's. */
+  provider(): any {
     const sources = { config: (key) => this.config[key], env: this.env };
     return this.shared ?? createProvider(new Run(sources, (line) => this.lines.push(line)), this.types);
   }
 
-  private async check(provider, resource: string, olds, { secrets, preview, leaving, ...args }: any) {
+  private async check(provider, resource: string, olds, { secrets, preview, leaving, isStateUnread, ...args }: any) {
     const [type, name] = resource.split(" ");
-    const hints = { programDir: process.cwd(), preview, leaving, entry: this.state.get(resource)?.outs };
+    const hints = {
+      programDir: process.cwd(),
+      preview,
+      leaving,
+      entry: isStateUnread ? undefined : this.state.get(resource)?.outs,
+    };
     const __sless = { type, urn: `${type}::${name}`, stack: this.name, secrets, ...hints };
     const { inputs, failures } = await provider.check(copy(olds), copy({ ...args, __sless }));
     if (failures.length === 0) return inputs;

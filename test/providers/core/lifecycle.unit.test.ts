@@ -1,7 +1,7 @@
 // What a check, a diff, a write and a refresh do for any type of resource.
 import { describe, expect, test } from "vitest";
 import { FORWARDER } from "../../../providers/core/state";
-import { knownOr, UNKNOWN } from "../../../providers/core/unknown";
+import { isKnown, knownOr, UNKNOWN } from "../../../providers/core/unknown";
 import { boxes, fail, generated, HERE, markerFor, THERE, tokenOf } from "./boxes";
 
 const refusalOf = (work: Promise<unknown>): Promise<any> =>
@@ -44,6 +44,19 @@ describe("arguments", () => {
     expect(saved).toMatchObject({ onDelete: "retain", name: "x", size: 9, label: "size 9", isFinished: true });
   });
 
+  test("that are refused go back to the engine as given, which quotes only a plain one", async () => {
+    const __sless = { type: "Box", urn: "Box::a", stack: "s", secrets: [["zone"]] };
+    const news = { size: 0, zone: 7, __sless };
+    const { inputs, failures } = await boxes().stack.provider().check({}, news);
+    expect([inputs, failures.map(({ property }) => property)]).toEqual([news, ["size", ""]]);
+  });
+
+  test("may include what the last check derived, as ignoreChanges hands it back", async () => {
+    const { stack } = boxes();
+    const { label, site } = await stack.up("Box a");
+    expect(await stack.preview("Box a", { label, site })).toBe("same");
+  });
+
   test("that are secret appear in no message", async () => {
     const { stack, hooks } = boxes();
     const args = {
@@ -60,6 +73,7 @@ describe("arguments", () => {
 
   test("that are unknown are taken from what is there, a list as a whole", () => {
     const value = { a: UNKNOWN, b: [1, UNKNOWN], c: { d: UNKNOWN, e: null }, f: 1 };
+    expect(isKnown(1, [UNKNOWN])).toBe(false);
     expect(knownOr(value, { a: 2, b: [3], f: 4 })).toEqual({ a: 2, b: [3], c: { e: null }, f: 1 });
   });
 });
@@ -149,6 +163,28 @@ describe("a change", () => {
     await expect(stack.preview("Box a", { ...first, size: 2, zone: UNKNOWN })).rejects.toThrow("not size,label.");
   });
 
+  test("is left to the engine to name, and in a refresh is neither judged nor claimed", async () => {
+    const { stack, hooks } = boxes();
+    await stack.up("Box a", first);
+    const { id, inputs, outs } = stack.state.get("Box a")!;
+    const diffOf = (provider, changes: object) => provider.diff(id, outs, { ...inputs, ...changes });
+    await stack.command(async () => {
+      await stack.preview("Box a", first);
+      expect(await diffOf(stack.provider(), { size: 2 })).toEqual({});
+      expect(await diffOf(stack.provider(), { zone: "b" })).toEqual({
+        changes: true,
+        replaces: ["zone"],
+        deleteBeforeReplace: true,
+      });
+    });
+
+    hooks.validateChange = () => fail("it was judged.");
+    await stack.command(async () => {
+      expect(await diffOf(stack.provider(), { size: 2 })).toEqual({ changes: true });
+      expect(await stack.preview("Box b", first)).toBe("create");
+    });
+  });
+
   test("of an object that has gone makes it again, and says so", async () => {
     const { stack, objects } = boxes();
     await stack.up("Box a", first);
@@ -232,6 +268,8 @@ describe("a step that fails", () => {
       __sless: { secrets: [["env"]] },
     });
     expect(properties.env).toEqual({});
+    const huge = { name: long(13_000), zone: "short" };
+    expect((await refusalOf(stack.up("Box c", huge))).properties).toMatchObject(huge);
     const small = await refusalOf(stack.up("Box b", { env: { A: "1" }, secrets: [["env", "A"]] }));
     expect(small.properties.__sless.secrets).toEqual([["env", "A"]]);
   });
@@ -271,6 +309,15 @@ describe("a refresh", () => {
     expect(await marked()).toEqual(paths);
     objects.x.size = 2;
     expect(await marked()).toEqual(paths);
+
+    objects.x.size = 4;
+    const { id, outs, inputs } = stack.state.get("Box a")!;
+    const read = (await stack.provider().read(id, outs)).inputs;
+    expect(read.env.NEW).toEqual({
+      "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270",
+      value: { c: 3 },
+    });
+    expect([read.env.OWN, read.__sless.urn]).toEqual(["1", inputs.__sless.urn]);
 
     // Release 0.1.0 kept no list.
     delete stack.state.get("Box a")!.outs.__sless.drifted;

@@ -14,6 +14,11 @@ test("names and markers that users' stacks hold never change", () => {
   expect(generateName("organization/app/test", "pulumi-nodejs:dynamic/nubes:PostgresDatabase::shop", plain)).toBe(
     "shop73kffag1",
   );
+  const long = "Box::a-very-long-logical-name-that-x-must-be-cut-somewhere";
+  expect([hyphens, plain].map((rules) => generateName("org/app/test", long, rules))).toEqual([
+    "a-very-long-logical-name-that-x-hia80tkh",
+    "averylonglogicalnamethatxmustbechia80awj",
+  ]);
   expect(hashOfStack("organization/app/test")).toBe("py1v91m0uh2l4wz6");
 });
 

@@ -173,6 +173,23 @@ describe("a replacement", () => {
     await expect(stack.preview("Safe a", { name: "x", zone: "b" })).resolves.toBe("replace");
   });
 
+  test("of what may be another stack's is refused by the check, or else by the delete", async () => {
+    const { stack, writes } = boxes({ x: { marker: OLD_MARKER } });
+    await stack.up("Box a", { name: "x" });
+    const replace = (args: object) => stack.up("Box a", args, { replace: true });
+    await expect(replace({ name: "x" })).rejects.toThrow(/^the box "x" cannot be replaced: it may be another/);
+    await expect(replace({ name: "x", isStateUnread: true })).rejects.toThrow(/^Box "a": .*it may be another/);
+    expect(writes()).toEqual(["update x"]);
+  });
+
+  test("of a resource that was renamed with an alias deletes its object", async () => {
+    const { stack, writes } = boxes();
+    await stack.up("Box a", { name: "x" });
+    stack.state.set("Box b", stack.state.get("Box a")!);
+    await stack.up("Box b", { name: "x", zone: "2" });
+    expect(writes()).toEqual(["create x", "delete x", "create x"]);
+  });
+
   test("fails if the old object is kept, since the new one would be that again", async () => {
     const { stack } = boxes();
     await stack.up("Box a", { name: "x", onDelete: "retain" });
@@ -229,6 +246,33 @@ describe("a resource that leaves as another comes", () => {
     await expect(preview()).rejects.toThrow(
       /new, empty safe, while Safe "a" leaves[^]*aliases: \[{ name: "a" }\][^]*mean to swap/,
     );
+  });
+
+  test("is refused for the loss of anything else that leaves with it", async () => {
+    const { preview, leaving } = await swap({ onDelete: "retain" }, {});
+    leaving.push({ ...leaving[0], onDelete: "delete", __sless: { ...leaving[0].__sless, type: "Box" } });
+    await expect(preview()).rejects.toThrow("mean to swap");
+  });
+
+  test("is told to name its old parent if only that has changed", async () => {
+    const { stack, leaving } = await swap({ name: "x" }, {});
+    stack.state.clear();
+    await expect(stack.preview("Safe a", { leaving })).rejects.toThrow("aliases: [{ parent: its old parent }]");
+  });
+
+  test("is no swap if the new object exists, or the stack is a throwaway", async () => {
+    const { preview, objects, stack } = await swap({}, { name: "y" });
+    stack.config["sless:throwaway"] = "true";
+    expect(await preview()).toBe("create");
+    stack.config = {};
+    objects.y = { marker: OURS };
+    expect(await preview()).toBe("create");
+  });
+
+  test.for(["x", "x-2"])("knows its object by the name %s, when the platform added a counter", async (name) => {
+    const { preview, stack, calls } = await swap({ name: "x" }, { name }, { name: "x-2" });
+    calls.length = 0;
+    expect([await preview(), calls, stack.printed]).toEqual(["create", [], ""]);
   });
 
   test("gets a warning if its data is kept", async () => {
