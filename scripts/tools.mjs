@@ -41,12 +41,16 @@ const installed = (programs, folder) => ({
   provide: async () => paths(programs, (program) => which(program, folder?.())),
 });
 
+/** One at a time: two that unpack the same package into micromamba's cache spoil it for both. */
+let lastInstall = Promise.resolve();
+
 /** @type {(packages: string[], programs: string[], file?: string) => Source} */
 const condaForge = (packages, programs, file) => ({
   id: `conda-forge (${packages.join(", ")})`,
   usable: () => which("micromamba"),
   async provide(dir) {
-    await run("micromamba", ["create", "-y", "-p", dir, "--override-channels", "-c", "conda-forge", ...packages]);
+    const args = ["create", "-y", "-p", dir, "--override-channels", "-c", "conda-forge", ...packages];
+    await (lastInstall = lastInstall.then(() => run("micromamba", args)));
     return paths(programs, (program) => join(dir, "bin", file ?? program));
   },
 });
