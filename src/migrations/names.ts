@@ -14,7 +14,7 @@ export const byName = (a: string, b: string): number => (a < b ? -1 : Number(a >
 
 /**
  * By number, with the dates among them in time order. As numbers, 2018-01-05 would come before 20170301120000.
- * The dates only trade places with each other, so 000_setup stays first and 99999999_grants last.
+ * The dates only trade places with each other, so 000_setup stays first and 99999999999999_grants last.
  */
 export function inOrder(paths: string[]): string[] {
   const numbered = paths.toSorted(byNumber);

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
-import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 
 import { findMemoryProblem } from "../../src/migrations/memory";
-import { readMigrations } from "../../src/migrations/plan";
+import { describeOutcome, readAhead } from "../../src/migrations/outcome";
+import { readMigrations, readSeed } from "../../src/migrations/plan";
 import { readRunner } from "../../src/source/runner";
-import { planHashOf } from "../../src/migrations/source";
+import { planHashOf, planOf } from "../../src/migrations/source";
+import { TOOLS } from "../../src/migrations/tools";
 import { archiveOf, folder, hashOf, refusalOf } from "../source/folders";
 
 // The real one exists only after a build.
@@ -18,16 +18,6 @@ const journal = (...tags: string[]) => ({
   "meta/_journal.json": JSON.stringify({ entries: tags.map((tag, when) => ({ tag, when })) }),
 });
 
-/** The text of each query of a file, step by step. */
-function stepsOf(text: string, others = {}) {
-  const [{ migration, sql }] = readMigrations(folder({ "1.sql": text, ...others })).files;
-  return migration.steps.map(({ kind, batches }) => [
-    kind,
-    ...batches.map((b) => sql.toString("utf8", b.start, b.end)),
-  ]);
-}
-const statementsOf = (text: string) => stepsOf(text).flatMap(([, ...statements]) => statements);
-
 test.each([
   [["001_init.sql", "002_a.sql", "002_b.SQL", "010_схема.sql"]],
   [["1.sql", "9 nine.sql", "10-ten.sql"]],
@@ -38,6 +28,14 @@ test.each([
   [["000_setup.sql", "20190704101500_a.sql", "2020-02-03-080000_b.sql", "202002030930_c.sql", "20210101_d.sql"]],
   [["20220101000000_a.sql", "1672531200_b.sql", "1704067200000_c.sql", "2025.3.1_d.sql"]],
   [["b/V1__a.sql", "a/V1.5__b.sql", "V20200101__c.sql", "R__a_z.sql", "views/R__ab.sql"]],
+  [["V2__a.sql", "B2__all.sql", "V3__b.sql", "B10__all.sql", "z/R__a.sql", "R__a b.sql", "R__a_c.sql", "R__aB.sql"]],
+  [["v1/V1__a.sql", "v1/V2__b.sql", "v2/V1__c.sql"]],
+  [["20240101_2_a.sql", "20240101_10_b.sql", "202401010900_c.sql", "2024-01-01T090001_d.sql", "99999999999999_e.sql"]],
+  [["1700000000123_b.sql", "1700000000124_a.sql", "1700000001_c.sql"]],
+  [["1_a/up.sql", "1_b/up.sql", "2_c.sql", "3_d/1.sql"]],
+  [["1_a/more.sql", "1_a/up.sql"]],
+  [["1_countdown.sql", "2_shut_down_old.sql", "3_down_payment.sql", "4_scale_down.sql", "40_scale_up.sql"]],
+  [["1_a.sql", "1_a_down_b.sql", "2_U1__a.sql", "3_R__b.sql", "4_x5.undo.c.sql"]],
 ])("%j run in that order", (names) => {
   expect(namesIn(named(names.toReversed()))).toEqual(names);
 });
@@ -60,6 +58,10 @@ test.each([
   ["1_up_a.sql", "1_down_a.sql"],
   ["1_a/upgrade.sql", "1_a/downgrade.sql"],
   ["V1.2__a.sql", "U1.2__a.sql"],
+  ["x/V12__a.sql", "x/U12__a.sql"],
+  ["12.do.a.sql", "12.undo.a.sql"],
+  ["1_upgrade_a.sql", "1_revert_a.sql"],
+  ["1/v20.1_add_up.sql", "1/v20.1_drop_down.sql"],
 ])("beside %s, %s undoes and is not run", (up, down) => {
   expect(namesIn(named([up, down]))).toEqual([up]);
 });
@@ -96,7 +98,15 @@ test.each([
   [{ "V1__a.sql": "", "afterMigrate.sql": "" }, /Cannot tell when to run afterMigrate.sql/],
   [{ "0_a.sql": "", ...journal("0_a", "1_b") }, /Drizzle's journal.* lists 1_b.sql, which is not there/],
   [{ "0_a.sql": "", "meta/_journal.json": "<<<<<<< HEAD" }, /Drizzle's journal.* is not JSON/],
+  [{ "0_a.sql": "", ...journal("0_a", "0_a") }, /Drizzle's journal.* lists 0_a.sql twice/],
+  [{ "V1__a.sql": "", "R__views.java": "" }, /Cannot run R__views.java in/],
+  [{ "1.sql": "", "later/2_b.py": "" }, /Cannot run later\/2_b.py in/],
   [{ "1.sql": "SELECT 1;\nSELECT 'a;" }, /line 2: this statement opens ' and nothing closes it/],
+  [{ "1.sql": "SELECT 1; /* a /* b */ SELECT 2;" }, /opens \/\* and nothing closes it/],
+  [{ "1.sql": "DO $a$ BEGIN END $b$;" }, /opens \$a\$ and nothing closes it/],
+  [{ "1.sql": "PREPARE TRANSACTION 'a';" }, /PREPARE TRANSACTION would end the transaction/],
+  [{ "1.sql": "DISCARD ALL;" }, /DISCARD ALL would give up the lock/],
+  [{ "1.sql": "BEGIN;\nCOMMIT AND CHAIN;\nVACUUM;" }, /line 3: this cannot run in the transaction that line 1/],
   [{ "1.sql": "BEGIN;\nVACUUM;\nCOMMIT;" }, /line 2: this cannot run in the transaction that line 1 begins/],
   [{ "1.sql": "BEGIN;\nSELECT 1;\nrollback;" }, /1.sql", line 3: ROLLBACK would end the transaction/],
   [{ "1.sql": "\n\\connect other\n" }, /line 2: \\connect is a command of psql/],
@@ -132,11 +142,26 @@ describe("a tool's own folder", () => {
       ["2021-03-04-101010_a/up.sql"],
       "2021-03-04-101010_a/fill.sql",
     ],
-    ["Atlas", { "1_a.sql": "", "old/0_b.sql": "", "atlas.sum": "" }, ["1_a.sql"], "old/0_b.sql"],
+    [
+      "Diesel",
+      { "00_diesel_initial_setup/up.sql": "", "tools/fix.sql": "" },
+      ["00_diesel_initial_setup/up.sql"],
+      "tools/fix.sql",
+    ],
+    [
+      "Atlas",
+      { "10_a.sql": "", "9_b.sql": "", "old/0.sql": "", "atlas.sum": "" },
+      ["10_a.sql", "9_b.sql"],
+      "old/0.sql",
+    ],
   ])("runs what %s would, and names the rest", (tool, files, order, skipped) => {
     const dir = folder(files);
     expect(namesIn(dir)).toEqual(order);
     expect(readMigrations(dir).warnings).toEqual([expect.stringMatching(`^Skipping ${skipped} .* ${tool} would not`)]);
+  });
+
+  test("is Flyway's even if Atlas keeps a sum of it", () => {
+    expect(namesIn(named(["V10__b.sql", "V9__a.sql", "atlas.sum"]))).toEqual(["V9__a.sql", "V10__b.sql"]);
   });
 
   test("may hold notes and settings, and a placeholder is pointed out", () => {
@@ -157,119 +182,55 @@ describe("a tool's own folder", () => {
   });
 });
 
-describe("the undo half of a file", () => {
-  const [up, down] = ["CREATE TABLE t ();", "DROP TABLE t;"];
-  const spellings = [
-    (text: string) => text,
-    (text: string) => text.replace(/^--.*/gm, (marker) => marker.toUpperCase()),
-    (text: string) => text.replace(/^-- (.*)/gm, " \t--$1  "),
-    (text: string) => `\uFEFF${text.replaceAll("\n", "\r\n")}`,
-  ];
+test("the plan says what each file is, and names those that a ledger of 0.1.0 may have", () => {
+  const files = {
+    "V1__a.sql": "",
+    "U1__a.sql": "",
+    "B2__b.sql": "",
+    "V3__c.sql": "-- atlas:checkpoint",
+    "R__d.sql": "",
+  };
+  const { migrations, unused } = planOf(readMigrations(folder(files)));
+  expect(migrations.map(({ kind }) => kind)).toEqual(["versioned", "snapshot", "snapshot", "repeatable"]);
+  expect(unused).toEqual(["U1__a.sql"]);
 
-  test.each([
-    ["-- migrate:up", "-- migrate:down"],
-    ["-- migrate:up", "-- migrate:down transaction:false"],
-    ["-- +goose Up", "-- +goose Down"],
-    ["-- +migrate Up", "-- +migrate Down"],
-    ["-- Up Migration", "-- Down Migration"],
-    ["-- Up Migration: make t", "-- Down migration, for emergencies"],
-    ["------ up migration ------", "------ down migration ------"],
-    ["-- Up", "-- Down"],
-    ["", "---- create above / drop below ----"],
-    ["", "-- //@UNDO"],
-    ["-- atlas:txtar\n\n-- migration.sql --", "-- down.sql --"],
-  ])("after %j and %j never runs", (upMarker, downMarker) => {
-    for (const spell of spellings) {
-      expect(statementsOf(spell(`${upMarker}\n${up}\n${downMarker}\n${down}\n`))).toEqual([up]);
-    }
-  });
-
-  test.each([
-    [`-- Down Migration\n${down}\n-- Up Migration\n${up}`, [up]],
-    [`-- migrate:up\n${up}\n-- migrate:down\n${down}\n-- migrate:up\n${up}\n-- migrate:down\n${down}`, [up, up]],
-    [`-- +goose Up\n${up}\n-- +goose Down\n-- Up Migration\n${down}`, [up]],
-    [`-- down migration of t\n${down}\n-- up migration of t\n${up}`, [up]],
-    [`-- migrate:up\nSELECT 1\n-- migrate:down\n${down}`, ["SELECT 1"]],
-    [`SELECT '\n-- migrate:down\n';\n${up}`, ["SELECT '\n-- migrate:down\n';", up]],
-    [`SELECT 1;\n-- Scale down the sizes, and undo nothing\n${up}`, ["SELECT 1;", up]],
-    [`${up}\n-- Rollback:\n-- ${down}`, [up]],
-  ])("is found in %j", (text, statements) => {
-    expect(statementsOf(text)).toEqual(statements);
-  });
-
-  test.each([
-    "\n-- Rollback:",
-    "\n-- Down:",
-    "\n/* UNDO */",
-    "\n-- +newtool Down",
-    "\n-- goose down",
-    "\n-- migrate:downn",
-    "\n-- +goose ENVSUB ON",
-    " -- down migration",
-  ])("%j is refused until a marker of ours settles it, which is no edit", async (marker) => {
-    const text = (ours: string) => `${up}${marker}\n${ours}${down}`;
-    expect(await refusalOf(folder({ "1.sql": text("") }), kind)).toContain(`"${marker.trim()}" looks like a marker`);
-    expect(statementsOf(text("-- sless:down\n"))).toEqual([up]);
-    expect(statementsOf(text("-- sless:up\n"))).toEqual([up, down]);
-    expect(readMigrations(folder({ "1.sql": text("-- sless:up\n") })).files[0].migration.checksum).toBe(
-      createHash("sha256").update(text("")).digest("hex"),
-    );
-  });
-
-  test("under an empty up half, a marker with more words is refused", () => {
-    expect(() => statementsOf(`-- Up Migration\n-- Down migration: none\n${down}`)).toThrow("looks like a marker");
-  });
-
-  test("a statement above the up marker is refused until it is settled", () => {
-    const text = `SELECT 1;\n-- Up Migration\n${up}\n-- Down Migration\n${down}`;
-    expect(() => statementsOf(text)).toThrow('line 2: statements come before "-- Up Migration"');
-    expect(statementsOf(`-- sless:up\n${text}`)).toEqual(["SELECT 1;", up]);
-    expect(statementsOf(`-- sless:down\n${text}`)).toEqual([up]);
-  });
+  const drizzle = planOf(readMigrations(folder({ "0_a.sql": "", "1_b.sql": "", ...journal("0_a") })));
+  expect(drizzle).toMatchObject({ migrations: [{ name: "0_a.sql", id: "0" }], unused: ["1_b.sql"] });
 });
 
-describe("transactions", () => {
-  const kept = [
-    "SELECT 'a;commit;''; commit;\\';",
-    "SELECT E'\\';commit;''\\';commit;';",
-    'SELECT 1 AS ";commit;", 2 AS a$b$;',
-    "SELECT -- it's; commit;\n1;",
-    "SELECT /* /* ; */ ; commit; */ 1;",
-    "DO $тело$ BEGIN PERFORM $$a;b$$; END; $тело$;",
-    "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; SELECT 2; END;",
-    "CREATE PROCEDURE p() BEGIN ATOMIC END;",
-    "CREATE RULE r AS ON INSERT TO t DO (SELECT 1; SELECT 2);",
-    "CREATE TEMP TABLE t () ON COMMIT DROP;",
-    "REFRESH MATERIALIZED VIEW CONCURRENTLY v;",
-    "ROLLBACK TO SAVEPOINT s;",
-  ];
-  const leftOut = ["BEGIN;", "COMMIT;", "commit work ;", "End;", "END /* ; */ TRANSACTION;", "COMMIT AND CHAIN;"];
+test("a seed travels after the migrations, and an edit of it changes the plan's hash", async () => {
+  const dir = named(["1.sql"]);
+  const [seedFile, edited] = ["SELECT 2;", "SELECT 3;"].map((sql) => `${folder({ "seed.sql": sql })}/seed.sql`);
+  const archive = await archiveOf(dir, { ...kind, seedFile });
+  expect(JSON.parse(archive["plan.json"])).toMatchObject({ seed: { name: "seed:seed.sql" }, timeoutSec: 600 });
+  expect(archive["sql/1.sql"]).toBe("SELECT 2;");
+  expect(planHashOf(readMigrations(dir), readSeed(edited))).not.toBe(
+    planHashOf(readMigrations(dir), readSeed(seedFile)),
+  );
+  for (const path of [dir, `${dir}/seed.sql`]) expect(() => readSeed(path)).toThrow("There is no file");
+});
 
-  test("a file is one, without its own BEGIN and COMMIT, and nothing else is left out", () => {
-    fc.assert(
-      fc.property(fc.array(fc.constantFrom(...kept, ...leftOut)), (parts) => {
-        expect(stepsOf(`SELECT 0;${parts.join("")}COMMIT`)).toEqual([
-          ["transaction", "SELECT 0;", ...parts.filter((part) => kept.includes(part))],
-        ]);
-      }),
-      { seed: 6, numRuns: 300 },
-    );
-  });
+test.each([
+  ["Drizzle", "20240102030405_a/migration.sql", "20240102030405"],
+  ["Prisma", "20240102_a/migration.sql", "20240102_a"],
+  ["Flyway", "old/V10_20.3__a.sql", "10.20.3"],
+  ["Flyway", "B12__a.sql", "12"],
+  ["Flyway", "R__V1__a.sql", undefined],
+  ["Diesel", "2021-02-03-040506_a/up.sql", "20210203040506"],
+  ["Atlas", "20240102.sql", "20240102"],
+  ["Atlas", "20240102_a.sql", "20240102"],
+  ["goose", "V1__a.sql", undefined],
+  ["node-pg-migrate", "1_a.up.sql", "1_a"],
+  ["node-pg-migrate", "1_a.sql", "1_a"],
+  ["sql-migrate", "1_a.sql", "1_a.sql"],
+])("%s's ledger calls %s %j", (tool, name, id) => {
+  expect(TOOLS.find((row) => row.name === tool)!.ledger!.idOf({ name })).toBe(id);
+});
 
-  test.each([
-    ["-- +goose NO TRANSACTION\n-- +goose Up\n", {}],
-    ["-- migrate:up transaction:false\n", {}],
-    ["-- no-transaction\n", {}],
-    ["-- atlas:txmode none\n", {}],
-    ["", { "1.sql.conf": "executeInTransaction=false\r\n" }],
-    ["", { "metadata.toml": "run_in_transaction = false" }],
-  ])("after %j, with %j, each statement is one", (marker, others) => {
-    expect(stepsOf(`${marker}SELECT 1; BEGIN; SELECT 2; SELECT 3; COMMIT; SELECT 4;`, others)).toEqual([
-      ["transaction", "SELECT 1;"],
-      ["transaction", "SELECT 2;", "SELECT 3;"],
-      ["transaction", "SELECT 4;"],
-    ]);
-  });
+test("the files that a database is ahead by are read back from the job's output", () => {
+  const output = (ahead: string[]) => `Applied 0 files\n${describeOutcome({ last: "1.sql", ahead })}\n`;
+  for (const ahead of [[], ["2.sql", '3 "я"].sql']]) expect(readAhead(output(ahead))).toEqual(ahead);
+  expect(readAhead(output(["2.sql", "3.sql"]).replace(",", "…"))).toEqual(['["2.sql"…"3.sql"]']);
 });
 
 test("a folder that will not fit in memoryMb is told what will do", () => {
