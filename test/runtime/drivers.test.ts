@@ -1,15 +1,12 @@
 // The lines that docs/apps.md prints, run as they stand against a real server with a self-signed certificate.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Client } from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connectionUrl, sslMode } from "../../components/app/connection";
+import { filesIn, page } from "../docs/pages";
 import { startWorld, type World } from "../support/direct";
-import { root } from "../support/project";
 import { until } from "../support/until";
 
-const page = readFileSync(join(root, "docs/apps.md"), "utf8");
-const lineFor = (driver: string) => RegExp(`^\\| ${driver} +\\| \`(.*)\``, "m").exec(page)![1];
+const lineFor = (driver: string) => RegExp(`^\\| ${driver} +\\| \`(.*)\``, "m").exec(page("docs/apps.md"))![1];
 const IS_ENCRYPTED = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
 
 let world: World;
@@ -61,24 +58,24 @@ async def ask():
 });
 
 test.concurrent("the page's handler outlives an idle connection that the server ends", async () => {
-  const handler = /```js\n(const \{ Pool \}[^]*?)```/.exec(page)![1];
+  const files = filesIn("apps");
   const call = await deploy("pool", "nodejs20", {
-    "package.json": JSON.stringify({ dependencies: { pg: "^8.13.0" } }),
+    "package.json": files["api/package.json"],
+    "notes.ts": files["api/handler.ts"],
     // Shows which process answers.
-    "handler.js": `${handler}
-const query = exports.handle;
-exports.handle = async () => ({ pid: process.pid, rows: await query() });`,
+    "handler.ts": `import { handle as query } from "./notes";
+export const handle = async (event) => ({ pid: process.pid, rows: await query(event) });`,
   });
   const client = new Client(connectionUrl(login));
   await client.connect();
   try {
-    await client.query("CREATE TABLE notes AS SELECT 1 AS id");
+    await client.query("CREATE TABLE notes AS SELECT 'a' AS text");
     const { pid } = await call();
     const ended = await client.query(
-      "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE query = 'SELECT * FROM notes'",
+      "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE query = 'SELECT text FROM notes'",
     );
     expect(ended.rowCount).toBe(1);
-    expect(await until(call, (reply) => reply?.rows)).toEqual({ pid, rows: [{ id: 1 }] });
+    expect(await until(call, (reply) => reply?.rows)).toEqual({ pid, rows: [{ text: "a" }] });
   } finally {
     await client.end();
   }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { withDatabaseOf } from "../../../src/migrations/variables";
 import { Problem } from "../../../src/problem";
 import { keepSecret } from "../../../src/redact";
 import { revisionOf, STAMP_VARIABLE } from "../../../src/runtime/wrapper/protocol";
@@ -17,7 +18,6 @@ import { idOf, keyOf, markerOn, sless, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { prepareCode, sourceOf } from "./code";
 import { RESERVED_VARIABLES, specFields, workloadFields, type WorkloadInputs } from "./fields";
-import { withDatabaseOf } from "./runner";
 import { checkVariables } from "./variables";
 
 export interface WorkloadOutputs {

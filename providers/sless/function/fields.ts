@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { withDatabaseOf } from "../../../src/migrations/variables";
 import { STAMP_VARIABLE } from "../../../src/runtime/wrapper/protocol";
 import { DEFAULTS, OWNER_VARIABLE } from "../../../src/sless/assumptions";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { mayBeOurs } from "../../core/naming";
 import { wholeNumber } from "../../core/schemas";
 import { objectName } from "../schemas";
-import { withDatabaseOf } from "./runner";
 
 /** The package sets these itself. */
 export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE];

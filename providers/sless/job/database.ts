@@ -1,3 +1,4 @@
+import { DATABASE_VARIABLE } from "../../../src/migrations/variables";
 import { Problem } from "../../../src/problem";
 import type { SlessApi } from "../../../src/sless/api";
 import { requireRunnable } from "../../../src/sless/jobs";
@@ -9,7 +10,6 @@ import { mayBeOurs } from "../../core/naming";
 import type { Inputs } from "../../core/state";
 import { keyOf, markerOn } from "../cloud";
 import { specFields } from "../function/fields";
-import { DATABASE_VARIABLE } from "../function/runner";
 import type { JobInputs } from "./fields";
 
 /** Ends when sless shows the function of a `Migrations` with this job's database, so that the run cannot go to another. */

@@ -1,6 +1,7 @@
 // What the platform says of a stack just now. It only reads, and calls each URL as `up` does.
 import { isDeepStrictEqual } from "node:util";
 import { Semaphore } from "async-mutex";
+import { withDatabaseOf } from "../../migrations/variables";
 import { databasesOf, named } from "../../nubes/outputs";
 import { isStorage, liveValue, withLiveValues } from "../../nubes/postgres-params";
 import { Problem } from "../../problem";
@@ -66,14 +67,14 @@ async function lookAtFunction(stack: Deployed, { kind, saved }: DeployedFunction
   const api = stack.sless(saved.site, LOOK_MS);
   const live = await api.get(kind, saved.name);
   if (!live) return MISSING;
-  const { runtime, entrypoint, memoryMb, timeoutSec, env, upload } = saved;
+  const { runtime, entrypoint, memoryMb, timeoutSec, upload } = saved;
   const stamp = live.env?.[STAMP_VARIABLE];
   const spec = {
     runtime,
     entrypoint,
     memoryMb,
     timeoutSec,
-    env: { ...env, ...(stamp && { [STAMP_VARIABLE]: stamp }) },
+    env: { ...withDatabaseOf(saved, live.env), ...(stamp && { [STAMP_VARIABLE]: stamp }) },
   };
   const drift = differences(spec, live);
   if (upload && live.s3Key && upload !== live.s3Key) drift.push("other code was uploaded to it");
