@@ -1,4 +1,4 @@
-// `npm run chaos`: see docs/recovery.md.
+// `npm run chaos`: see docs/architecture.md.
 import { randomInt } from "node:crypto";
 import { Command, InvalidArgumentError } from "commander";
 import { describe, type Round, runSeries } from "./series";
