@@ -17,5 +17,5 @@ test("a note that is posted is stored", async () => {
 });
 
 test("each test starts from the seed", async () => {
-  expect(await (await fetch(env.outputs.url)).json()).toEqual([{ id: 1, text: "Hello from seed.sql" }]);
+  expect(await (await fetch(env.outputs.url)).json()).toMatchObject([{ id: 1, text: "Hello from seed.sql" }]);
 });

@@ -26,7 +26,8 @@ export async function onStack(
   const stack = session?.stack ?? openStack(flags, new Pulumi(process.env));
   const [resources, settings] = await Promise.all([stack.resources(), settingsOfStack(stack)]).catch(
     (error: unknown) => {
-      throw new Problem(`cannot read the ${flags.stack ? `stack "${flags.stack}"` : "selected stack"}.`, {
+      const noDev = session || flags.stack ? "" : "no dev is running in this folder, and Pulumi ";
+      throw new Problem(`${noDev}cannot read the ${flags.stack ? `stack "${flags.stack}"` : "selected stack"}.`, {
         said: error instanceof PulumiError ? error.output : (error as Error).message,
         next: "Run this in the project's folder (or give --cwd), logged in, with PULUMI_CONFIG_PASSPHRASE if it has one.",
       });

@@ -18,7 +18,7 @@ export function status(flags: StackFlags): Promise<void> {
       ...rows.map((row) => [row.name, row.kind, row.phase, detailsOf(row)]),
     ]);
     for (const { name, kind, problem, drift } of rows) {
-      if (problem) show(`\nDown: the ${kind} ${name}. ${problem}`);
+      if (problem) show(`\nProblem: the ${kind} ${name}. ${problem}`);
       if (drift.length > 0) show(`\nChanged outside Pulumi: the ${kind} ${name}: ${drift.join("; ")}.`);
     }
   });
