@@ -106,7 +106,7 @@ test("a wrong name gets the right ones, and bad input is a usage error", async (
     stderr: expect.stringContaining("not JSON"),
   });
   expect((await run("status", "--stack", "nope")).stderr).toMatch(/cannot read the stack "nope"/);
-  expect((await run("status", "--cwd", tmpdir())).stderr).toContain("no dev is running in this folder");
+  expect((await cli(["status"], { cwd: tmpdir() })).stderr).toContain("no dev is running in this folder");
 });
 
 test("invoke calls a public and a private function, and runs a cron function in a job", async () => {
