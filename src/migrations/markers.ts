@@ -111,9 +111,9 @@ function assignRoles(notes: Note[]): void {
     assign("down", downs, (note) => note.alone && (isPaired(note) || (note.late && tool !== undefined)));
   } else {
     assign("up", likelyUps, ({ late }) => !late);
-    // A heading above all of a file's statements has nothing to undo, unless the undo half comes first.
+    // A heading above all of a file's statements is a remark, unless the file also marks an up half.
     const headings = [...onOwnLine(UNDO_HEADING), ...onOwnLine(DOWN_WITH_TEXT)];
-    assign("doubtful", headings, ({ late, line }) => late || likelyUps.some((up) => up.line > line));
+    assign("doubtful", headings, ({ late }) => late || likelyUps.length > 0);
     // As node-pg-migrate has it: beside an up marker, "Down Migration" may be followed by anything.
     const [looseUps, looseDowns] = [onOwnLine(/^up migration/), onOwnLine(/^down migration/)];
     if (looseDowns.length > 0 && (looseUps.length > 0 || notes.some(({ role }) => role === "up"))) {

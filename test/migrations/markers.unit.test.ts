@@ -52,6 +52,9 @@ test.each([
   ["-- +goose StatementBegin\nSELECT 1\n-- +goose StatementEnd\nSELECT 2", ["SELECT 1", "SELECT 2"]],
   ["-- +migrate StatementBegin\nSELECT 1\n-- +migrate StatementEnd\nSELECT 2", ["SELECT 1", "SELECT 2"]],
   ["SELECT (\n-- down migration\n1);", ["SELECT (\n-- down migration\n1);"]],
+  [`-- Up (make t)\n-- made by hand\n${up}\n-- Down migration: drop t\n${down}`, [up]],
+  [`-- down migration of t\n${down}\n-- up migration of t\n${up}\n-- up migration of u\n${up}`, [up, up]],
+  [`-- Rollback:\n-- sless:up\n-- Up\n${up}`, [up]],
 ])("is found in %j", (text, statements) => {
   expect(statementsOf(text)).toEqual(statements);
 });
@@ -87,6 +90,8 @@ test.each([
   `-- Up Migration\n-- Down migration: none\n${down}`,
   `-- Rollback:\n${down}\n-- Up\n${up}`,
   `-- Down Migration\n${down}`,
+  `-- Up\n-- Rollback:\n${down}`,
+  `-- Down\n${down}\n-- Up (make t)\n${up}`,
   `-- +goose ENVSUB ON\n-- Rollback:\n-- +goose Up\n${up}`,
 ])("%j is in doubt", (text) => {
   expect(() => statementsOf(text)).toThrow("looks like a marker");
@@ -95,6 +100,7 @@ test.each([
 test("a statement above the up marker is refused until it is settled", () => {
   const text = `SELECT 1;\n-- Up Migration\n${up}\n-- Down Migration\n${down}`;
   expect(() => statementsOf(text)).toThrow('line 2: statements come before "-- Up Migration"');
+  expect(() => statementsOf(`-- by hand\n${text}`)).toThrow("line 3: statements come before");
   expect(statementsOf(`-- sless:up\n${text}`)).toEqual(["SELECT 1;", up]);
   expect(statementsOf(`-- sless:down\n${text}`)).toEqual([up]);
 });

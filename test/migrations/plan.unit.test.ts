@@ -35,13 +35,16 @@ test.each([
   [["1_a/up.sql", "1_b/up.sql", "2_c.sql", "3_d/1.sql"]],
   [["1_a/more.sql", "1_a/up.sql"]],
   [["1_countdown.sql", "2_shut_down_old.sql", "3_down_payment.sql", "4_scale_down.sql", "40_scale_up.sql"]],
-  [["1_a.sql", "1_a_down_b.sql", "2_U1__a.sql", "3_R__b.sql", "4_x5.undo.c.sql"]],
+  [["a/V2__a.sql", "b/B10__b.sql"]],
+  [["1_z.sql", "1.0_a.sql"]],
+  [["20240101120000_1_b.sql", "2024-01-01-120000_2_a.sql"]],
+  [["1_a.sql", "1_a_b.sql", "1_a_down_b.sql", "2_U1__a.sql", "3_R__b.sql", "4_x5.undo.c.sql"]],
 ])("%j run in that order", (names) => {
   expect(namesIn(named(names.toReversed()))).toEqual(names);
 });
 
 test("files that undo, and files that are not SQL, are passed over", () => {
-  const others = ["1_a.down.sql", "1_a_down.sql", "2_b/down.sql", "3.undo.c.sql", "README.md"];
+  const others = ["1_a.down.sql", "1_a_down.sql", "2_b/down.sql", "3.undo.c.sql", "README.md", "2_b/model.json"];
   const applied = ["1_a.up.sql", "1_a_up.sql", "2_b/up.sql", "3.do.c.sql", "4_scale_down.sql"];
   expect(namesIn(named([...others, ...applied]))).toEqual(applied);
 });
@@ -81,6 +84,12 @@ test("a BOM, CRLF, a last newline, the spelling of й, a README and a new runner
   expect(await hashOf(saved, kind)).toBe(hash);
   expect(await hashOf(folder({ "1_й.sql": "SELECT\n2;" }), kind)).not.toBe(hash);
   expect(await hashOf(folder({ "2_й.sql": "SELECT\n1;" }), kind)).not.toBe(hash);
+});
+
+test("CRLF in a file that is skipped is no edit either", async () => {
+  const hashWith = (end: string) =>
+    hashOf(folder({ "0_a.sql": "", "1_b.sql": `SELECT${end}1;`, ...journal("0_a") }), kind);
+  expect(await hashWith("\r\n")).toBe(await hashWith("\n"));
 });
 
 test("the archive gives the platform nothing to install", async () => {
@@ -198,15 +207,24 @@ test("the plan says what each file is, and names those that a ledger of 0.1.0 ma
   expect(drizzle).toMatchObject({ migrations: [{ name: "0_a.sql", id: "0" }], unused: ["1_b.sql"] });
 });
 
+test("the plan's hash changes when our marker cuts a transaction short", () => {
+  const planHash = (sql: string) =>
+    planHashOf(readMigrations(folder({ "1.sql": `SELECT 1;\nSELECT 2;\n${sql}SELECT 3;` })));
+  expect(planHash("-- sless:down\n")).not.toBe(planHash(""));
+});
+
 test("a seed travels after the migrations, and an edit of it changes the plan's hash", async () => {
   const dir = named(["1.sql"]);
-  const [seedFile, edited] = ["SELECT 2;", "SELECT 3;"].map((sql) => `${folder({ "seed.sql": sql })}/seed.sql`);
+  const [seedFile, edited] = ["SELECT 2;", "SELECT 3; SELECT 4;"].map(
+    (sql) => `${folder({ "seed.sql": sql })}/seed.sql`,
+  );
   const archive = await archiveOf(dir, { ...kind, seedFile });
   expect(JSON.parse(archive["plan.json"])).toMatchObject({ seed: { name: "seed:seed.sql" }, timeoutSec: 600 });
   expect(archive["sql/1.sql"]).toBe("SELECT 2;");
   expect(planHashOf(readMigrations(dir), readSeed(edited))).not.toBe(
     planHashOf(readMigrations(dir), readSeed(seedFile)),
   );
+  expect(readSeed(edited).migration.steps).toHaveLength(1);
   for (const path of [dir, `${dir}/seed.sql`]) expect(() => readSeed(path)).toThrow("There is no file");
 });
 

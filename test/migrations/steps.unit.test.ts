@@ -24,8 +24,10 @@ const kept = [
   "DO $$ BEGIN -- ; commit;\n/* ; commit; */ END $$;",
   "SELECT begin atomic, vacuum, rollback FROM t;",
   "COPY t FROM '/rows';",
+  "CREATE TABLE atomic ();",
 ];
 const leftOut = [
+  ";",
   "BEGIN;",
   "COMMIT;",
   "commit work ;",
@@ -99,10 +101,15 @@ test.each([
     'CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS "On on" ON ONLY App."My t" (a);',
     { index: '"On on"', table: 'app . "My t"' },
   ],
+  ["CREATE INDEX CONCURRENTLY Поиск ON Товары (a);", { index: "Поиск", table: "Товары" }],
   ["REINDEX INDEX CONCURRENTLY i;", {}],
 ])("%s names what it builds, so that an invalid index can be found", (sql, builds) => {
   expect(fileOf(sql).migration.steps).toMatchObject([{ kind: "concurrent" }]);
   expect(fileOf(sql).migration.steps[0].builds).toEqual(builds);
+});
+
+test("a statement may be alone once the file has committed", () => {
+  expect(stepsOf("BEGIN; SELECT 1; COMMIT; VACUUM;").map(([kind]) => kind)).toEqual(["transaction", "alone"]);
 });
 
 test("a call is outside a transaction if an earlier file's procedure commits, or a marker says so", () => {

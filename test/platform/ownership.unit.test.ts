@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { describeForeign, holdsOthers, ORIGIN, originOf, outlivesDestroy } from "../../components/platform/ownership";
+import { describeForeign, holdsOthers, originOf, outlivesDestroy } from "../../components/platform/ownership";
+
+// Users' clusters hold this name.
+const ORIGIN = "pulumi-sless/origin";
 
 const address = (kind: string, name: string) => ({ apiVersion: "v1", kind, name });
 const made = "2026-03-01T10:00:00Z";
