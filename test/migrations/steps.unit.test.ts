@@ -6,6 +6,7 @@ import { fileOf, statementsOf, stepsOf } from "./queries";
 const kept = [
   "SELECT 'a;commit;''; commit;\\';",
   "SELECT E'\\';commit;''\\';commit;';",
+  "SELECT e'\\';commit;';",
   'SELECT 1 AS ";commit;", 2 AS a$b$;',
   "SELECT -- it's; commit;\n1;",
   "SELECT /* /* ; */ ; commit; */ 1;",
@@ -130,6 +131,7 @@ test.each([
   ["ALTER TYPE s ADD VALUE IF NOT EXISTS 'it''s'; SELECT 1; SELECT 'it''s';", [1, 2]],
   ["DO $$ BEGIN ALTER TYPE s ADD  VALUE 'a'; ALTER TYPE s ADD VALUE 'xl'; END $$; SELECT 'xl';", [1, 1]],
   ["ALTER TYPE s ADD VALUE 'xl'; SELECT 1; COMMIT; SELECT 2;", [2, 1]],
+  ["ALTER TYPE s ADD VALUE 'xl'; SELECT 1; BEGIN; SELECT 'xl'; COMMIT;", [1, 1, 1]],
   ["SELECT 1; BEGIN; ALTER TYPE s ADD VALUE 'xl'; SELECT 'l'; COMMIT;", [3]],
   ["ALTER TYPE s ADD VALUE 'xl'; CREATE TYPE other AS ENUM ('xl');", [2]],
   ["ALTER TYPE s ADD VALUE 'xl'; CREATE FUNCTION f() RETURNS s LANGUAGE plpgsql AS $$ BEGIN RETURN 'xl'; END $$;", [2]],
