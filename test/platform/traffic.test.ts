@@ -30,11 +30,11 @@ function program(routing: object, gatewayRouting: object = {}) {
     new Routing("gateway", { ...${JSON.stringify(gateway)}, operator: platform.operator });`;
 }
 
-/** Traefik serves a route a moment after it has written its status. */
-const served = (url: string, headers?: Record<string, string>) =>
+/** Traefik serves a route a moment after it has written its status. Until then it has none, or answers as `before`. */
+const served = (url: string, headers?: Record<string, string>, before?: number) =>
   until(
     async () => (({ status, data, headers }) => ({ status, data, headers }))(await traefik.call(url, headers)),
-    ({ status }) => status !== 404 && status !== 503,
+    ({ status }) => ![404, 503, before].includes(status),
   );
 
 beforeAll(async () => {
@@ -154,10 +154,6 @@ test("with externalTls, a call that a proxy passes on in clear is served, and no
   project.setProgram(program({ externalTls: true }, { timeoutSec: 2000 }));
   await project.up();
 
-  const { data } = await until(
-    async () => (({ status, data }) => ({ status, data }))(await traefik.call("http://sless.example.com/v1/")),
-    ({ status }) => status !== 308,
-  );
-  expect(data).toBe(`${OPERATOR}/v1/`);
-  expect((await served("http://sless.example.com/funcs/")).status).toBe(401);
+  expect((await served("http://sless.example.com/v1/", {}, 308)).data).toBe(`${OPERATOR}/v1/`);
+  expect((await served("http://sless.example.com/funcs/", {}, 308)).status).toBe(401);
 });
