@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import getPort from "get-port";
+import { quietPort } from "./listen";
 
 /** What stays the same from one run of a cloud to the next. */
 export interface Identity {
@@ -23,8 +23,7 @@ export class Home {
   static async open(dir: string): Promise<Home> {
     mkdirSync(dir, { recursive: true, mode: 0o700 });
     const file = join(dir, "identity.json");
-    const free = (): Promise<number> => getPort({ host: "127.0.0.1" });
-    const ports = { sless: await free(), nubes: await free(), s3: await free() };
+    const ports = { sless: await quietPort(), nubes: await quietPort(), s3: await quietPort() };
     const fresh: Identity = { id: randomUUID(), ports, adminPassword: randomBytes(18).toString("hex") };
     // Of two that start at once, the second fails here, or at the first one's port.
     if (!existsSync(file)) writeFileSync(file, JSON.stringify(fresh), { flag: "wx" });

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
 import { execaSync } from "execa";
-import getPort from "get-port";
 import { Client } from "pg";
 import { expect, onTestFinished, test } from "vitest";
+import { quietPort } from "../../src/local/listen";
 import { until } from "../support/until";
 import { PRELUDE } from "../testing/support";
 import { devProject, json, ready } from "./dev-support";
@@ -47,6 +47,9 @@ test("--persist keeps data and addresses through kill -9, which leaves no proces
   onTestFinished(remove);
   let dev = run(...PERSIST);
   const first = await ready(dev);
+  // From 32768 up, Linux could give a kept port to any other process while dev is stopped.
+  const { DB_URL, FILES_ENDPOINT } = await json(first.api);
+  for (const url of [first.api, DB_URL, FILES_ENDPOINT]) expect(Number(new URL(url).port)).toBeLessThan(32768);
   await ask(first.api, "INSERT INTO notes VALUES ('mine')");
   await object(first.api, { method: "PUT", body: "kept" });
   expect(readFileSync(join(dir, ".pulumi-sless/.gitignore"), "utf8")).toBe("*\n");
@@ -80,7 +83,7 @@ test("--persist keeps data and addresses through kill -9, which leaves no proces
   dev.kill("SIGINT");
   expect((await dev).exitCode).toBe(0);
 
-  const port = await getPort();
+  const port = await quietPort();
   const third = await ready(run(...PERSIST, "--reset", "--port", String(port)));
   expect(third).toEqual({ ...first, api: first.api.replace(/:\d+/, `:${port}`) });
   expect([await ask(third.api, "TABLE notes"), await object(third.api)]).toEqual([["seeded", 1], "kept"]);

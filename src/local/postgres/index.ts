@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import getPort from "get-port";
 import { GuardedFolder } from "../guarded-folder";
+import { quietPort } from "../listen";
 import { findPrograms } from "./programs";
 import { ADMIN, HOST, hbaConf, PostgresServer, type Access } from "./server";
 
@@ -64,7 +64,7 @@ export class PostgresServers {
   async start(access: Access, lasting?: Lasting): Promise<PostgresServer> {
     const { programs, data, certificate } = await (this.template ??= this.makeTemplate());
     for (let tries = 1; ; tries++) {
-      const port = lasting?.port ?? (await getPort({ host: HOST }));
+      const port = lasting?.port ?? (await quietPort());
       const folder = this.newFolder({
         "postgresql.conf": SETTINGS,
         "pg_hba.conf": hbaConf(access),

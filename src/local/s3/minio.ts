@@ -1,8 +1,8 @@
 import { createCipheriv, createHash, pbkdf2Sync, randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient } from "aws4fetch";
-import getPort from "get-port";
 import { GuardedFolder } from "../guarded-folder";
+import { quietPort } from "../listen";
 
 export const HOST = "127.0.0.1";
 
@@ -42,7 +42,7 @@ export class Minio {
   port = 0;
 
   async start(data = "data"): Promise<void> {
-    this.port = await getPort({ host: HOST });
+    this.port = await quietPort();
     await this.folder.run(SERVE, [`${HOST}:${this.port}`, MISSING, data], "API: ");
     for (let tries = 0; tries < READY_TRIES; tries++) {
       if ((await fetch(`http://${HOST}:${this.port}/minio/health/cluster`, { method: "HEAD" })).ok) return;
