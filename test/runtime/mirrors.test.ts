@@ -1,8 +1,8 @@
 // A random call through the platform and the wrapper, against the same call to the app on an ordinary server.
 import { execa } from "execa";
 import fc from "fast-check";
-import getPort from "get-port";
 import { expect, onTestFinished, test } from "vitest";
+import { quietPort } from "../../src/local/listen";
 import { folder } from "../source/folders";
 import { until } from "../support/until";
 import { deploy } from "./deploy";
@@ -56,7 +56,7 @@ async function outcome(send: (path: string, init: RequestInit) => Promise<Respon
 
 test.for(Object.keys(MIRRORS))("%s sees the same request, and its caller the same reply", async (standard) => {
   const { files, needs, serve } = MIRRORS[standard];
-  const [cwd, port] = [folder(files), await getPort({ host: "127.0.0.1" })];
+  const [cwd, port] = [folder(files), await quietPort()];
   if (needs) await execa("python3", ["-m", "pip", "install", "--target", cwd, needs]);
   const server = execa(serve[0], serve.slice(1), { cwd, env: { PORT: String(port) }, reject: false });
   onTestFinished(() => void server.kill("SIGKILL"));

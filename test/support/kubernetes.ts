@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import axios from "axios";
 import { execa } from "execa";
-import getPort from "get-port";
+import { quietPort } from "../../src/local/listen";
 import { cleanEnv, root, writeFiles } from "./project";
 
 const CONTROLLERS =
@@ -17,9 +17,8 @@ export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 /** A real API server with RBAC on, its etcd and its controllers, on loopback. It has no node: see `playNode`. */
 export async function startCluster() {
   const dir = mkdtempSync(join(tmpdir(), "sless-kubernetes-"));
-  const freePort = () => getPort({ host: "127.0.0.1" });
-  const [etcd, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
-  const port = await freePort();
+  const [etcd, peer] = [`http://127.0.0.1:${await quietPort()}`, `http://127.0.0.1:${await quietPort()}`];
+  const port = await quietPort();
   const server = `https://127.0.0.1:${port}`;
   const adminToken = randomUUID();
   const authority = join(dir, "apiserver.crt");

@@ -4,7 +4,7 @@ import { Agent } from "node:https";
 import { createServer as createTcpServer, type AddressInfo } from "node:net";
 import axios from "axios";
 import { execa } from "execa";
-import getPort from "get-port";
+import { quietPort } from "../../src/local/listen";
 import type { Cluster } from "./kubernetes";
 import { cleanEnv } from "./project";
 import { until } from "./until";
@@ -31,7 +31,7 @@ async function startPodNetwork(listener: RequestListener) {
 /** A real controller of Ingresses, in ingress-nginx's dialect, and of Gateways. Its own timeout for an Ingress is 1 s. */
 export async function startTraefik(cluster: Cluster, pods: RequestListener) {
   const network = await startPodNetwork(pods);
-  const ports = { http: await getPort({ host: "127.0.0.1" }), https: await getPort({ host: "127.0.0.1" }) };
+  const ports = { http: await quietPort(), https: await quietPort() };
   const flags = {
     "global.checknewversion": false,
     "global.sendanonymoususage": false,
