@@ -42,7 +42,7 @@ export function createBucket(name: string, args: BucketSpec, parent: Part): pulu
     const provider = new aws.Provider(
       name,
       {
-        // The plugin reads a bucket's tags through S3 Control, at AWS unless that has an endpoint too.
+        // The plugin may read a bucket's tags through S3 Control, at AWS unless that has an endpoint too.
         endpoints: [{ s3: url, s3control: url }],
         region: args.region ?? "us-east-1",
         accessKey: args.accessKey,
