@@ -35,6 +35,8 @@ async function demonstrate(example, interrupted) {
     const options = { dir: join(root, "examples", example), cloud, onOutput };
     // Everything goes with the local cloud, so Ctrl-C need not wait for Pulumi's steps.
     deployment = await Deployment.open(options, { cancel: interrupted, abandon: interrupted });
+    // A test environment has no backups and deletes its data. This is to show what a real stack does.
+    await deployment.stack.scratch.run(["config", "rm", "sless:throwaway", `--stack=${deployment.stack.name}`]);
 
     heading(`pulumi up, in examples/${example}`);
     await deployment.up();

@@ -1,6 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
-import { Postgres, type PostgresArgs, PostgresDatabase, type PostgresInfo, PostgresUser } from "../../providers/nubes";
+import {
+  Postgres,
+  type PostgresArgs,
+  PostgresDatabase,
+  type PostgresInfo,
+  PostgresUser,
+  type PostgresUserArgs,
+} from "../../providers/nubes";
 import type { NubesPlace } from "../../providers/sless/login/resource";
 import { after } from "./after";
 import { childOptions } from "./child-options";
@@ -34,9 +41,9 @@ export interface DatabaseArgs extends Pick<PostgresArgs, "adopt" | "timeouts" | 
    */
   network?: "internal" | "external";
   /**
-   * What `destroy` does with the database, and with the instance if it was made here. `delete` destroys the data;
-   * `suspend` keeps it and stops the instance; `retain` keeps both as they are.
-   * @default the stack's `nubes:onDelete`, or else `suspend`
+   * What `destroy` does with the database, and with the instance if it was made here. `retain` leaves both
+   * running; `delete` destroys the data; `suspend` stops the instance, which Nubes may then purge after 14 days.
+   * @default the stack's `nubes:onDelete`, or else `retain`
    */
   onDelete?: pulumi.Input<"retain" | "suspend" | "delete">;
 }
@@ -99,9 +106,12 @@ export class Database extends pulumi.ComponentResource implements Linkable {
 
     this.place = { endpoint, instanceId, instanceName: args.instance?.name, owner: args.owner };
 
+    // An owner stays for as long as its database does. So only "delete" concerns it, if it was adopted.
+    const ofOwner =
+      onDelete && pulumi.output(onDelete).apply((policy) => (/^\s*delete\s*$/i.test(policy) ? "delete" : undefined));
     this.postgresUser = new PostgresUser(
       name,
-      { ...common, instanceId, name: args.owner },
+      { ...common, instanceId, name: args.owner, onDelete: ofOwner as PostgresUserArgs["onDelete"] },
       optionsWith({ owner: "name" }),
     );
     this.postgresDatabase = new PostgresDatabase(

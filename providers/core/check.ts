@@ -96,7 +96,9 @@ function readInputs(
   const ours = generateName(stack, urn, naming);
   const name = chosen ?? ours;
   const generated = name === ours || (earlier?.name === name && earlier.__sless.generated) || undefined;
-  const adopted = args.adopt === true || earlier?.__sless.adopted || undefined;
+  // Under another name it is another object, which this stack makes.
+  const isSameObject = !isKnown(name) || name.toLowerCase() === earlier?.name.toLowerCase();
+  const adopted = args.adopt === true || (isSameObject && earlier?.__sless.adopted) || undefined;
   if (args.adopt === true && chosen === undefined) {
     refuse("name", `is required with adopt: it says which ${definition.noun} to take over.`);
   }

@@ -74,6 +74,13 @@ export interface Owner {
   idle?: boolean;
 }
 
+/** What a delete says of an object that it has left. */
+export interface Kept {
+  kept: string;
+  /** It goes on costing money. */
+  isBilled?: boolean;
+}
+
 /** An object that exists. The questions are functions, since an answer may cost a request that few callers need. */
 export interface Observation<I, O, Live> {
   /** The object as the platform reports it. */
@@ -127,7 +134,9 @@ export interface Definition<I, O, Live, Api> {
   /** Makes the object match the inputs. Without `saved`, it is being taken over. */
   update(step: WriteStep<Api, O>, inputs: Inputs & I, live: Live, saved?: Saved<I, O>): Promise<Result<O>>;
   /** Called for an absent object too, since something of it may be left. To keep it, returns the words that say so. */
-  delete(step: Step<Api>, saved: Saved<I, O>, live: Live | undefined): Promise<{ kept: string } | void>;
+  delete(step: Step<Api>, saved: Saved<I, O>, live: Live | undefined): Promise<Kept | void>;
+  /** Called in place of `delete` for an object that is left running (see keep.ts), to take this stack's mark off it. */
+  disown?(step: Step<Api>, saved: Saved<I, O>, live: Live): Promise<void>;
 }
 
 /** A definition as the lifecycle sees it. */

@@ -2,7 +2,8 @@
 import { resolveSettings } from "../../src/settings";
 import { Problem } from "../../src/problem";
 import { neverReplaced, UNPROVEN } from "./check-create";
-import type { AnyDefinition, AnyState } from "./definition";
+import type { AnyDefinition, AnyState, Kept } from "./definition";
+import { isKept } from "./keep";
 import { observeSaved } from "./read";
 import type { Run } from "./run";
 import { hasVanished } from "./site";
@@ -27,19 +28,40 @@ export async function remove(run: Run, definition: AnyDefinition, state: AnyStat
   if (holder && saved.__sless.unproven) throw neverReplaced(definition, saved, UNPROVEN);
 
   const step = beginStep(run, definition, saved, "delete");
-  const outcome = await withLock(definition, step, saved, async () => {
+  const outcome = await withLock(definition, step, saved, async (): Promise<Kept | void> => {
     const found = await observeSaved(step, definition, state);
-    if (found && saved.__sless.unproven === "live") return { kept: leftAlone(definition, saved) };
+    if (found && saved.__sless.unproven === "live") return leftAlone(definition, saved);
+    if (found && !holder && isKept(definition, saved)) {
+      await definition.disown?.(step, saved, found.live);
+      return leftRunning(definition, saved);
+    }
     return definition.delete(step, saved, found?.live);
   });
   // The create that follows would take the old object back, and the engine would report a replacement.
   if (outcome && holder) throw new Problem(`it cannot be replaced: ${outcome.kept}`);
-  if (outcome) say(`${outcome.kept} ${howToTakeBack(saved)}`);
+  if (outcome)
+    say([outcome.kept, outcome.isBilled && howToStopPaying(saved), howToTakeBack(saved)].filter(Boolean).join(" "));
   run.remember(keys, { saved, fate: outcome ? "kept" : "removed" });
 }
 
-function leftAlone({ noun }: AnyDefinition, { name }: Saved): string {
-  return `left the ${noun} "${name}" as it is: this stack took it over without adopt, so it may be another stack's.`;
+function leftAlone({ noun, holdsData }: AnyDefinition, saved: Saved): Kept {
+  return {
+    kept: `left the ${noun} "${saved.name}" as it is: this stack took it over without adopt, so it may be another stack's.`,
+    // A database is paid for with its instance.
+    isBilled: holdsData && !("instanceId" in saved),
+  };
+}
+
+function leftRunning({ noun }: AnyDefinition, { name, onDelete }: Saved<Props>): Kept {
+  const why = onDelete ? 'its onDelete is "retain"' : "it was adopted";
+  return { kept: `kept the ${noun} "${name}", since ${why}. To remove it, ${TO_DELETE}.` };
+}
+
+const TO_DELETE = 'take it back with onDelete: "delete", and run `pulumi up` and then `pulumi destroy`';
+
+function howToStopPaying({ __sless: { type } }: Saved): string {
+  const first = type === "nubes.Postgres" ? " Do the same for its databases, or it stays." : "";
+  return `It still costs money. To stop that and lose its data, ${TO_DELETE}.${first} Or delete it in the Nubes console.`;
 }
 
 /**

@@ -32,18 +32,18 @@ export function instanceKey(uid: string): string {
   return `instance ${uid}`;
 }
 
-/** Settles `onDelete` now, so that a later `destroy` obeys what this `up` saved. */
+/** Settles `onDelete` now, so that a later `destroy` obeys what this `up` saved. Data stays unless somebody says otherwise. */
 export function settleOnDelete(
   { inputs, previous, settings, refuse, say }: Draft<{ onDelete: OnDelete }, NubesApi>,
-  keep: OnDelete,
+  canSuspend = false,
 ): void {
-  const stackDefault = settings.nubes.onDelete;
-  if (stackDefault !== undefined && !["retain", "suspend", "delete"].includes(stackDefault)) {
-    return refuse("", `nubes:onDelete is "${stackDefault}". It must be "retain", "suspend" or "delete".`);
+  const ofStack = settings.nubes.onDelete;
+  if (ofStack !== undefined && !["retain", "suspend", "delete"].includes(ofStack)) {
+    return refuse("", `nubes:onDelete is "${ofStack}". It must be "retain", "suspend" or "delete".`);
   }
-  const inherited =
-    inputs.__sless.adopted || stackDefault === "suspend" ? undefined : (stackDefault as OnDelete | undefined);
-  inputs.onDelete = settings.throwaway ? "delete" : (inputs.onDelete ?? inherited ?? keep);
+  const applies = !inputs.__sless.adopted && (ofStack !== "suspend" || canSuspend);
+  const inherited = applies ? (ofStack as OnDelete | undefined) : undefined;
+  inputs.onDelete = settings.throwaway ? "delete" : (inputs.onDelete ?? inherited ?? "retain");
   if (inputs.onDelete === "delete" && previous && previous.onDelete !== "delete") {
     say(`warning: from now on, a destroy or taking it out of the program deletes "${inputs.name}" and its data.`);
   }

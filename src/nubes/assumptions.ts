@@ -6,6 +6,15 @@ export const SERVICES = { postgres: 90, s3: 12, bucket: 13 };
 /** An organisation, a vDC and a vApp can be deleted only once they have been suspended for some days. */
 export const SUSPENDED_FIRST = { services: [19, 21, 26], days: 14 };
 
+/** RabbitMQ offers `suspend`, but its help says that it does not work. */
+export const NEVER_SUSPENDED = [93];
+
+/** Of PostgreSQL. The catalogue's `create` takes 15 to 18, its `modify` all but 15, and its `recovery` only two. */
+export const VERSIONS = { default: "17", unmodifiable: "15", restorable: ["16", "17"] };
+
+/** How many buckets a storage may hold. Nubes makes one for each instance that is backed up to it. */
+export const STORAGE_BUCKETS = { initial: 25, most: 1000 };
+
 /** What a sensitive parameter reads back as. The catalogue's own flag for one has no known name. */
 export const MASK = "*******";
 

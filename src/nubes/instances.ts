@@ -35,7 +35,8 @@ function counterOf(row: Instance, { name, counter }: InstanceName): number | und
   return counter && stem && sameName(stem, name + counter) ? Number(count) : undefined;
 }
 
-async function holdersOf(api: NubesApi, wanted: InstanceName): Promise<Instance[]> {
+/** The rows that have the name, with or without a counter. Deleted ones are among them. */
+export async function holdersOf(api: NubesApi, wanted: InstanceName): Promise<Instance[]> {
   return (await api.listInstances(wanted.name, wanted.serviceId)).filter((row) => counterOf(row, wanted) !== undefined);
 }
 

@@ -1,9 +1,12 @@
 // The arguments of `Postgres` as parameters, in both shapes that its catalogue has had.
+import { VERSIONS } from "./assumptions";
 import { fieldOf } from "./form";
 import { type Path, sameValue, valueAt } from "./params";
 import { isJson, type Json, type Param, sameName } from "./wire";
 
-const NO_ADDRESS = "no-needed";
+export const NO_ADDRESS = "no-needed";
+/** The network that an allow list names to admit everyone. */
+export const EVERYONE = "0.0.0.0/0";
 const NO_STORAGE = "00000000-0000-0000-0000-000000000000";
 
 /** An argument, its group and member, and its code in the flat catalogue. A setting that the flat one lacks keeps its member's. */
@@ -47,7 +50,16 @@ const UNSET = {
 };
 
 export const FALLBACKS = {
-  create: { ...UNSET, resourceCPU: 500, resourceMemory: 512, resourceDisk: 10, s3Uid: NO_STORAGE },
+  create: {
+    ...UNSET,
+    // Not the catalogue's default, which may move on to a version that Nubes cannot restore.
+    postgresConfiguration: { version: VERSIONS.default },
+    appVersion: VERSIONS.default,
+    resourceCPU: 500,
+    resourceMemory: 512,
+    resourceDisk: 10,
+    s3Uid: NO_STORAGE,
+  },
   // The form of modify has no defaults. These are those of create, for the settings that are newer than some instances.
   modify: {
     ...UNSET,
@@ -89,13 +101,21 @@ function settingsFor(codes: string[]): { argument: string; path: Path }[] {
   });
 }
 
+/** Where an argument goes in a form with these codes. */
+export function pathOf(argument: string, codes: string[]): Path {
+  return settingsFor(codes).find((setting) => setting.argument === argument)!.path;
+}
+
 export function toParams(args: object, codes: string[], live: Json = {}): Json {
   const params: Json = {};
   for (const { argument, path } of settingsFor(codes)) {
     let value = valueAt(args, argument.split("."));
-    if (value === undefined || (isJson(value) && Object.keys(value).length === 0)) continue;
     const [code] = path as [string];
     const actual = valueAt(live, path);
+    if (argument === "backup.storageId" && valueAt(args, ["backup"]) === false && isStorage(actual)) value = NO_STORAGE;
+    if (value === undefined || (isJson(value) && Object.keys(value).length === 0)) continue;
+    // The flat catalogue has no allow lists, and admits everyone.
+    if (isFlat(codes) && sameValue(value, [EVERYONE])) continue;
     // Autoscale may have grown the disk, and no disk shrinks.
     if (argument === "diskGb" && Number(actual) > Number(value)) value = Number(actual);
     if (code === "jsonParameters" && isJson(actual) && isJson(value)) value = { ...actual, ...value };
@@ -121,7 +141,7 @@ export function argumentFor(path: Path): string {
 
 /** An argument's value as the instance has it. */
 export function liveValue(live: Json, argument: string): unknown {
-  const { path } = settingsFor(Object.keys(live)).find((setting) => setting.argument === argument)!;
+  const path = pathOf(argument, Object.keys(live));
   const [code] = path as [string];
   const value = valueAt(live, path);
   if (value === undefined) return undefined;

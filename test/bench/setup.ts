@@ -44,9 +44,16 @@ export interface Figure {
 
 export type Row = (bench: { seed: number }) => Promise<Figure[]>;
 
-export function seededCloud(seed: number, { timing, createMs } = SHORT): Promise<LocalCloud> {
+/** Its account has its storage for backups, as every account has after its very first `up`. */
+export async function seededCloud(seed: number, { timing, createMs } = SHORT): Promise<LocalCloud> {
   const outcome = { api: "nubes", operation: "create", verdict: "succeeded", effect: true, delayMs: createMs } as const;
-  return startLocalCloud({ seed, timing, faults: [{ id: "longer create", outcome: [outcome] }] });
+  const cloud = await startLocalCloud({ seed, timing, faults: [{ id: "longer create", outcome: [outcome] }] });
+  await cloud.control.nubes.seed({
+    name: "pulumi-sless-backups",
+    serviceId: 12,
+    modified: { maxBucketsPerUser: "1000" },
+  });
+  return cloud;
 }
 
 export async function openStack(options: Parameters<typeof createProject>[0]) {

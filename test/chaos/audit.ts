@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Client } from "pg";
 import type { LocalCloud } from "../../src/local";
+import { instancesOf, S3 } from "../support/raw-nubes";
 import { rawSless, type RawSless } from "../support/raw-sless";
 import { SECRET } from "./program";
 import { type Database, declared, type Stack, type Workload } from "./stack";
@@ -25,8 +26,7 @@ async function settlesAs(read: () => Promise<unknown>, expected: unknown) {
   assert.deepEqual(await read(), expected);
 }
 
-export const runningInstance = ({ control }: LocalCloud) =>
-  control.nubes.held().find(({ status }) => status === "running")!;
+export const runningInstance = (cloud: LocalCloud) => instancesOf(cloud).find(({ status }) => status === "running")!;
 
 async function column(url: string, sql: string) {
   const client = new Client(url);
@@ -82,17 +82,28 @@ export class Audit {
     const expected = [...this.expectedInNubes(stack, live), ...(live ? expectedInSless(stack) : [])];
     await settlesAs(async () => [...this.heldInNubes(), ...(await this.heldInSless())].sort(), expected.sort());
     await settlesAs(async () => this.cloud.control.sless.leakedRoutes(), []);
+    this.checkBackups();
     await this.checkDatabases(stack, live, round);
     for (const workload of live ? declared(...stack.functions, stack.service) : []) {
       await settlesAs(() => this.answerOf(workload, stack), expectedAnswer(workload, stack));
     }
   }
 
+  /** However often its making was cut short, the account has one storage, out of its trial, with every instance's backups. */
+  private checkBackups() {
+    const storages = this.cloud.control.nubes.held().filter(({ serviceId }) => serviceId === S3);
+    for (const { params } of this.instances) {
+      assert.deepEqual(
+        storages.map(({ uid, status, params }) => [uid, status, params.maxBucketsPerUser]),
+        [[(params.backupConfiguration as any).s3Uid, "running", "1000"]],
+      );
+    }
+  }
+
   private get instances() {
     const others = this.others();
     const ours = <T>(members: Record<string, T>) => Object.entries(members).filter(([name]) => !others.includes(name));
-    return this.cloud.control.nubes
-      .held()
+    return instancesOf(this.cloud)
       .filter(({ status }) => status !== "deleted")
       .map((instance) => ({ ...instance, users: ours(instance.users), databases: ours(instance.databases) }));
   }

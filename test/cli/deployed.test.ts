@@ -13,7 +13,7 @@ import { cli } from "./support";
 const program = `
 const storage = new nubes.Instance("storage", { serviceId: 12, params: { displayName: "team" } });
 const db = new Database("shop", { instance: { memoryMb: 1024, backup: { storageId: storage.id } } });
-const bare = new Database("Склад");
+const bare = new Database("Склад", { instance: { backup: false } });
 const schema = new Migrations("schema", { database: db, dir: "sql" });
 const env = { API_KEY: pulumi.secret("sk-live-123456"), MODE: "plain-mode" };
 const mailer = new HttpFunction("mailer", { sourceDir: "echo", access: "linked" });

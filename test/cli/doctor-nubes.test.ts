@@ -80,7 +80,7 @@ test("on a healthy cloud all that can be checked holds", async () => {
   expect(
     others.map(({ id }) => id),
     details(report),
-  ).toEqual(["N16", "N17-N24"]);
+  ).toEqual(["N16", "N17-N25"]);
   expect([report.ok, differences(report), line(report, "realm").status]).toEqual([true, {}, "holds"]);
 });
 

@@ -52,7 +52,6 @@ async function seedShop({ cloud }: Cloud, isFlat = false) {
 const PROGRAM = `const filesStorage = new nubes.Instance("files", {
   name: "files",
   adopt: true,
-  onDelete: "retain",
   serviceId: 12,
 });
 
@@ -67,7 +66,6 @@ new nubes.S3Bucket("uploads", {
 const shopDbPostgres = new nubes.Postgres("shop-db", {
   name: "shop-db",
   adopt: true,
-  onDelete: "retain",
   realm: "k8s-3-sandbox-nubes-ru",
   version: "16",
   cpuMillis: 2000,
@@ -81,13 +79,13 @@ const shopOwnerUser = new nubes.PostgresUser("shop_owner", {
   instanceId: shopDbPostgres.id,
   name: "shop_owner",
   adopt: true,
-}, { retainOnDelete: true });
+});
 new nubes.PostgresUser("reader", {
   instanceId: shopDbPostgres.id,
   name: "reader",
   adopt: true,
   role: "app_user",
-}, { retainOnDelete: true });
+});
 new nubes.PostgresDatabase("shop_db", {
   instanceId: shopDbPostgres.id,
   name: "shop_db",

@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startDoomed } from "../chaos/crash";
 import { expectSettled, saved, startProject } from "../support/engine";
 import type { Project } from "../support/project";
+import { instancesOf } from "../support/raw-nubes";
 import { until } from "../support/until";
 
 const files = {
@@ -160,7 +161,7 @@ test("a login moves to another database only with a new version", async () => {
   expect(await ask(login, "SELECT current_database()")).toEqual([expect.stringMatching(/^other/)]);
   expect(await logins(owner)).toEqual([userOf(login)]);
   await project.destroy();
-  expect(cloud.control.nubes.held().map(({ status }) => status)).toEqual(["deleted"]);
+  expect(instancesOf(cloud).map(({ status }) => status)).toEqual(["deleted"]);
 });
 
 test("bad arguments, and an owner without CREATEROLE, are refused in the first preview", async () => {

@@ -44,14 +44,14 @@ test("the app keeps its row from guide to guide", async () => {
   expect(await get((await follow("ownership")).url)).toEqual(TEA);
 });
 
-test("the database for production has a storage for backups, and runs on after a destroy", async () => {
+test("the database has a month of backups, and runs on after a destroy", async () => {
   const { project, cloud } = await startApp(filesIn("nubes"));
   await project.up();
   await project.destroy();
 
   const [storage, instance] = cloud.control.nubes.held();
   expect([storage.status, instance.status]).toEqual(["running", "running"]);
-  expect(JSON.stringify(instance.params)).toContain(storage.uid);
+  expect(instance.params.backupConfiguration).toMatchObject({ s3Uid: storage.uid, retain: 30 });
 });
 
 test("what Terraform made is adopted, with its rows", async () => {

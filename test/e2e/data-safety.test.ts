@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { saved, startProject } from "../support/engine";
 import { mayNotHappen } from "../support/fault-harness";
+import { deployed, withUrl } from "../support/habits";
 import { createProject } from "../support/project";
 
 // The most dangerous settings: everything is deleted with its resource, and the owner is named by plain text.
@@ -36,6 +37,29 @@ test("no change short of a destroy costs a row, and one destroy then removes eve
   expect(operations(id)).toEqual([
     ...["create", "create_user", "create_database", "create_user", "delete_user"],
     ...["delete_database", "delete_user", "delete"],
+  ]);
+});
+
+test("by default a destroy leaves the rows in reach, an `up` finds them, and what it prints deletes them", async () => {
+  const { project, expectRow, operations, uid } = await deployed(withUrl('new Database("shop")'));
+  await project.destroy();
+  await project.up();
+  await expectRow("dev");
+  const printed = await project.destroy();
+  await expectRow();
+  expect(printed).toMatch(/still costs money.*take it back with onDelete: "delete"/);
+
+  const advice = [...printed.matchAll(/give the Database adopt: true, (.*)\.$/gm)].map(([, args]) => args);
+  project.setProgram(withUrl(`new Database("shop", { adopt: true, onDelete: "delete", ${advice.join(", ")} })`));
+  await project.up();
+  expect(await project.destroy()).not.toContain("still costs money");
+  expect(operations(uid)).toEqual([
+    "create",
+    "create_user",
+    "create_database",
+    "delete_database",
+    "delete_user",
+    "delete",
   ]);
 });
 

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { expectSettled, saved, startProject } from "../support/engine";
 import { mayNotHappen } from "../support/fault-harness";
 import { root } from "../support/project";
+import { instancesOf } from "../support/raw-nubes";
 
 const example = (name: string, ...faults: any[]) => startProject({ dir: join(root, "examples", name) }, ...faults);
 const get = async (url: string) => (await fetch(url)).json();
@@ -38,7 +39,7 @@ test("postgres stores a row, and a default destroy and up gives it back", async 
   await expectSettled(project, cloud);
 
   expect(await project.destroy()).toMatch(/kept the database[^]*kept the user[^]*14 days/);
-  expect([(await fetch(url)).status, cloud.control.nubes.held()[0]!.status]).toEqual([404, "suspended"]);
+  expect([(await fetch(url)).status, instancesOf(cloud)[0]!.status]).toEqual([404, "running"]);
   await project.up();
   expect(await get(url)).toEqual([{ id: 1, text: "it's kept" }]);
 });
@@ -62,9 +63,7 @@ test("many-users ends with every password logging in under M1, M2, M4 and M7 tog
   await expectSettled(project, cloud);
 
   await project.destroy();
-  expect(cloud.control.nubes.held().map(({ status }) => status)).toEqual(["deleted", "deleted"]);
-  const done = cloud.control.nubes
-    .held()
-    .flatMap(({ operations }) => operations.filter((one) => one.submitted && !one.error));
+  expect(instancesOf(cloud).map(({ status }) => status)).toEqual(["deleted", "deleted"]);
+  const done = instancesOf(cloud).flatMap(({ operations }) => operations.filter((one) => one.submitted && !one.error));
   expect(done).toHaveLength(2 * 2 + 10 * 4);
 });

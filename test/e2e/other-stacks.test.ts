@@ -2,6 +2,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { deployed, withUrl } from "../support/habits";
 import { createProject } from "../support/project";
+import { instancesOf } from "../support/raw-nubes";
 
 const DELETABLE = withUrl('new Database("shop", { onDelete: "delete" })');
 
@@ -70,6 +71,6 @@ test("the stack that owns an instance never deletes a database that another stac
   project.setProgram(withUrl(named("pg"), `${host} new Database("own", { postgres: pg });`));
   expect(await project.run("up", "--yes")).toContain('will take over the existing database "shop"');
   await project.destroy();
-  const [{ status, databases, users }] = cloud.control.nubes.held();
+  const [{ status, databases, users }] = instancesOf(cloud);
   expect([status, "shop" in databases, "shop" in users]).toEqual(["running", true, true]);
 });

@@ -91,7 +91,7 @@ test("`destroy` ends when a database that left the program is still on the stack
   const { project, expectRow } = await deployed(withUrl('new Database("shop", { postgres: pg, name: "shop" })', PG));
   project.setProgram(PG);
   await project.up();
-  expect(await project.destroy()).toContain("was not suspended, because it holds the databases shop");
+  expect(await project.destroy()).toContain("running and with its data. It still costs money.");
   expect(savedResources(project)).toEqual([]);
   await expectRow();
 });
@@ -101,16 +101,16 @@ test("`refresh` and `destroy` with --run-program get past a Database that was ne
   project.setProgram(withUrl('new Database("later")', 'new Database("shop");'));
   await project.refresh("--run-program");
   await project.destroy("--run-program");
-  expect([held(uid).status, savedResources(project)]).toEqual(["suspended", []]);
+  expect([held(uid).status, savedResources(project)]).toEqual(["running", []]);
 });
 
 test("the rows come back after `state delete`, a targeted destroy and a whole one", async () => {
   const { project, expectRow, urnOf, held, uid } = await deployed(withUrl('new Database("shop")'));
   await project.destroy();
-  expect(held(uid).status).toBe("suspended");
+  expect(held(uid).status).toBe("running");
   await project.up();
   await project.destroy();
-  expect(held(uid).status).toBe("suspended");
+  expect(held(uid).status).toBe("running");
   await project.up();
   await project.destroy("--target", urnOf("PostgresUser shop"), "--target-dependents");
   await project.up();

@@ -38,6 +38,8 @@ test("npm start writes a row through the five-line app, destroys it and shows th
   const { child, expectNothingLeft } = start();
   const { exitCode, all } = await child;
   expect(all).toMatch(/POST .*\n {2}201 [^]*GET .*\n {2}200 .*Written through[^]*pulumi destroy[^]*GET .*\n {2}404 /);
+  expect(all).toMatch(/creating the account's storage for backups[^]*pulumi destroy[^]*its backups stay in the S3/);
+  expect(all).not.toMatch(/warning/i);
   expect(exitCode).toBe(0);
   await expectNothingLeft();
 });

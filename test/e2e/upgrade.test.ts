@@ -100,15 +100,18 @@ test.for(RELEASES)(
 
     await project.destroy();
     await expectNothingAnswers(urls, sless);
-    const { uid } = cloud.control.nubes.held().find(({ serviceId }) => serviceId === 90)!;
+    const { uid, status, params } = cloud.control.nubes.held().find(({ serviceId }) => serviceId === 90)!;
+    const storage = cloud.control.nubes.held().find(({ name }) => name === "pulumi-sless-backups")!;
+    expect([status, params.backupConfiguration]).toMatchObject(["running", { s3Uid: storage.uid }]);
     const admin = cloud.control.nubes.adminUrl(uid, new URL(databases.owner).pathname.slice(1));
     expect(await column(admin, "SELECT text FROM notes ORDER BY id")).toEqual([...notes, "migrated"]);
   },
 );
 
 test.for(RELEASES)("a live stack of %s is destroyed with no `up` before it", async (release) => {
-  const { project, released, sless } = await openReleased(release);
+  const { project, released, sless, cloud } = await openReleased(release);
   await project.destroy();
+  expect(cloud.control.nubes.held().map(({ status }) => status)).toEqual(["running"]);
   await expectNothingAnswers(released.urls, sless);
 });
 

@@ -1,7 +1,7 @@
 // What the provider does under each Nubes fault: it gets through, or fails with the cause.
 import { expect } from "vitest";
 import type { World } from "../support/direct";
-import { VM } from "../support/raw-nubes";
+import { instancesOf, VM } from "../support/raw-nubes";
 
 type Case = (world: World) => Promise<void>;
 
@@ -79,7 +79,7 @@ const refusedJson: Case = async ({ stack, held, cloud }) => {
   const { id } = await stack.up(PG);
   await stack.up(PG, { parameters });
   expect(JSON.parse(held(id).params.jsonParameters as string)).toEqual(parameters);
-  expect(cloud.control.nubes.held()).toHaveLength(1);
+  expect(instancesOf(cloud)).toHaveLength(1);
 };
 
 const rollsBack: Case = async (world) => {
@@ -204,7 +204,7 @@ export const nubesProvider: Record<string, Case> = {
   },
 
   async "vm-ssh-after-destroy"({ stack, held }) {
-    const { id } = await stack.up(BOX, box());
+    const { id } = await stack.up(BOX, { ...box(), onDelete: "suspend" });
     await stack.destroy();
     expect(held(id).status).toBe("suspended");
     expect(stack.printed).toMatch(/suspended the instance .* 14 days/);

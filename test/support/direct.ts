@@ -6,7 +6,7 @@ import { types } from "../../providers/types";
 import { type LocalCloud, startLocalCloud } from "../../src/local";
 import { DirectEngine } from "./direct-engine";
 import { writeFiles } from "./project";
-import { RawNubes } from "./raw-nubes";
+import { instancesOf, RawNubes } from "./raw-nubes";
 import { rawSless } from "./raw-sless";
 
 /** A stack of the package's own resources. */
@@ -43,6 +43,9 @@ export class World {
 
   /** An instance as it really is. */
   held = (uid: string) => this.cloud.control.nubes.held().find((instance) => instance.uid === uid)!;
+
+  /** Every instance but the account's storage for backups. */
+  instances = () => instancesOf(this.cloud);
 
   /** The names of the operations that an instance has been given to run. */
   operations = (uid: string) => this.held(uid).operations.flatMap(({ name, submitted }) => (submitted ? [name] : []));

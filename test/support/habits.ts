@@ -23,7 +23,7 @@ export async function deployed(program: string, { config = {} } = {}) {
   await project.up();
   const { url } = await project.outputs();
   await query(url, "CREATE TABLE orders AS SELECT 42 AS total");
-  const [{ uid }] = world.cloud.control.nubes.held();
+  const [{ uid }] = world.instances();
   return {
     ...world,
     uid,

@@ -1,5 +1,6 @@
 import { decodeHTML } from "entities";
 import { Client } from "pg";
+import type { LocalCloud } from "../../src/local";
 import { until } from "./until";
 
 export const POSTGRES = 90;
@@ -214,3 +215,7 @@ function ok(reply: RawReply): RawReply {
   if (reply.status >= 300) throw new Error(`Nubes answered ${reply.status}: ${JSON.stringify(reply.body)}`);
   return reply;
 }
+
+/** What a cloud holds, but for the account's storage for backups, which comes with the first PostgreSQL instance. */
+export const instancesOf = ({ control }: LocalCloud) =>
+  control.nubes.held().filter(({ name }) => name !== "pulumi-sless-backups");

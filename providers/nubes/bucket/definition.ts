@@ -14,7 +14,6 @@ export const bucket = instanceOf<BucketInputs, { endpoint?: string }>({
   type: "nubes.S3Bucket",
   noun: "bucket",
   fields: bucketFields,
-  keep: "retain",
   // A counter goes into the instance's name alone. It follows a "#", as "logs-2" may be another bucket.
   nameOf: ({ name, instanceName }) => ({ name: instanceName ?? name, serviceId: SERVICES.bucket, counter: " #" }),
 

@@ -35,7 +35,7 @@ export const database: Definition<DatabaseInputs, DatabaseOutputs, Database, Nub
 
   prepare(draft) {
     checkNewName(draft, "database", SYSTEM_DATABASES);
-    settleOnDelete(draft, "retain");
+    settleOnDelete(draft);
   },
 
   async observe(step, inputs, state) {

@@ -72,7 +72,7 @@ export class ParamChanges<I extends InstanceInputs> {
       paths.filter((path) => !isOffered(path) && isCertain(path)).map(this.kind.argumentFor),
     );
     if (!paths.some(isOffered)) return [];
-    this.kind.validateModify?.(this.instance.params, form);
+    this.kind.validateModify?.(this.inputs, this.instance.params, form);
     requireWholeForm(form, this.layers(form, this.instance.params), this.kind.argumentFor);
     return paths.filter(isOffered);
   }

@@ -11,7 +11,6 @@ export const anyInstance = instanceOf<AnyInstanceInputs, { out: Json; secrets: J
   type: "nubes.Instance",
   noun: "instance",
   fields: instanceFields,
-  keep: "suspend",
   nameOf: ({ name, serviceId, __sless }) => ({ name, serviceId, counter: __sless.generated ? "-" : undefined }),
 
   params: ({ params }) =>

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { commonFields, field, type InputsOf } from "../../core/fields";
+import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { oneOf, text, wholeNumber } from "../../core/schemas";
 
 /** Of an instance of any service, whatever its class. */
@@ -7,6 +7,8 @@ export const sharedFields = {
   ...commonFields,
   name: field(text.optional(), "refuse"),
   onDelete: field(oneOf("retain", "suspend", "delete").optional(), "stateOnly"),
+  /** Tells a "suspend" that somebody chose from the one that releases up to 0.2.0 saved as their default. */
+  suspendAsked: derived<true | undefined>("stateOnly"),
 };
 
 export const instanceFields = {

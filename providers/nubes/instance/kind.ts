@@ -2,7 +2,7 @@ import type { NubesApi } from "../../../src/nubes/api";
 import type { InstanceName } from "../../../src/nubes/instances";
 import type { Path } from "../../../src/nubes/params";
 import type { Instance, Json, Param } from "../../../src/nubes/wire";
-import type { Draft } from "../../core/definition";
+import type { Draft, Step } from "../../core/definition";
 import type { Fields } from "../../core/fields";
 import type { Inputs } from "../../core/state";
 import type { OnDelete } from "../cloud";
@@ -10,6 +10,7 @@ import type { Written } from "./written";
 
 export interface InstanceInputs {
   onDelete: OnDelete;
+  suspendAsked?: true;
   deleteBackups?: boolean;
 }
 
@@ -27,8 +28,6 @@ export interface InstanceKind<I extends InstanceInputs, O> {
   noun: string;
   /** Those that are updates become parameters. */
   fields: Fields;
-  /** What `destroy` does unless it is told otherwise. */
-  keep: OnDelete;
   nameOf(inputs: Inputs & I): InstanceName & { serviceId: number };
   /** The `name` output, where that is not the instance's. */
   outputName?(inputs: Inputs): string;
@@ -52,7 +51,11 @@ export interface InstanceKind<I extends InstanceInputs, O> {
 
   prepare?(draft: Draft<I, NubesApi>): Promise<void>;
   validateChange?(inputs: I, saved: I, live: Instance): void;
-  validateModify?(live: Json, form: Param[]): void;
+  validateModify?(inputs: I, live: Json, form: Param[]): void;
+  /** Makes ready what the instance refers to, and returns the inputs with its id. A new instance has no `live` yet. */
+  beforeWrite?(step: Step<NubesApi>, inputs: Inputs & I, live?: Instance): Promise<Inputs & I>;
+  /** For a refresh: why `up` has work to do, though no argument shows it. */
+  needsRepair?(api: NubesApi, saved: I, live: Instance): Promise<string | undefined>;
   /** The outputs before the instance has any. */
   pending: O;
   outputs(api: NubesApi, instance: Instance, inputs: Inputs & I): Promise<O> | O;

@@ -8,11 +8,12 @@ import { Problem } from "../../../src/problem";
 import type { Definition, Observation, Result, WriteStep } from "../../core/definition";
 import { defined, type Inputs, type Saved } from "../../core/state";
 import { knownOr } from "../../core/unknown";
-import { instanceKey, nubes, settleOnDelete, TIMEOUT } from "../cloud";
+import { instanceKey, nubes, TIMEOUT } from "../cloud";
 import { type Earlier, ParamChanges } from "./changes";
 import type { InstanceInputs, InstanceKind, InstanceOutputs } from "./kind";
+import { settleInstanceOnDelete } from "./on-delete";
 import { checkParams, runCreate } from "./params";
-import { contentsOf, removeInstance } from "./removal";
+import { contentsOf, mentionBackups, removeInstance } from "./removal";
 
 type Outputs<O> = O & InstanceOutputs;
 
@@ -29,11 +30,12 @@ export function instanceOf<I extends InstanceInputs, O>(
   /** Takes an instance in any state to running, with the given parameters. */
   async function converge(
     step: WriteStep<NubesApi, Outputs<O>>,
-    inputs: Inputs & I,
+    given: Inputs & I,
     found: Instance,
     saved?: Saved<I, Outputs<O>>,
   ): Promise<Result<Outputs<O>>> {
     const { api } = step;
+    let inputs = given;
     let instance = await awaitSettled(api, found);
     if (instance.isDeleted) gone(instance);
     let earlier: Earlier<I> | undefined = saved && { saved };
@@ -49,6 +51,7 @@ export function instanceOf<I extends InstanceInputs, O>(
     });
     step.checkpoint(await result());
 
+    inputs = (await kind.beforeWrite?.(step, inputs, instance)) ?? inputs;
     if (instance.isShell) {
       const created = await runCreate(kind, api, instance, inputs);
       [instance, earlier] = [created.instance, { sent: created.sent }];
@@ -80,7 +83,8 @@ export function instanceOf<I extends InstanceInputs, O>(
       async current(saved) {
         const drift = live.isShell ? {} : kind.drift?.(saved, live.params);
         const values = { ...drift, ...(await outputsOf(api, live, saved)) } as Partial<I & Outputs<O>>;
-        return { values, repair: live.isShell || live.status === "suspended" ? `it is ${live.status}` : undefined };
+        const isDown = live.isShell || live.status === "suspended";
+        return { values, repair: isDown ? `it is ${live.status}` : await kind.needsRepair?.(api, saved, live) };
       },
     };
   }
@@ -100,12 +104,14 @@ export function instanceOf<I extends InstanceInputs, O>(
     },
 
     async prepare(draft) {
-      settleOnDelete(draft, kind.keep);
+      await settleInstanceOnDelete(draft, kind.nameOf(draft.inputs).serviceId);
       await kind.prepare?.(draft);
       await checkParams(kind, draft);
     },
 
     async validateChange({ api }, inputs, { id, saved }, changed) {
+      // What `prepare` derives, it has checked.
+      if (changed.every((key) => kind.fields[key]!.derived)) return;
       const live = await api.getInstance(id);
       const fixed = changed.filter((key) => kind.fields[key]!.onChange === "refuse");
       if (live?.isShell && fixed.length > 0) {
@@ -123,9 +129,11 @@ export function instanceOf<I extends InstanceInputs, O>(
       return live && observation(api, inputs, live);
     },
 
-    async create(step, inputs, saved) {
+    async create(step, given, saved) {
       // A new instance would have a new id, which an update cannot save.
       if (saved) gone({ uid: `"${saved.name}"` });
+      // First, since a failure after the next line would leave a shell that only the console can remove.
+      const inputs = (await kind.beforeWrite?.(step, given)) ?? given;
       const uid = await register(step.api, kind.nameOf(inputs), step.marker);
       step.checkpoint({ id: uid, outputs: { name: inputs.name, status: "not created", ...kind.pending } });
       return exclusively(step.api, uid, async () => converge(step, inputs, await mustGetInstance(step.api, uid)));
@@ -133,7 +141,11 @@ export function instanceOf<I extends InstanceInputs, O>(
 
     update: (step, inputs, live, saved) => exclusively(step.api, live.uid, () => converge(step, inputs, live, saved)),
 
-    delete: async (step, saved, live) =>
-      live && exclusively(step.api, live.uid, () => removeInstance(step, kind.noun, live, saved)),
+    async delete(step, saved, live) {
+      if (!live) return;
+      const outcome = await exclusively(step.api, live.uid, () => removeInstance(step, kind.noun, live, saved));
+      if (outcome ?? !saved.deleteBackups) mentionBackups(step, live);
+      return outcome;
+    },
   };
 }

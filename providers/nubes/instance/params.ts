@@ -23,7 +23,7 @@ export async function checkParams<I extends InstanceInputs>(
 ): Promise<void> {
   const { api, inputs, previous, refuse } = draft;
   const service = kind.nameOf(inputs);
-  const settings = namesOf(kind.fields, ({ onChange }) => onChange === "update") as (keyof I)[];
+  const settings = namesOf(kind.fields, ({ onChange, derived }) => onChange === "update" && !derived) as (keyof I)[];
   const unchanged = previous && settings.every((key) => isDeepStrictEqual(previous[key], inputs[key]));
   if (!api || unchanged || !isKnown(service.serviceId)) return;
   const [create, modify] = await Promise.all(["create", "modify"].map((name) => formOf(api, service, name)));

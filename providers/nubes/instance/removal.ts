@@ -1,14 +1,17 @@
 import type { NubesApi } from "../../../src/nubes/api";
-import { SERVICES, SUSPENDED_FIRST } from "../../../src/nubes/assumptions";
+import { NEVER_SUSPENDED, SERVICES, SUSPENDED_FIRST } from "../../../src/nubes/assumptions";
 import { awaitIdle } from "../../../src/nubes/idle";
 import { deleteInstance, suspend } from "../../../src/nubes/instances";
 import { databasesOf } from "../../../src/nubes/outputs";
+import { isStorage, liveValue } from "../../../src/nubes/postgres-params";
+import { isAccountStorage } from "../../../src/nubes/storage";
 import { hasLogins } from "../../../src/nubes/vault";
 import { type Instance, sameName } from "../../../src/nubes/wire";
-import type { Step } from "../../core/definition";
+import type { Kept, Step } from "../../core/definition";
 import type { Saved } from "../../core/state";
 import { databasesOn, memberKey } from "../member";
 import type { InstanceInputs, InstanceOutputs } from "./kind";
+import { savedOnDelete } from "./on-delete";
 
 type SavedInstance = Saved<InstanceInputs, InstanceOutputs>;
 
@@ -26,9 +29,16 @@ export async function removeInstance(
   noun: string,
   found: Instance,
   saved: SavedInstance,
-): Promise<{ kept: string } | void> {
+): Promise<Kept | void> {
   const it = `the ${noun} "${found.name}"`;
-  if (saved.onDelete === "retain") return { kept: `kept ${it}, with its data.` };
+  const onDelete = savedOnDelete(step, saved);
+  if (isAccountStorage(found)) return { kept: `kept ${it}, which holds the backups of the account's instances.` };
+  if (onDelete === "retain" && !found.isShell) {
+    // An `up` with today's release tells the two apart.
+    const unless =
+      saved.onDelete === "suspend" ? ' Its saved onDelete, "suspend", may only be an earlier default.' : "";
+    return { kept: `kept ${it}, ${found.status} and with its data.${unless}`, isBilled: true };
+  }
   const instance = await awaitIdle(step.api, found);
   if (instance.isDeleted) return;
   if (instance.isShell) {
@@ -37,24 +47,41 @@ export async function removeInstance(
 
   const isSuspendedFirst = SUSPENDED_FIRST.services.includes(instance.serviceId);
   const mustWait = isSuspendedFirst && !(instance.status === "suspended" && instance.operations.delete);
-  const deletes = saved.onDelete === "delete" && !saved.__sless.unproven && !mustWait;
+  const deletes = onDelete === "delete" && !saved.__sless.unproven && !mustWait;
   try {
     if (deletes) {
       return await deleteInstance(step.api, instance, saved.deleteBackups ?? false, (now) => requireEmpty(step, now));
     }
     if (instance.status !== "suspended") {
-      if (!instance.operations.suspend)
-        return { kept: `kept ${it} as it is, since Nubes does not offer to suspend it.` };
+      if (!instance.operations.suspend || NEVER_SUSPENDED.includes(instance.serviceId)) {
+        return { kept: `kept ${it} as it is, since Nubes cannot suspend it.`, isBilled: true };
+      }
       await suspend(step.api, instance, (now) => requireOnlyOurs(step, now, saved));
     }
   } catch (error) {
     if (!(error instanceof InUse)) throw error;
     const what = `${it} was not ${deletes ? "deleted" : "suspended"}, because it ${error.message}.`;
-    return { kept: `warning: ${what} It is left ${instance.status}; the Nubes console can suspend or delete it.` };
+    return {
+      kept: `warning: ${what} It is left ${instance.status}; the Nubes console can suspend or delete it.`,
+      isBilled: true,
+    };
   }
   if (isSuspendedFirst) return { kept: `suspended ${it}, with its data. ${whenDeletable(instance)}` };
-  const why = saved.onDelete === "delete" ? " It was not deleted, since this stack took it over without adopt." : "";
-  return { kept: `suspended ${it}, with its data.${why} Nubes may purge a suspended instance after 14 days.` };
+  const why = onDelete === "delete" ? " It was not deleted, since this stack took it over without adopt." : "";
+  return {
+    kept: `suspended ${it}, with its data.${why} Nubes may purge a suspended instance after 14 days.`,
+    isBilled: true,
+  };
+}
+
+/** Backups outlast a destroy, and cost money too. */
+export function mentionBackups({ say }: Step<NubesApi>, { serviceId, params }: Instance): void {
+  const id = serviceId === SERVICES.postgres && liveValue(params, "backup.storageId");
+  if (!isStorage(id)) return;
+  say(
+    `its backups stay in the S3 storage ${String(id)}, for which Nubes charges. ` +
+      "Once no instance needs that storage, delete it in the Nubes console.",
+  );
 }
 
 /** `before` is the instance as the destroy found it. Nubes does not say since when one has been suspended. */

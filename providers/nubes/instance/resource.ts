@@ -19,8 +19,9 @@ export interface InstanceArgs extends CommonArgs {
    */
   params?: pulumi.Input<Record<string, pulumi.Input<unknown>>>;
   /**
-   * What `destroy` does. "delete" destroys the data. It takes effect at the `up` that saves it.
-   * @default `nubes:onDelete`, or else "suspend"
+   * What `destroy` does. "retain" leaves it running, and "delete" destroys the data. "suspend" stops it: Nubes still
+   * charges for it, and may purge it after 14 days. It takes effect at the `up` that saves it.
+   * @default `nubes:onDelete`, or else "retain"
    */
   onDelete?: pulumi.Input<"retain" | "suspend" | "delete">;
 }
@@ -32,8 +33,8 @@ const shape: Shape<InstanceArgs, typeof instanceFields> = {
 };
 
 /**
- * An instance of any Nubes service, such as a virtual machine or S3 storage. It is never replaced. One that cannot be
- * suspended is retained. An organisation, a vDC or a vApp can be deleted only 14 days after its suspension, so `delete`
+ * An instance of any Nubes service, such as a virtual machine or S3 storage. It is never replaced. RabbitMQ, and a
+ * service with no such operation, cannot be suspended. An organisation, a vDC or a vApp can be deleted only 14 days after its suspension, so `delete`
  * suspends it and prints that date.
  *
  * @example

@@ -19,14 +19,14 @@ import { Problem } from "../../../src/problem";
 import { refuseChanges } from "../../core/diff";
 import { isKnown } from "../../core/unknown";
 import { instanceOf } from "../instance/lifecycle";
-import { settleBackups } from "./backups";
+import { checkAccess, refuseOpening } from "./access";
+import { lapseOfBackups, planBackups, withStorage } from "./backups";
 import { postgresFields, type PostgresInputs } from "./fields";
 
 export const postgres = instanceOf<PostgresInputs, Address>({
   type: "nubes.Postgres",
   noun: "instance",
   fields: postgresFields,
-  keep: "suspend",
   nameOf: ({ name, __sless }) => ({ name, serviceId: SERVICES.postgres, counter: __sless.generated ? "-" : undefined }),
 
   params: toParams,
@@ -39,7 +39,8 @@ export const postgres = instanceOf<PostgresInputs, Address>({
 
   async prepare(draft) {
     const { inputs, previous, settings, refuse, say } = draft;
-    await settleBackups(draft);
+    checkAccess(draft);
+    await planBackups(draft);
     if (!inputs.__sless.adopted) inputs.realm ??= settings.nubes.realm?.toLowerCase();
     if (settings.throwaway) inputs.deleteBackups = true;
 
@@ -61,13 +62,17 @@ export const postgres = instanceOf<PostgresInputs, Address>({
     }
   },
 
+  beforeWrite: withStorage,
+  needsRepair: lapseOfBackups,
+
   validateChange(inputs, saved, live) {
     const realm = liveValue(live.params, "realm") ?? saved.realm;
     if (inputs.realm && realm && isKnown(inputs.realm) && inputs.realm !== realm) refuseChanges("instance", ["realm"]);
     refuseShrink(inputs, saved, live.params);
   },
 
-  validateModify(live, form) {
+  validateModify(inputs, live, form) {
+    refuseOpening(inputs, live);
     const lost = lostByRegrouping(live, form);
     if (lost.length === 0) return;
     throw new Problem(

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { field, type InputsOf } from "../../core/fields";
+import { derived, field, type InputsOf } from "../../core/fields";
 import { text, wholeNumber } from "../../core/schemas";
 import { sharedFields } from "../instance/fields";
 import { instanceId } from "../schemas";
@@ -15,9 +15,17 @@ const pooler = z.preprocess(orFlag("master"), z.strictObject({ master: z.boolean
 const access = z
   .strictObject({ ipSpace: text, allow: networks, replicaIpSpace: text, replicaAllow: networks })
   .partial();
-const backup = z
+const backupSettings = z
   .strictObject({ storageId: instanceId, retain: wholeNumber(1), incrementCount: wholeNumber(0), schedule: text })
   .partial();
+export type BackupInputs = z.output<typeof backupSettings>;
+/** Not a union, whose error would not name the member that is at fault. */
+const backup = z.unknown().transform((value, context): BackupInputs | boolean => {
+  if (typeof value === "boolean") return value;
+  const result = backupSettings.safeParse(value);
+  for (const issue of result.error?.issues ?? []) context.addIssue({ ...issue });
+  return result.data ?? {};
+});
 const autoscale = z.preprocess(
   orFlag("enabled"),
   z
@@ -44,6 +52,8 @@ export const postgresFields = {
   pooler: field(pooler.optional(), "update"),
   access: field(access.optional(), "update"),
   backup: field(backup.optional(), "update"),
+  /** Where backups go if the instance has no storage. It keeps one that it has, so another default is no change. */
+  defaultStorage: derived<string | undefined>("update", { same: (saved, value) => !saved === !value }),
   autoscale: field(autoscale.optional(), "update"),
   parameters: field(parameters.optional(), "update", { secret: true }),
   deleteBackups: field(z.boolean().optional(), "stateOnly"),

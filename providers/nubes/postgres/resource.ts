@@ -18,19 +18,19 @@ export interface AccessArgs {
    * @default "no-needed", which is no external address
    */
   ipSpace?: pulumi.Input<string>;
-  /** The networks that may connect to it. An empty list allows everyone. */
+  /** The networks that may connect to it. Required with `ipSpace`; "0.0.0.0/0" is everyone. */
   allow?: pulumi.Input<pulumi.Input<string>[]>;
   /** The IP space that gives the replicas an external address. */
   replicaIpSpace?: pulumi.Input<string>;
-  /** The networks that may connect to the replicas. An empty list allows everyone. */
+  /** The networks that may connect to the replicas. Required with `replicaIpSpace`. */
   replicaAllow?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
 /** Where and when Nubes backs the instance up. */
 export interface BackupArgs {
   /**
-   * The id of the S3 storage (service 12) that takes the backups. Without one there are probably none.
-   * @default `nubes:backupStorage`, for a new instance
+   * The id of the S3 storage (service 12) that takes the backups.
+   * @default the one that the instance has, or else `nubes:backupStorage`, or else the account's "pulumi-sless-backups"
    */
   storageId?: pulumi.Input<string>;
   /** How many full backups to keep. */
@@ -63,7 +63,10 @@ export interface PostgresArgs extends CommonArgs, Pick<InstanceArgs, "onDelete">
    * @default `nubes:realm`
    */
   realm?: pulumi.Input<string>;
-  /** The major version, such as "17". */
+  /**
+   * The major version. Nubes can restore the backups of 16 and 17 only.
+   * @default "17"
+   */
   version?: pulumi.Input<string | number>;
   /** The CPU of each pod, in thousandths of a core. */
   cpuMillis?: pulumi.Input<number>;
@@ -79,8 +82,11 @@ export interface PostgresArgs extends CommonArgs, Pick<InstanceArgs, "onDelete">
   pooler?: pulumi.Input<boolean | PoolerArgs>;
   /** External addresses, and who may connect to them. */
   access?: pulumi.Input<AccessArgs>;
-  /** Where and when Nubes backs it up. */
-  backup?: pulumi.Input<BackupArgs>;
+  /**
+   * Where and when Nubes backs it up. `false` turns backups off. `true` gives them to an adopted instance that has none.
+   * @default daily; an adopted instance keeps what it has, and a test environment has none
+   */
+  backup?: pulumi.Input<BackupArgs | boolean>;
   /** Lets Nubes grow the disk. */
   autoscale?: pulumi.Input<boolean | AutoscaleArgs>;
   /**
@@ -109,8 +115,8 @@ const shape: Shape<PostgresArgs, typeof postgresFields> = {
  *
  * A change sends every live setting again, since Nubes resets what it is not sent. Preview refuses it on version 15
  * unless `version` is raised too, if a required setting is hidden and the program does not give it, and for an older
- * instance's `jsonParameters` that today's form has no place for. The older, flat catalogue has no `allow`,
- * `replicaAllow` or `incrementCount`.
+ * instance's `jsonParameters` that today's form has no place for. The older, flat catalogue has no
+ * `incrementCount`, and takes no `allow` or `replicaAllow` but everyone.
  *
  * @example
  * ```ts

@@ -7,6 +7,7 @@ import { readPassword } from "../../../src/nubes/vault";
 import { type Instance, sameName } from "../../../src/nubes/wire";
 import { Problem } from "../../../src/problem";
 import type { Definition, Observation, Step } from "../../core/definition";
+import { settleKeep } from "../../core/keep";
 import type { Inputs } from "../../core/state";
 import { knownOr } from "../../core/unknown";
 import {
@@ -34,7 +35,10 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
   type: "nubes.PostgresUser",
   fields: userFields,
 
-  prepare: (draft) => checkNewName(draft, "user", RESERVED_USERS),
+  prepare(draft) {
+    checkNewName(draft, "user", RESERVED_USERS);
+    settleKeep(draft);
+  },
 
   async validateChange(step, _inputs, { saved }, changed) {
     const instance = changed.join() === "role" ? await parentInstance(step, saved) : undefined;

@@ -1,4 +1,5 @@
 import { commonFields, field, type InputsOf } from "../../core/fields";
+import { keepField } from "../../core/keep";
 import { oneOf, text } from "../../core/schemas";
 import { instanceId } from "../schemas";
 
@@ -8,6 +9,7 @@ export const userFields = {
   name: field(text.optional(), "replaceIfKnown"),
   instanceId: field(instanceId, "replaceIfKnown"),
   role: field(oneOf("app_user", "ddl_user").optional(), "replaceIfKnown", { same: (saved, role) => !saved || !role }),
+  onDelete: keepField,
 };
 
 export type UserInputs = InputsOf<typeof userFields>;

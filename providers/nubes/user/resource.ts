@@ -1,10 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { KeepArgs } from "../../core/keep";
 import { Registry } from "../../core/registry";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
 import { userFields } from "./fields";
 
 /** The arguments of a {@link PostgresUser}. */
-export interface PostgresUserArgs extends CommonArgs {
+export interface PostgresUserArgs extends CommonArgs, KeepArgs {
   /** The `id` of a PostgreSQL instance. A change replaces the user. */
   instanceId: pulumi.Input<string>;
   /**
@@ -25,7 +26,7 @@ const shape: Shape<PostgresUserArgs, typeof userFields> = {
 };
 
 /**
- * A login on a PostgreSQL instance. `destroy` keeps it for as long as it owns a database. Its `name` has 2 to 62 Latin
+ * A login on a PostgreSQL instance. `destroy` keeps it if it was adopted, or owns a database. Its `name` has 2 to 62 Latin
  * letters and digits, and is not `admin`, `postgres` or `standby`. Connect with the output of that name, since Nubes
  * may change its case.
  *

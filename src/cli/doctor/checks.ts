@@ -66,7 +66,7 @@ const LINES = {
     ["N14", "The vault has each user's password, unwrapped"],
     ["N15", "An operation reports its verdict"],
     ["N16", "A deleted instance keeps its name"],
-    ["N17-N24", "Drafts, the lock, error texts, names, recovery, TLS, S3 and roles", NUBES_WRITE],
+    ["N17-N25", "Drafts, the lock, error texts, names, recovery, TLS, S3, roles and backups", NUBES_WRITE],
   ],
 } as const;
 

@@ -61,8 +61,7 @@ async function declareInstance(api: NubesApi, instance: Instance, skip: Skip): P
   if (bucket) return bucket;
 
   const form = mergeForms(await formOf(api, instance, "create"), await formOf(api, instance, "modify"));
-  // By default, a destroy would suspend it.
-  const common = { name, adopt: true, onDelete: "retain" };
+  const common = { name, adopt: true };
   const head = { names: [name], startsGroup: true };
   if (serviceId === SERVICES.postgres) {
     return { ...head, type: "Postgres", noun: "postgres", args: { ...common, ...postgresArguments(live, form, skip) } };
@@ -95,11 +94,9 @@ function declareMembers({ instance, users, databases }: Found, instanceId: Refer
     names: [name, `${instance.name}-${name}`],
     args: { instanceId, name, adopt: true, ...args },
   });
-  const logins = users.map(({ name, role }) => ({
-    ...member("PostgresUser", "user", name, { role: role === "app_user" ? role : undefined }),
-    // A user has no onDelete, and a destroy deletes one that owns no database: with it go its password and its grants.
-    options: { retainOnDelete: true },
-  }));
+  const logins = users.map(({ name, role }) =>
+    member("PostgresUser", "user", name, { role: role === "app_user" ? role : undefined }),
+  );
   return [
     ...logins,
     ...databases.map(({ name, owner }) => {

@@ -9,7 +9,6 @@ export interface Declaration {
   /** Its name in the program: the first of these that is free. */
   names: string[];
   args: Json;
-  options?: Json;
   /** A blank line goes before it. */
   startsGroup?: boolean;
 }
@@ -58,7 +57,7 @@ export function writeProgram(declarations: Declaration[]): string {
   };
 
   const statements = declarations.map((declaration) => {
-    const { type, noun, names, args, options, startsGroup } = declaration;
+    const { type, noun, names, args, startsGroup } = declaration;
     // "::" separates the parts of a URN.
     const name = claim(
       type,
@@ -67,7 +66,7 @@ export function writeProgram(declarations: Declaration[]): string {
     );
     if (referenced.has(declaration)) variables.set(declaration, claim("const", [identifier(name, noun)], ""));
     const start = `${variables.has(declaration) ? `const ${variables.get(declaration)} = ` : ""}new nubes.${type}(${JSON.stringify(name)}, `;
-    const end = `${options ? `, ${write(options, "", WIDTH)}` : ""});`;
+    const end = ");";
     return `${startsGroup ? "\n" : ""}${start}${write(args, "", WIDTH - start.length - end.length)}${end}\n`;
   });
   return HEAD + statements.join("");

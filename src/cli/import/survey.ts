@@ -1,6 +1,7 @@
 // Decides what to adopt. Whatever an adoption would write to, or fail on, is left out with the reason.
 import type { NubesApi } from "../../nubes/api";
 import { SERVICES } from "../../nubes/assumptions";
+import { isAccountStorage } from "../../nubes/storage";
 import { type Instance, sameName } from "../../nubes/wire";
 import { explain } from "../../redact";
 import { addMembers, type Found } from "./members";
@@ -50,10 +51,9 @@ export class Survey {
     return found;
   }
 
-  private obstacleTo(
-    { uid, name, serviceId, description, status, isShell }: Instance,
-    isAdopted: boolean,
-  ): string | undefined {
+  private obstacleTo(instance: Instance, isAdopted: boolean): string | undefined {
+    const { uid, name, serviceId, description, status, isShell } = instance;
+    if (isAccountStorage(instance)) return "it holds the backups of all the account's stacks, and belongs to none";
     if (description?.includes("pulumi-sless:") || this.idsInStack.has(uid))
       return "a Pulumi stack already owns the instance";
     if (isShell) return "the instance was never created, and adopting it would run its create";

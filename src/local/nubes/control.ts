@@ -22,6 +22,8 @@ interface Seed {
   users?: Record<string, Role>;
   /** Owners by name. */
   databases?: Record<string, string>;
+  /** The parameters of a `modify` that it has had since. */
+  modified?: Params;
   suspended?: boolean;
   /** It dates from the flat catalogue and still reports such parameters, whichever catalogue is served. */
   flat?: boolean;
@@ -75,6 +77,7 @@ export class NubesControl {
       return [code, asText(base instanceof Object ? { ...base, ...(value as Params) } : value)];
     });
     await this.apply(instance, "create", settle(create, create, Object.fromEntries(values)));
+    if (seed.modified) await this.apply(instance, "modify", seed.modified);
     for (const code of seed.without ?? []) delete instance.params[code];
     for (const [user, role] of Object.entries(seed.users ?? {})) await this.seedUser(instance.uid, user, role);
     for (const [db, owner] of Object.entries(seed.databases ?? {})) await this.seedDatabase(instance.uid, db, owner);
@@ -100,6 +103,11 @@ export class NubesControl {
   /** As if it had been suspended this much earlier. */
   ageSuspension(uid: string, days: number): void {
     this.find(uid).suspendedAt = Date.now() - days * 24 * 3600_000;
+  }
+
+  /** As if it had been created this much earlier, which runs a storage's trial out. */
+  ageInstance(uid: string, days: number): void {
+    this.find(uid).createdAt -= days * 24 * 3600_000;
   }
 
   /** Leaves no tombstone: the instance answers 404 and its name is free. */

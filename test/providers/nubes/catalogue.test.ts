@@ -8,55 +8,19 @@ const ANY = "nubes.Instance it";
 const seed = async (world, name, more = {}) => (await world.cloud.control.nubes.seed({ name, ...more })).uid;
 const adopted = (name, args = {}) => ({ name, adopt: true, ...args });
 
-describe.concurrent("backups", () => {
-  const WARNING = /no storage for backups.*backup\.storageId/;
-
-  test("an instance without a storage is warned of in each preview, but not in a throwaway stack", async ({
-    world,
-  }) => {
-    const { stack } = world;
-    await stack.preview(PG);
-    expect(stack.printed).toMatch(/backup\.storageId.*nubes:backupStorage/);
-    await stack.up(PG);
-    stack.lines.length = 0;
-    expect(await world.requestsOf(() => stack.preview(PG))).toEqual([]);
-    expect(stack.printed).toMatch(WARNING);
-
-    const throwaway = world.otherStack();
-    throwaway.config["sless:throwaway"] = "true";
-    await throwaway.preview(PG);
-    expect(throwaway.printed).toBe("");
-  });
-
-  test("nubes:backupStorage goes to new instances, and never moves the backups of another", async ({ world }) => {
-    const { stack, held } = world;
-    const [first, second] = [await seed(world, "a", { serviceId: S3 }), await seed(world, "b", { serviceId: S3 })];
-    await stack.up("nubes.Postgres old");
-    stack.config["nubes:backupStorage"] = ` ${first.toUpperCase()}\n`;
-    expect(await stack.preview("nubes.Postgres old")).toBe("same");
-
-    stack.lines.length = 0;
-    const { id } = await stack.up(PG);
-    expect(held(id).params.backupConfiguration).toMatchObject({ s3Uid: first });
-    expect(stack.printed).not.toMatch(WARNING);
-    stack.config["nubes:backupStorage"] = second;
-    expect(await stack.preview(PG)).toBe("same");
-    await stack.up(PG, { backup: { storageId: second } });
-    expect(held(id).params.backupConfiguration).toMatchObject({ s3Uid: second });
-
-    stack.config["nubes:backupStorage"] = "backups";
-    await expect(stack.preview("nubes.Postgres third")).rejects.toThrow('nubes:backupStorage is "backups"');
-  });
-
-  test("an adoption goes by what the instance has", async ({ world }) => {
-    const s3Uid = await seed(world, "storage", { serviceId: S3 });
-    await seed(world, "safe", { params: { backupConfiguration: { s3Uid } } });
-    await seed(world, "bare");
-    await world.stack.preview(PG, adopted("safe"));
-    expect(world.stack.printed).not.toMatch(WARNING);
-    await world.stack.preview(PG, adopted("bare"));
-    expect(world.stack.printed).toMatch(WARNING);
-  });
+test("an external address admits everyone only if the program says so", async ({ world }) => {
+  const { stack, held } = world;
+  await expect(
+    stack.preview(PG, { access: { ipSpace: "public", replicaIpSpace: "public", allow: [] } }),
+  ).rejects.toThrow(/access\.allow: is needed[^]*access\.replicaAllow: is needed/);
+  const accessConfiguration = { masterIpSpace: "public", masterAccessList: ["10.0.0.0/8"] };
+  const uid = await seed(world, "main", { params: { accessConfiguration } });
+  await stack.up(PG, adopted("main", { access: { ipSpace: "public" }, memoryMb: 1024 }));
+  for (const access of [{ allow: [] }, { replicaIpSpace: "public" }]) {
+    await expect(stack.preview(PG, { access })).rejects.toThrow("everyone could connect");
+  }
+  await stack.up(PG, { access: { allow: ["0.0.0.0/0"] } });
+  expect(held(uid).params.accessConfiguration).toMatchObject({ masterAccessList: ["0.0.0.0/0"] });
 });
 
 describe.concurrent("a modify of an older PostgreSQL", () => {
@@ -121,9 +85,9 @@ describe.concurrent("a modify of an older PostgreSQL", () => {
 test("the preview of an adoption says what each setting changes from, and to", async ({ world }) => {
   const accessConfiguration = { masterIpSpace: "public", masterAccessList: ["203.0.113.0/24"] };
   await seed(world, "prod", { params: { accessConfiguration, clusterConfiguration: { memory: 4096 } } });
-  await world.stack.preview(PG, adopted("prod", { memoryMb: 512, cpuMillis: 500, access: { allow: [] } }));
+  await world.stack.preview(PG, adopted("prod", { memoryMb: 512, cpuMillis: 500, access: { allow: ["0.0.0.0/0"] } }));
   expect(world.stack.printed).toContain(
-    'memoryMb will change from 4096 to 512; access.allow will change from ["203.0.113.0/24"] to [].',
+    'memoryMb will change from 4096 to 512; access.allow will change from ["203.0.113.0/24"] to ["0.0.0.0/0"].',
   );
 });
 

@@ -17,7 +17,7 @@ describe.concurrent("parameters", () => {
     replicas: 3,
     sslRequired: false,
     pooler: true,
-    access: { ipSpace: "public" },
+    access: { ipSpace: "public", allow: ["0.0.0.0/0"] },
     backup: { retain: 3, schedule: "0 3 * * *" },
     autoscale: { quotaGb: 50, percent: 15, hour: 5 },
     parameters: { max_connections: 40 },
@@ -145,7 +145,7 @@ describe.concurrent("destroy", () => {
     await stack.up("nubes.Instance legacy", { serviceId: VM, name: "legacy", adopt: true });
     await stack.up("nubes.Instance legacy", { serviceId: VM });
     await stack.destroy();
-    expect([held(own.id).status, held(uid).status]).toEqual(["deleted", "suspended"]);
+    expect([held(own.id).status, held(uid).status]).toEqual(["deleted", "running"]);
   });
 
   test("a name that a deleted instance holds gets a counter, and is found again", async ({ world: { stack } }) => {

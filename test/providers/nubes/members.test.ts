@@ -154,7 +154,7 @@ describe.concurrent("data", () => {
   });
 
   test("an instance is not suspended under another stack's database", async ({ world }) => {
-    const { instanceId } = await deploy(world, { db: { name: "mine" } });
+    const { instanceId } = await deploy(world, { pg: { onDelete: "suspend" }, db: { name: "mine" } });
     const guest = world.otherStack();
     const { name } = await guest.up(DB, { instanceId, owner: (await guest.up(USER, { instanceId })).name });
     await world.stack.destroy();
@@ -225,7 +225,7 @@ describe.concurrent("data", () => {
   test("a database that left the state in an earlier run may have moved, so its instance runs on", async ({
     world,
   }) => {
-    const { instanceId, login } = await deploy(world);
+    const { instanceId, login } = await deploy(world, { pg: { onDelete: "suspend" } });
     for (const resource of [DB, USER, PG]) await world.stack.destroy(resource);
     expect(world.stack.printed).toContain(`was not suspended, because it holds the databases ${login.database}`);
     expect(world.held(instanceId).status).toBe("running");
@@ -289,7 +289,7 @@ describe.concurrent("ownership", () => {
   });
 
   test("in the stack's own instance, explicit names are recovered", async ({ world }) => {
-    const names = { pg: { name: "main" }, user: { name: "app" }, db: { name: "shop" } };
+    const names = { pg: { name: "main", onDelete: "suspend" }, user: { name: "app" }, db: { name: "shop" } };
     const before = await deploy(world, names);
     await world.stack.destroy();
     expect((await deploy(world, names)).login).toEqual(before.login);

@@ -89,4 +89,19 @@ const mailRelay: Service = {
   ],
 };
 
-export const otherServices = [pgAdmin, dnsZone, kubernetes, mailRelay];
+/** Its ids are made up. */
+const rabbitMq: Service = {
+  id: ServiceId.rabbitMq,
+  short: "rabbitmq",
+  title: "RabbitMQ",
+  realms: [],
+  operations: [
+    operation(9301, "create", { id: 9311, ...cpu }),
+    operation(9302, "modify", { id: 9321, ...cpu }),
+    operation(9303, "suspend"),
+    operation(9304, "resume"),
+    operation(9305, "delete"),
+  ],
+};
+
+export const otherServices = [rabbitMq, pgAdmin, dnsZone, kubernetes, mailRelay];

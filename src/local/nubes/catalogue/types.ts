@@ -65,6 +65,7 @@ export const ServiceId = {
   vdc: 21,
   vapp: 26,
   directorVm: 28,
+  rabbitMq: 93,
   pgAdmin: 96,
   dnsZone: 109,
   kubernetes: 150,

@@ -21,6 +21,17 @@ const withAdmin: Behaviour = {
   },
 };
 
+/** The catalogue offers `suspend`, and its help says that it does not work yet. */
+const rabbitMq: Behaviour = {
+  ...withAdmin,
+  actions: {
+    ...withAdmin.actions,
+    suspend() {
+      throw new Error("Операция suspend пока не работает");
+    },
+  },
+};
+
 /** Hands each operation to its instance's service. */
 export class Services {
   private readonly behaviours: Record<number, Behaviour>;
@@ -29,6 +40,7 @@ export class Services {
     this.behaviours = {
       [ServiceId.postgres]: postgresBehaviour(store, servers),
       [ServiceId.mailRelay]: withAdmin,
+      [ServiceId.rabbitMq]: rabbitMq,
       [ServiceId.s3]: s3Behaviour(s3Url),
       [ServiceId.bucket]: bucketBehaviour(store),
     };

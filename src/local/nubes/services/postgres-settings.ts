@@ -1,9 +1,11 @@
+import { NO_UUID } from "../catalogue/types";
 import type { Params } from "../model";
 
 interface PostgresSettings {
   disk: number;
   sslRequired: boolean;
   external: boolean;
+  backupStorage: string;
   mtls?: Params;
 }
 
@@ -17,12 +19,14 @@ export function readSettings(params: Params): PostgresSettings {
       disk: Number(params.resourceDisk),
       sslRequired: params.allowNoSSL !== "true",
       external: params.needExternalAddressMaster === "true",
+      backupStorage: String(params.s3Uid || NO_UUID),
     };
   }
   return {
     disk: Number(cluster.disk),
     sslRequired: group(params, "postgresConfiguration")?.sslRequired === true,
     external: !["no-needed", ""].includes(String(group(params, "accessConfiguration")?.masterIpSpace)),
+    backupStorage: String(group(params, "backupConfiguration")?.s3Uid || NO_UUID),
     mtls: group(params, "mtlsConfiguration"),
   };
 }

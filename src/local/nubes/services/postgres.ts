@@ -4,6 +4,7 @@ import type { Store } from "../store";
 import { checkFree, existing, lifecycle, nothing, setUser, type Action, type Behaviour } from "./behaviour";
 import { postgresOut } from "./postgres-out";
 import { readSettings } from "./postgres-settings";
+import { requireBackupStorage } from "./s3";
 
 const RESERVED = ["admin", "postgres", "standby"];
 
@@ -22,12 +23,17 @@ export function serverOf({ server, name, status }: Instance): PostgresServer {
 function instanceActions(store: Store, servers: PostgresServers): Record<string, Action> {
   return {
     async create(work) {
+      requireBackupStorage(store, readSettings(work.params).backupStorage, work.instance);
       await startServer(store, servers, work.instance, accessFor(work.params));
       return lifecycle.create(work);
     },
     async modify(work) {
       const [from, to] = [readSettings(work.instance.params).disk, readSettings(work.params).disk];
       if (to < from) throw new Error(`Размер диска нельзя уменьшить: ${from} > ${to}`);
+      const { backupStorage } = readSettings(work.params);
+      if (backupStorage !== readSettings(work.instance.params).backupStorage) {
+        requireBackupStorage(store, backupStorage, work.instance);
+      }
       await serverOf(work.instance).allow(accessFor(work.params));
       return () => {
         // An instance that dates from the flat catalogue takes on the shape of the form.
@@ -60,7 +66,10 @@ function instanceActions(store: Store, servers: PostgresServers): Record<string,
       if (ghosts.length === 0 || !store.dialect("reconcileCuresGhosts")) return nothing;
       return () => ghosts.forEach((one) => (one.ghost = false));
     },
-    create_backup: () => nothing,
+    create_backup({ instance }) {
+      requireBackupStorage(store, readSettings(instance.params).backupStorage, instance);
+      return nothing;
+    },
     recovery() {
       throw new Error("The local cloud keeps no backups to recover from");
     },

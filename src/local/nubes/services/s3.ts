@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { Holdings } from "../../s3";
 import { S3_QUOTAS } from "../catalogue/s3";
-import { ServiceId } from "../catalogue/types";
+import { NO_UUID, ServiceId } from "../catalogue/types";
 import type { Instance, User } from "../model";
 import type { Store } from "../store";
 import { timestamp } from "../wire";
 import { checkFree, existing, lifecycle, nothing, setUser, type Behaviour } from "./behaviour";
+import { readSettings } from "./postgres-settings";
 
 const TRIAL_MS = 14 * 24 * 3600_000;
 
@@ -59,12 +60,36 @@ export function bucketBehaviour(store: Store): Behaviour {
           (bucket) => [String(bucket.params.bucketName), bucket] as const,
         );
         checkFree(new Map(buckets), String(work.params.bucketName));
+        requireRoomForBucket(store, String(work.params.s3UserUid), work.instance);
         return lifecycle.create(work);
       },
       delete: lifecycle.delete,
     },
     out: ({ uid }) => ({ instanceUid: uid }),
   };
+}
+
+/**
+ * Refuses backups to a storage that could not take them. What becomes of a storage whose trial has run out, and of
+ * backups to a suspended one, is not published: here they fail.
+ */
+export function requireBackupStorage(store: Store, uid: string, postgres: Instance): void {
+  if (uid === NO_UUID) return;
+  const storage = store.instances.get(uid);
+  if (storage?.status !== "running") throw new Error(`Хранилище S3 ${uid} недоступно`);
+  if (!storage.trialEnded && Date.now() > storage.createdAt + TRIAL_MS) throw new Error("Тестовый период S3 истёк");
+  requireRoomForBucket(store, uid, postgres);
+}
+
+/** Each PostgreSQL instance has a bucket in its backups' storage, which still counts if it outlasts the instance. */
+function requireRoomForBucket(store: Store, uid: string, holder: Instance): void {
+  const hasBucket = ({ serviceId, status, params, backupsDeleted }: Instance): boolean =>
+    serviceId === ServiceId.postgres
+      ? readSettings(params).backupStorage === uid && !backupsDeleted
+      : serviceId === ServiceId.bucket && status === "running" && params.s3UserUid === uid;
+  const limit = Number(store.instances.get(uid)?.params.maxBucketsPerUser);
+  const others = [...store.instances.values()].filter((one) => one !== holder && hasBucket(one));
+  if (others.length >= limit) throw new Error(`Превышен лимит бакетов: ${limit}`);
 }
 
 function running({ instances }: Store, id: number): Instance[] {

@@ -1,0 +1,40 @@
+// An instance's `onDelete`: as an `up` saves it, and as a delete reads it.
+import type { NubesApi } from "../../../src/nubes/api";
+import { NEVER_SUSPENDED, SERVICES } from "../../../src/nubes/assumptions";
+import { resolveSettings } from "../../../src/settings";
+import type { Draft, Step } from "../../core/definition";
+import type { Saved } from "../../core/state";
+import { isKnown } from "../../core/unknown";
+import { type OnDelete, settleOnDelete } from "../cloud";
+import type { InstanceInputs } from "./kind";
+
+/** Refuses "suspend" for a service that cannot be suspended. The stack's default only passes such a service over. */
+export async function settleInstanceOnDelete(draft: Draft<InstanceInputs, NubesApi>, serviceId: number): Promise<void> {
+  const { inputs, settings, refuse } = draft;
+  const wantsSuspend = !settings.throwaway && (inputs.onDelete ?? settings.nubes.onDelete) === "suspend";
+  const isPossible = wantsSuspend && (await canSuspend(draft, serviceId));
+  if (wantsSuspend && !isPossible && inputs.onDelete) {
+    refuse("onDelete", `Nubes cannot suspend an instance of service ${serviceId}. Choose "retain" or "delete".`);
+  }
+  settleOnDelete(draft, isPossible);
+  if (inputs.onDelete === "suspend") inputs.suspendAsked = true;
+}
+
+/** An unchanged resource sends no request. Where the catalogue is not asked or not shown, the delete finds out. */
+async function canSuspend(draft: Draft<InstanceInputs, NubesApi>, serviceId: number): Promise<boolean> {
+  const { api, inputs, previous } = draft;
+  if (serviceId === SERVICES.bucket || NEVER_SUSPENDED.includes(serviceId)) return false;
+  const isNews = inputs.onDelete === "suspend" && !previous?.suspendAsked;
+  if (!isNews || !api || !isKnown(serviceId) || serviceId === SERVICES.postgres) return true;
+  const operations = await api.getOperationIds(serviceId);
+  return !operations || "suspend" in operations;
+}
+
+/**
+ * Releases up to 0.2.0 saved "suspend" for an instance with no `onDelete` at all, and nothing in their state tells that
+ * from one that the program gave. Nubes may purge what is suspended, so it counts only if the stack's config has it too.
+ */
+export function savedOnDelete({ run }: Step<NubesApi>, saved: Saved<InstanceInputs>): OnDelete {
+  if (saved.onDelete !== "suspend" || saved.suspendAsked) return saved.onDelete;
+  return !saved.__sless.adopted && resolveSettings(run.sources).nubes.onDelete === "suspend" ? "suspend" : "retain";
+}
