@@ -6,6 +6,7 @@ import { getTsconfig } from "get-tsconfig";
 import { SourceError } from "./error";
 import type { Folder, SourceFile } from "./folder";
 import { importGraph } from "./import-graph";
+import { refuseBundled } from "./left-out";
 import type { Packages } from "./manifest";
 
 export interface Bundle {
@@ -108,6 +109,7 @@ export async function bundle(folder: Folder, entry: string, packages?: Packages,
   const { path, code, metafile } = await attempt("cjs")
     .catch((error: Error) => (/Top-level await/.test(error.message) ? attempt("esm") : Promise.reject(error)))
     .catch((error: unknown) => Promise.reject(explain(error, folder, entry, packages)));
+  refuseBundled(folder, metafile);
 
   return {
     file: { path, bytes: Buffer.from(code) },

@@ -38,6 +38,18 @@ const RARER_NODE_EXTENSIONS = ["mjs", "cjs", "mts", "cts", "tsx", "jsx"];
 const DEFAULT_MODULE = "handler";
 const ENTRYPOINT = /^(.*[^./])\.[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
+/** Each file in which the code may start, for the rules of an upload: one is not left out for being git-ignored. */
+export function entryFilesOf(given: { runtime?: string; entrypoint?: string }): string[] {
+  const module = given.entrypoint === undefined ? DEFAULT_MODULE : ENTRYPOINT.exec(given.entrypoint)?.[1];
+  if (module === undefined) return [];
+  return LANGUAGES.filter(({ runtime, family = runtime }) => given.runtime?.startsWith(family) ?? true).flatMap(
+    (language) => [
+      ...language.files(module),
+      ...(language === NODE ? RARER_NODE_EXTENSIONS.map((extension) => `${module}.${extension}`) : []),
+    ],
+  );
+}
+
 /** Fills in the runtime and the entrypoint from the files, and checks that the entrypoint's file is among them. */
 export function findEntry(folder: Folder, given: { runtime?: string; entrypoint?: string }): Entry {
   const paths = new Set(folder.files.map((file) => file.path));

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { SourceError } from "./error";
+import { checkLeftOut, isUnsettled, refuseNearMisses, type Unsettled } from "./left-out";
 import { formatSize, HOW_TO_EXCLUDE, MAX_ENTRIES, MAX_RAW_BYTES, tooBig } from "./limits";
-import { IGNORE_FILE, readRules, type Rules } from "./rules";
+import { Rules, type Verdict } from "./rules";
+import { IGNORE_FILE } from "./slessignore";
 
 // Synchronous throughout: for many small files that is several times quicker than the thread pool.
 
@@ -20,6 +22,15 @@ export interface Folder {
   root: string;
   files: ListedFile[];
   warnings: string[];
+  rules: Rules;
+  unsettled: Unsettled[];
+}
+
+export interface Listing {
+  /** Where the program runs, if not in the working directory. */
+  programDir?: string;
+  /** Of a function: the files in which its code may start. Without them, the folder is one of migrations. */
+  entryFiles?: string[];
 }
 
 export interface SourceFile {
@@ -28,12 +39,21 @@ export interface SourceFile {
   executable?: boolean;
 }
 
-/** Finds the files that are not excluded, and reads none of them. */
-export function listFolder(dir: string, exclude?: string[]): Folder {
+/** Finds the files that go up. It reads only the start of those that may hold a key. */
+export function listFolder(
+  dir: string,
+  exclude: string[] = [],
+  { programDir = ".", entryFiles }: Listing = {},
+): Folder {
   return explainingFileErrors(dir, () => {
     const root = findRoot(dir);
-    const rules = readRules(root, dir, exclude);
-    const files = walk(root, dir, rules);
+    const place = { root, shown: dir, programDir: resolve(programDir) };
+    const rules = new Rules(place, exclude, entryFiles ? "function" : "migrations");
+    rules.startAt(entryFiles?.map((path) => join(root, path)) ?? []);
+    const { files, unsettled, seen } = walk(root, dir, rules);
+    const folder: Folder = { shown: dir, root, files, warnings: [], rules, unsettled };
+    refuseNearMisses(folder, seen);
+    folder.warnings = checkLeftOut(folder);
     const size = files.reduce((sum, file) => sum + file.size, 0);
     if (size > MAX_RAW_BYTES) {
       throw tooBig(`"${dir}" holds ${formatSize(size)}, and the limit is ${formatSize(MAX_RAW_BYTES)}`, files);
@@ -42,7 +62,7 @@ export function listFolder(dir: string, exclude?: string[]): Folder {
       const state = readdirSync(root).length === 0 ? "is empty" : "has no files that are not excluded";
       throw new SourceError("sourceDir", `The folder "${dir}" ${state}.`);
     }
-    return { shown: dir, root, files, warnings: rules.warnings };
+    return folder;
   });
 }
 
@@ -64,21 +84,23 @@ function findRoot(dir: string): string {
   return realpathSync.native(dir);
 }
 
-function walk(root: string, shown: string, rules: Rules): ListedFile[] {
-  const files: ListedFile[] = [];
+interface Walk {
+  files: ListedFile[];
+  unsettled: Unsettled[];
+  /** Each file and folder that was judged. */
+  seen: { path: string; verdict: Verdict }[];
+}
+
+function walk(root: string, shown: string, rules: Rules): Walk {
+  const { files, unsettled, seen }: Walk = { files: [], unsettled: [], seen: [] };
   const entriesByTopLevel = new Map<string, number>();
   let entries = 0;
-
-  const isLeftOut = (path: string): boolean => {
-    const { ignored, unignored } = rules.test(path);
-    return ignored || (path.endsWith("/") && !unignored && isVirtualEnvironment(join(root, path)));
-  };
 
   const refuse = (path: string, problem: string): never => {
     throw new SourceError("sourceDir", `"${path}" in "${shown}" ${problem}`);
   };
 
-  const follow = (path: string, link: string, ancestors: string[]): string | undefined => {
+  const follow = (path: string, link: string, ancestors: string[]): string => {
     let target: string;
     try {
       target = realpathSync.native(link);
@@ -86,7 +108,6 @@ function walk(root: string, shown: string, rules: Rules): ListedFile[] {
       const loops = (error as NodeJS.ErrnoException).code === "ELOOP";
       return refuse(path, `is a link that ${loops ? "loops" : "points to nothing"}. Remove or exclude it.`);
     }
-    if (statSync(target).isDirectory() && isLeftOut(`${path}/`)) return undefined;
     if (ancestors.includes(target)) refuse(path, "is a link that loops. Remove or exclude it.");
     const fromRoot = relative(root, target);
     if (fromRoot.split(sep)[0] === ".." || isAbsolute(fromRoot)) {
@@ -98,30 +119,40 @@ function walk(root: string, shown: string, rules: Rules): ListedFile[] {
   const visit = (dir: string, prefix: string, ancestors: string[]): void => {
     for (const entry of readdirSync(dir, { withFileTypes: true })) {
       const path = prefix + entry.name;
-      if (isLeftOut(entry.isDirectory() ? `${path}/` : path)) continue;
+      const [asNamed, place] = [join(root, path), join(dir, entry.name)];
+      const isFolder = entry.isSymbolicLink()
+        ? existsSync(place) && statSync(place).isDirectory()
+        : entry.isDirectory();
+      const verdict = rules.of(asNamed, isFolder);
+      seen.push({ path: asNamed, verdict });
+      if (isUnsettled(verdict.reason) && !verdict.followsFolder) {
+        unsettled.push({ path: asNamed, isFolder, reason: verdict.reason });
+      }
+      if (verdict.reason && !(isFolder && verdict.waysIn.length > 0)) continue;
       if (prefix && entry.name === IGNORE_FILE) refuse(path, "would have no effect. Move its rules to the top one.");
 
       const topLevel = path.split("/", 1)[0]!;
       entriesByTopLevel.set(topLevel, (entriesByTopLevel.get(topLevel) ?? 0) + 1);
       if (++entries > MAX_ENTRIES) throw tooMany(shown, entriesByTopLevel);
 
-      const place = join(dir, entry.name);
       const realPath = entry.isSymbolicLink() ? follow(path, place, ancestors) : place;
-      if (!realPath) continue;
       const stats = statSync(realPath);
-      if (stats.isDirectory()) visit(realPath, `${path}/`, [...ancestors, realPath]);
+      if (isFolder) visit(realPath, `${path}/`, [...ancestors, realPath]);
+      if (!stats.isFile()) continue;
+
+      const ofTarget = realPath === asNamed ? undefined : rules.ofLink(asNamed, realPath);
+      if (ofTarget === "line") {
+        const choice = `Exclude it too, or name the link after a "!" in ${IGNORE_FILE}.`;
+        refuse(path, `leads by a link to ${relative(root, realPath)}, which is excluded. ${choice}`);
+      }
+      if (ofTarget) unsettled.push({ path: asNamed, isFolder, reason: ofTarget });
       // The owner's bit alone, as in git: the others follow the umask.
-      else if (stats.isFile()) files.push({ path, realPath, size: stats.size, executable: (stats.mode & 0o100) !== 0 });
+      else files.push({ path, realPath, size: stats.size, executable: (stats.mode & 0o100) !== 0 });
     }
   };
 
   visit(root, "", [root]);
-  return files;
-}
-
-/** By what venv, virtualenv, uv and conda put in one, since people give them any name. */
-function isVirtualEnvironment(dir: string): boolean {
-  return ["pyvenv.cfg", "conda-meta", "Scripts/activate.bat"].some((mark) => existsSync(join(dir, mark)));
+  return { files, unsettled, seen };
 }
 
 function tooMany(shown: string, entriesByTopLevel: Map<string, number>): SourceError {

@@ -2,8 +2,9 @@ import { createHash, randomBytes } from "node:crypto";
 import { migrationsSource } from "../migrations/source";
 import { sqlSource } from "../sql/source";
 import { hashFiles, prepareZip } from "./archive";
-import { findEntry } from "./entry";
-import { listFolder, readFiles } from "./folder";
+import { entryFilesOf, findEntry } from "./entry";
+import { type Folder, listFolder, readFiles } from "./folder";
+import { lostSinceEarlierRelease } from "./left-out";
 import type { KnownSiblings } from "./monorepo";
 
 export { SourceError } from "./error";
@@ -13,8 +14,10 @@ interface SourceSpec {
   dir: string;
   runtime?: string;
   entrypoint?: string;
-  /** gitignore patterns, applied after the defaults and the folder's .slessignore. */
+  /** gitignore patterns, applied after the defaults, .gitignore and .slessignore. */
   exclude?: string[];
+  /** Where the program runs, if not in the working directory. */
+  programDir?: string;
   /** With "migrations", `dir` holds .sql files and the source is the function that applies them. "sql" reads no folder. */
   kind?: "migrations" | "sql";
   /** The wrapper lets through only the callers who have this. */
@@ -40,6 +43,10 @@ export interface Source {
   warnings?: string[];
   /** The files that it was made from, in its folder or outside. */
   paths?: string[];
+  /** Those of its folder that the rules let up. */
+  uploaded?: string[];
+  /** Why this must not take the place of other code that a release before the rules on .gitignore uploaded. */
+  lostSinceEarlierRelease?(): string | undefined;
   /** The archive of what was hashed, whatever has happened to the folder since. */
   zip(): Uint8Array;
 }
@@ -51,7 +58,18 @@ export async function readSource(spec: SourceSpec): Promise<Source> {
   if (spec.kind === "migrations") return migrationsSource(spec);
   if (spec.kind === "sql") return sqlSource();
 
-  const folder = listFolder(spec.dir, spec.exclude);
+  const folder = listCode(spec);
+  const source = await readCode(folder, spec);
+  const paths = [...(source.paths ?? []), ...folder.rules.paths];
+  const uploaded = folder.files.map(({ realPath }) => realPath);
+  return { ...source, paths, uploaded, lostSinceEarlierRelease: () => lostSinceEarlierRelease(folder) };
+}
+
+function listCode(spec: SourceSpec): Folder {
+  return listFolder(spec.dir, spec.exclude, { programDir: spec.programDir, entryFiles: entryFilesOf(spec) });
+}
+
+async function readCode(folder: Folder, spec: SourceSpec): Promise<Source> {
   const { runtime, entrypoint, file } = findEntry(folder, spec);
   const files = readFiles(folder);
   if (file === undefined || file.endsWith(".go")) {
@@ -83,5 +101,5 @@ export async function readSource(spec: SourceSpec): Promise<Source> {
 
 /** The runtime that `readSource` would give, without reading any code. */
 export function detectRuntime(spec: Omit<SourceSpec, "kind">): string {
-  return spec.runtime ?? findEntry(listFolder(spec.dir, spec.exclude), spec).runtime;
+  return spec.runtime ?? findEntry(listCode(spec), spec).runtime;
 }

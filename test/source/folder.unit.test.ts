@@ -30,13 +30,23 @@ describe("what is left out", () => {
   });
 
   test.each([
-    [["docs", "!docs/api/keep.md"], /"!docs\/api\/keep.md" does nothing, since the whole folder "docs"/],
-    [["!node_modules/mine/index.js"], /whole folder "node_modules"/],
-    [["docs", "!docs/", "docs/*", "!docs/keep.md"], /^$/],
-    [["*.md", "!docs/keep.md", "!**/a.md"], /^$/],
-  ])("a ! pattern that can bring nothing back gets a warning: %j", async (exclude, warning) => {
-    const { warnings } = await readSource({ dir: folder(empty("handler.js", "docs/keep.md")), exclude });
-    expect(warnings!.join()).toMatch(warning);
+    [["docs", "!docs/api/keep.md"], ["docs/api/keep.md"]],
+    [
+      ["docs", "!docs/**/*.md"],
+      ["docs/a.md", "docs/api/keep.md"],
+    ],
+    [["docs", "!docs/", "docs/*", "!docs/a.md"], ["docs/a.md"]],
+    [["docs", "!node_modules/mine/index.js"], ["node_modules/mine/index.js"]],
+    [
+      ["docs", "!node_modules/mine/"],
+      ["node_modules/mine/a.md", "node_modules/mine/index.js"],
+    ],
+    [["!docs/a.md", "docs"], []],
+    [["docs", "!*.md", "!**/index.js", "!*/a.md"], []],
+  ])("a ! pattern reaches into a folder that is left out, if it spells that out: %j", async (exclude, back) => {
+    const packages = ["node_modules/mine/index.js", "node_modules/mine/a.md", "node_modules/other/index.js"];
+    const dir = folder(empty("handler.js", "docs/a.md", "docs/api/keep.md", "docs/api/b.txt", ...packages));
+    expect(await listed(dir, { exclude })).toEqual([...back, "handler.js"].sort());
   });
 
   test("exclude comes after .slessignore, which comes after the defaults", async () => {

@@ -28,8 +28,13 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
   inputs.codeHash = UNKNOWN;
   if (!isKnown(inputs.sourceDir, inputs.exclude, inputs.runtime, inputs.entrypoint)) return;
   try {
-    const { runtime, entrypoint, hash, uploadId, flaws = [], warnings = [] } = await read(run, inputs);
-    Object.assign(inputs, { runtime, entrypoint, codeHash: hash });
+    const source = await read(run, inputs);
+    const { runtime, entrypoint, hash, uploadId, flaws = [], warnings = [] } = source;
+    Object.assign(inputs, { runtime, entrypoint, codeHash: hash, obeysGitignore: true });
+    // The state has only the hash of what was deployed. Unless that is the same, any file now left out may be among it.
+    const lost =
+      previous && !previous.obeysGitignore && previous.codeHash !== hash && source.lostSinceEarlierRelease?.();
+    if (lost) return refuse("sourceDir", lost);
     if (inputs.isPrivate && !uploadId) {
       refuse(
         "",

@@ -59,6 +59,8 @@ export const workloadFields = {
   exclude: field(z.array(z.string()).optional(), "ignore"),
   allowUnknownRuntime: field(z.boolean().optional(), "ignore"),
   codeHash: derived<string>("update"),
+  /** The code was checked under the rules on .gitignore and credentials, which releases up to 0.2.0 did not have. */
+  obeysGitignore: derived<true | undefined>("ignore"),
   ...specFields,
   // After a rename or a move the marker follows, so that a new stack with the old name is refused.
   marker: derived<string | undefined>("update", { same: (saved, ours) => !saved || mayBeOurs(saved, ours!) }),

@@ -7,6 +7,8 @@ import { REVISION_REQUEST } from "../../runtime/wrapper/protocol";
 import { build } from "../../sless/build";
 import { mustGet } from "../../sless/objects";
 import { readSource, type Source, SourceError } from "../../source";
+import { GITIGNORE } from "../../source/gitignore";
+import { IGNORE_FILE } from "../../source/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
 import { isWithin } from "./paths";
@@ -22,6 +24,8 @@ export class LiveFunction {
   readonly dir: string;
   /** What it reads, which may reach outside `dir`. */
   paths: string[] = [];
+  /** The files of its folder that go up. */
+  uploaded: string[] = [];
   private running: { hash: string; source?: Source };
   private isBroken = false;
   /** The state no longer names the upload that runs. */
@@ -31,7 +35,7 @@ export class LiveFunction {
     private readonly stack: Deployed,
     private readonly cloud: LocalCloud,
     readonly deployed: DeployedFunction,
-    programDir: string,
+    private readonly programDir: string,
   ) {
     this.dir = realpathSync(resolve(programDir, deployed.saved.sourceDir));
     this.running = { hash: deployed.saved.codeHash };
@@ -45,6 +49,7 @@ export class LiveFunction {
 
   /** While it does not build, the file that it lacks may turn up anywhere. */
   mayRead(path: string): boolean {
+    if ([IGNORE_FILE, GITIGNORE].includes(basename(path))) return true;
     return !NOTES.test(basename(path)) && (this.isBroken || isWithin(this.dir, path) || this.paths.includes(path));
   }
 
@@ -75,11 +80,14 @@ export class LiveFunction {
   }
 
   private async read(): Promise<Source> {
-    const { runtime, entrypoint, exclude, token } = this.deployed.saved;
+    const { sourceDir, runtime, entrypoint, exclude, token } = this.deployed.saved;
+    const { programDir } = this;
     const debug = "SLESS_LOCAL_INSPECT" in this.cloud.env;
     try {
-      const source = await readSource({ dir: this.dir, runtime, entrypoint, exclude, token, debug });
+      const dir = resolve(programDir, sourceDir);
+      const source = await readSource({ dir, programDir, runtime, entrypoint, exclude, token, debug });
       this.paths = source.paths ?? [];
+      this.uploaded = source.uploaded ?? [];
       return source;
     } catch (error) {
       if (error instanceof SourceError) this.paths = [...this.paths, ...error.paths];

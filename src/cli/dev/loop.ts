@@ -77,6 +77,7 @@ export class Loop {
       report(new Error(`${name} keeps its last good code: ${(error as Error).message}`));
     }
     this.parts.saves.add(this.outside(live.paths));
+    this.parts.saves.addUploaded(live.dir, live.uploaded);
     return true;
   }
 
@@ -133,6 +134,7 @@ export class Loop {
     saves.add(
       this.outside([...(this.forPulumi ?? []), ...this.functions.flatMap(({ dir, paths }) => [dir, ...paths])]),
     );
+    for (const { dir, uploaded } of this.functions) saves.addUploaded(dir, uploaded);
   }
 
   private folders(kind?: string): string[] {

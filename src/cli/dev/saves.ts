@@ -1,12 +1,15 @@
 import { existsSync, fstatSync, type Stats, statSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FSWatcher, watch } from "chokidar";
 import { report } from "../terminal";
+import { isWithin } from "./paths";
 
 /** Dependencies, tools' own folders, and what editors leave beside a file. */
 const NOISE =
   /^(node_modules|__pycache__|\.(git|pulumi|pulumi-sless|venv|idea|vscode|DS_Store|\w+_cache)|\..*\.sw.|\.#.*|#.*#|.*~)$/;
+
+const isNoise = (name: string): boolean => NOISE.test(name);
 
 /** An editor's "save all", or a checkout, is one change. */
 const QUIET_MS = 30;
@@ -22,6 +25,8 @@ function stampOf(path: string): string {
 export class Saves {
   private readonly paths = new Set<string>();
   private readonly watcher: FSWatcher;
+  /** What is watched though it looks like noise, since a "!" line has it uploaded. */
+  private readonly wanted = new Set<string>();
   private lastAt = 0;
   private wake?: () => void;
 
@@ -29,7 +34,8 @@ export class Saves {
     // With output sent to a file in the project, each deployment would set off the next.
     const own = [1, 2].map((descriptor) => fstatSync(descriptor));
     const ignored = (path: string, stats?: Stats): boolean =>
-      NOISE.test(basename(path)) || own.some(({ dev, ino }) => dev === stats?.dev && ino === stats.ino);
+      (isNoise(basename(path)) && !this.wanted.has(path)) ||
+      own.some(({ dev, ino }) => dev === stats?.dev && ino === stats.ino);
     this.watcher = watch(roots, { ignored, ignoreInitial: true })
       .on("error", report)
       .on("all", (_event, path) => {
@@ -56,6 +62,15 @@ export class Saves {
   /** Also watches these files, wherever they are. */
   add(paths: string[]): void {
     this.watcher.add(paths);
+  }
+
+  /** Watches those of a function's own files that lie in a folder such as node_modules. */
+  addUploaded(dir: string, paths: string[]): void {
+    const hidden = paths.filter(
+      (path) => isWithin(dir, path) && !this.wanted.has(path) && relative(dir, path).split(sep).some(isNoise),
+    );
+    for (const path of hidden) this.wanted.add(path);
+    this.watcher.add(hidden);
   }
 
   /** Waits for a save. Returns nothing once `signal` is aborted. */
