@@ -1,5 +1,6 @@
 // `pulumi-sless/provider`. The forwarder in users' state requires this module, so its path and exports are frozen.
 import { fstatSync } from "node:fs";
+import { printableByPulumi } from "../src/printable";
 import { createProvider } from "./core/provider";
 import { Run } from "./core/run";
 import { types } from "./types";
@@ -26,7 +27,9 @@ function exitWithEngine(): void {
   process.stdin.resume().unref();
 }
 
-const run = new Run({ config: (key) => config?.get(key), env: process.env }, console.log);
+const run = new Run({ config: (key) => config?.get(key), env: process.env }, (line) =>
+  console.log(printableByPulumi(line)),
+);
 const provider = createProvider(run, types);
 const remove = provider.delete;
 

@@ -1,5 +1,6 @@
 // Turns a program's arguments into the inputs that are saved, and reports all their faults at once.
 import { z } from "zod";
+import { printableByPulumi } from "../../src/printable";
 import { Problem } from "../../src/problem";
 import { explain, redact } from "../../src/redact";
 import { resolveSettings, type SettingArguments, type Settings } from "../../src/settings";
@@ -26,7 +27,7 @@ export async function check(
   news: Declaration,
 ): Promise<{ inputs: Props; failures: Failure[] }> {
   const failures: Failure[] = [];
-  const refuse: Refuse = (property, reason) => failures.push(asFailure(news, property, reason));
+  const refuse: Refuse = (property, reason) => failures.push(asFailure(news, property, printableByPulumi(reason)));
   const previous = olds.__sless ? (olds as Inputs & Props) : undefined;
   const replaced = previous ? undefined : replacedBy(run, news);
 

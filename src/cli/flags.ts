@@ -1,6 +1,6 @@
 import type { LocalCloudOptions, LogLine } from "../local";
 import type { EnvironmentOptions } from "../testing/types";
-import { paint } from "./terminal";
+import { paint, write } from "./terminal";
 import { UsageError } from "./usage";
 
 export interface CloudFlags {
@@ -28,7 +28,7 @@ export function cloudOptions(flags: CloudFlags, logs: NodeJS.WriteStream): Local
     timing: Object.fromEntries(timing),
     seed: flags.seed,
     namespaces: flags.namespace,
-    onLog: ({ name, text }: LogLine) => void logs.write(`${paint("cyan", `${name} |`, logs)} ${text}\n`),
+    onLog: ({ name, text }: LogLine) => write(logs, `${paint("cyan", `${name} |`, logs)} ${text}\n`),
   };
 }
 

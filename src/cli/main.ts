@@ -205,6 +205,10 @@ markUsageErrors(program);
 addNotes(program);
 
 // A closed terminal or pipe is no failure, and must not cut a clean-up short.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+process.stderr.on("error", () => {});
+process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+  // But a full disk has cut the result short.
+  if (code !== "EPIPE" && !process.stdout.isTTY) fail(new Error(`Cannot write the output: ${message}`));
+});
 
 program.parseAsync().catch(fail);

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { NotYet } from "../http/deadline";
 import { workloadSchedule } from "../http/schedule";
 import { Problem } from "../problem";
-import { keepSecret } from "../redact";
+import { keepLikelySecret } from "../redact";
 import type { SlessApi } from "./api";
 import { JOB_SUCCEEDED, WAITS, workloadNamespace } from "./assumptions";
 import { awaitBuild, buildFailure } from "./build";
@@ -22,7 +22,7 @@ export async function requireRunnable(api: SlessApi, name: string): Promise<void
   const found = await mustGet(api, "function", name);
   const target = found.phase === "Ready" ? found : await awaitBuild(api, "function", name);
   // The job's output is quoted if it fails, and another stack's function has secrets that we were not told of.
-  keepSecret(
+  keepLikelySecret(
     Object.entries(target.env ?? {}).flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])),
   );
   if (target.phase !== "Ready") throw buildFailure(target);

@@ -1,6 +1,7 @@
 // status, logs, invoke, sql and backup, on one stack that the real engine deployed.
 import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { execa } from "execa";
 import { Client } from "pg";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../src/local";
@@ -8,7 +9,7 @@ import { createProject, type Project } from "../support/project";
 import { RawNubes } from "../support/raw-nubes";
 import { rawSless } from "../support/raw-sless";
 import { until } from "../support/until";
-import { cli } from "./support";
+import { BIN, cli, onTerminal } from "./support";
 
 const program = `
 const storage = new nubes.Instance("storage", { serviceId: 12, params: { displayName: "team" } });
@@ -20,11 +21,21 @@ const mailer = new HttpFunction("mailer", { sourceDir: "echo", access: "linked" 
 const api = new HttpFunction("api", { name: "api", sourceDir: "echo", env, link: { db: schema, mailer } });
 new CronFunction("report", { name: "report", sourceDir: "echo", schedule: "0 3 1 1 *", link: { db: schema } });
 new sless.Service("site", { name: "site", sourceDir: "echo" });
+new HttpFunction("mirror", { sourceDir: "mirror" });
+new CronFunction("noisy", { sourceDir: "mirror", entrypoint: "job.run", schedule: "0 3 1 1 *", env: { SORT_KEY: "email" } });
 module.exports = { url: api.url, password: db.password, token: mailer.token, instance: db.instance.id };`;
 const files = {
   "sql/1_notes.sql":
     "CREATE TABLE notes (id serial, body text); INSERT INTO notes (body) VALUES ('чай'), (NULL), (E'a\\nb\\033[2J');",
   "sql/2_more.sql": "SELECT;",
+  "mirror/handler.mjs": `export default { async fetch(request) {
+    const text = await request.text();
+    return new Response(text.startsWith('"') ? Buffer.from(JSON.parse(text), "hex") : text);
+  } };`,
+  "mirror/job.js": `exports.run = ({ text, fails }) => {
+    console.log(text);
+    if (fails) throw new Error(text);
+  };`,
   "echo/handler.js": `exports.handle = (event) => {
     console.log("called with", event.body ?? JSON.stringify(event), process.env.DB_URL, process.env.API_KEY, process.env.MODE);
     if (/fail/.test(JSON.stringify(event))) throw new Error("asked to fail");
@@ -97,9 +108,9 @@ test("status shows what runs, with reads alone and without running a handler", a
 test("a wrong name gets the right ones, and bad input is a usage error", async () => {
   expect(await run("invoke", "apy")).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringContaining("are: api, mailer, report, site."),
+    stderr: expect.stringContaining("are: api, mailer, mirror, noisy, report, site."),
   });
-  expect((await run("logs", "apy")).stderr).toContain("are: api, mailer, report, schema, site.");
+  expect((await run("logs", "apy")).stderr).toContain("are: api, mailer, mirror, noisy, report, schema, site.");
   expect((await run("sql", "api", "SELECT")).stderr).toContain("Its databases are: shop, Склад.");
   expect(await run("invoke", "api", "--data", "{id: 7}")).toMatchObject({
     exitCode: 2,
@@ -149,7 +160,7 @@ test("logs prints a local function's output, that of its jobs too, and follows i
 test("sql prints a table, reads unless told to write, and says when it cuts", async () => {
   expect(await run("sql", "shop", "TABLE notes;")).toEqual({
     exitCode: 0,
-    stdout: "id  body\n1   чай\n2   NULL\n3   a\\nb\uFFFD[2J",
+    stdout: "id  body\n1   чай\n2   NULL\n3   a\nb\x1b[2J",
     stderr: "(3 rows)",
   });
   expect(await run("sql", "shop", "commit; delete from notes")).toMatchObject({
@@ -162,6 +173,77 @@ test("sql prints a table, reads unless told to write, and says when it cuts", as
     truncated: false,
   });
   expect((await run("sql", "shop", "SELECT generate_series(1, 5000)")).stderr).toContain("cut after 1000 rows");
+});
+
+const LINK = "http://localhost:3000/reset?email=bob@example.com";
+const CONTROLS = "<\x1b[2J\x1b]0;title\x07\x9b2J\r\x7f>";
+const SPELT_OUT = String.raw`<\u001b[2J\u001b]0;title\u0007\u009b2J`;
+const hex = (bytes: string | Buffer) => JSON.stringify(Buffer.from(bytes).toString("hex"));
+const command = (verb: string, ...args: string[]) => [BIN, verb, "-C", project.dir, "--stack", "test", ...args];
+
+test("a pipe gets a result as it is, and is told when a secret was masked", async () => {
+  const piped = (...args: string[]) => {
+    const [bin, ...rest] = command("invoke", ...args);
+    return execa(bin, rest, { env: project.env, extendEnv: false, encoding: "buffer", stripFinalNewline: false });
+  };
+  const image = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
+  for (const bytes of [image, Buffer.from(`\uFEFF${LINK} ftp://guest:guest@host ${CONTROLS}`)]) {
+    const { stdout, stderr } = await piped("mirror", "--data", hex(bytes));
+    expect([Buffer.from(stdout), stderr.length]).toEqual([bytes, 0]);
+  }
+  expect((await json("invoke", "mirror", "--data", hex(image))).base64).toBe(image.toString("base64"));
+  expect(await run("invoke", "mirror", "--data", hex("key=sk-live-123456"))).toMatchObject({
+    stdout: "key=[secret]",
+    stderr: expect.stringContaining("masked"),
+  });
+  const job = await piped("noisy", "--data", JSON.stringify({ text: LINK + CONTROLS }));
+  expect(Buffer.from(job.stdout).toString()).toContain(LINK + CONTROLS);
+
+  const row = await run("sql", "shop", "--json", `SELECT '${LINK}', 'sk-live-123456'`);
+  expect([JSON.parse(row.stdout).rows, row.stderr]).toEqual([[[LINK, "[secret]"]], expect.stringContaining("masked")]);
+});
+
+test("a long number is not rounded on its way to a function or back", async () => {
+  const data = '{"id":12345678901234567891}';
+  expect(await json("invoke", "mirror", "--data", data)).toEqual({ ok: true, status: 200, output: data });
+  expect(await run("invoke", "noisy", "--data", data)).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("would be rounded"),
+  });
+});
+
+test("a terminal is shown the control characters of a reply, a log, a row and an error as text", async () => {
+  const literal = `convert_from('\\x${Buffer.from(CONTROLS).toString("hex")}', 'UTF8')`;
+  const commands = [
+    command("invoke", "mirror", "--data", hex(CONTROLS)),
+    command("invoke", "mirror", "--json", "--data", hex(CONTROLS)),
+    command("invoke", "noisy", "--data", JSON.stringify({ text: CONTROLS, fails: true })),
+    command("logs", "noisy"),
+    command("sql", "shop", `SELECT ${literal}`),
+    command("sql", "shop", `SELECT ${literal}::int`),
+  ];
+  let screen = "";
+  for (const one of commands) {
+    screen = await onTerminal(one, { env: { ...project.env, FORCE_COLOR: "1", NO_COLOR: undefined } });
+    expect(screen).toContain(SPELT_OUT);
+    expect(screen.replace("\x1b[31merror:\x1b[39m", "")).not.toMatch(/(?!\n)\p{Cc}/u);
+  }
+  expect(screen).toContain("\x1b[31merror:\x1b[39m");
+});
+
+test("nor does a job's output reach a terminal through Pulumi", async () => {
+  const event = JSON.stringify({ text: `${CONTROLS}<{%fg 1%}>`, fails: true });
+  const noisy = await createProject({
+    files,
+    env: cloud.env,
+    program: `const fn = new sless.Function("loud", { sourceDir: "mirror", entrypoint: "job.run" });
+      new sless.Job("loud", { function: fn, event: ${event} });`,
+  });
+  onTestFinished(noisy.remove);
+  const up = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive", "--color=never"];
+  const screen = await onTerminal(up, { cwd: noisy.dir, env: noisy.env });
+  expect(screen).toContain(SPELT_OUT);
+  expect(screen).not.toMatch(/(?![\t\n])\p{Cc}/u);
 });
 
 test.each(["build", "query"])("Ctrl-C during the %s of sql leaves nothing", async (phase) => {

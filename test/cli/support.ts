@@ -5,7 +5,7 @@ import { until } from "../support/until";
 
 /** Starts the built command itself, so its shebang and mode count. A failure does not reject. */
 export function cli(args: string[], options: Pick<Options, "cwd" | "env"> & { bin?: string } = {}) {
-  const { cwd, env = cleanEnv(), bin = join(root, "dist/src/cli/main.js") } = options;
+  const { cwd, env = cleanEnv(), bin = BIN } = options;
   const child = execa(bin, args, { cwd, env, extendEnv: false, all: true, reject: false, stdin: "ignore" });
   let unread = "";
   child.all.on("data", (chunk) => (unread += chunk));
@@ -23,6 +23,20 @@ export function cli(args: string[], options: Pick<Options, "cwd" | "env"> & { bi
   };
   return Object.assign(child, { prints });
 }
+
+/** Runs a command to its end on a pseudo-terminal, and returns all that the terminal got. */
+export async function onTerminal(command: string[], options: Pick<Options, "cwd" | "env">) {
+  const script = "import pty, sys; pty.spawn(sys.argv[1:])";
+  const { stdout } = await execa("python3", ["-c", script, ...command], {
+    ...options,
+    extendEnv: false,
+    stdin: "ignore",
+    stripFinalNewline: false,
+  });
+  return stdout.replaceAll("\r\n", "\n");
+}
+
+export const BIN = join(root, "dist/src/cli/main.js");
 
 function processes() {
   const rows = execaSync("ps", ["-A", "-o", "pid=,ppid=,stat="]).stdout.split("\n");

@@ -3,7 +3,7 @@ import { redact } from "../../redact";
 import { isOf, LocalJournal, messagesOf } from "../../stack/deployed/logs";
 import { print, say } from "../terminal";
 import { onStack, type StackFlags } from "./open";
-import { show, showJson } from "./output";
+import { noteMasking, show, showJson } from "./output";
 
 const FOLLOW_MS = 200;
 
@@ -16,6 +16,7 @@ export function logs(name: string, { follow = false, ...flags }: LogsFlags): Pro
     const target = stack.function(name);
     if (!target.saved.site.local) {
       const { messages, commands } = await messagesOf(stack, target, follow);
+      for (const message of messages) message.text = hidden(message.text);
       if (flags.json) return showJson({ messages, commands });
       for (const { of, phase, text } of messages) show(`${of}: ${phase ?? "no phase"}${text && `\n${text}`}`);
       say("\nsless has no known route for a function's output. With access to its cluster, run:");
@@ -25,7 +26,7 @@ export function logs(name: string, { follow = false, ...flags }: LogsFlags): Pro
     const { endpoint } = stack.sless(target.saved.site, 0);
     const journal = await LocalJournal.open({ ...stack.settings.sless, endpoint });
     for (let all = journal.read(); all; all = journal.read()) {
-      const lines = all.filter((line) => isOf(target, line)).map(({ text }) => redact(text));
+      const lines = all.filter((line) => isOf(target, line)).map(({ text }) => hidden(text));
       if (flags.json && !follow) return showJson({ lines });
       for (const line of lines) print(flags.json ? JSON.stringify({ line }) : line);
       if (!follow) return;
@@ -33,4 +34,11 @@ export function logs(name: string, { follow = false, ...flags }: LogsFlags): Pro
     }
     say("The local cloud has stopped.");
   });
+}
+
+/** A log is no result, so what only looks like a password is masked too. */
+function hidden(text: string): string {
+  const result = redact(text);
+  noteMasking(result !== text);
+  return result;
 }

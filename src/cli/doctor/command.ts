@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { redact } from "../../redact";
 import { SIGNALS } from "../interrupts";
-import { say } from "../terminal";
+import { say, write as writeTo } from "../terminal";
 import { examine } from "./examine";
 import { asText } from "./print";
 import { gatherSettings, type SettingFlags } from "../settings";
@@ -26,7 +26,7 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
   // Scripts may read `fixes` by its other name.
   const findings = report.findings.map((finding) => ({ ...finding, mends: finding.fixes }));
   const text = flags.json ? JSON.stringify({ ...report, findings }, null, 2) : asText(report);
-  await new Promise((resolve) => process.stdout.write(`${text}\n`, resolve));
+  await new Promise<void>((resolve) => writeTo(process.stdout, `${text}\n`, resolve));
 
   const signal = interruption.signal.reason as (typeof SIGNALS)[number] | undefined;
   // A call that was abandoned would keep the process alive.

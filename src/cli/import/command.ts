@@ -7,7 +7,7 @@ import { Problem } from "../../problem";
 import { ofType } from "../../stack/saved";
 import { openStack } from "../../stack/stack";
 import { gatherSettings, type SettingFlags } from "../settings";
-import { say } from "../terminal";
+import { say, write } from "../terminal";
 import { declareAll } from "./declare";
 import { Notes } from "./notes";
 import { writeProgram } from "./program";
@@ -42,7 +42,7 @@ export async function importProgram(flags: ImportFlags): Promise<void> {
   const notes = new Notes();
   const found = await new Survey(api, rows, await idsInStack(flags), notes).take(state);
   const declarations = await declareAll(api, found, notes);
-  process.stderr.write(String(notes));
+  write(process.stderr, String(notes));
   if (declarations.length === 0) {
     throw new Problem(`there is nothing to adopt at ${api().endpoint}.`, {
       next: "If there should be, check that the endpoint and the token are those of the account that you mean.",
@@ -50,7 +50,7 @@ export async function importProgram(flags: ImportFlags): Promise<void> {
   }
 
   const program = writeProgram(declarations);
-  if (out === undefined) process.stdout.write(program);
+  if (out === undefined) write(process.stdout, program);
   else await writeFile(out, program, { flag: "wx" });
   say(
     `Wrote ${declarations.length} resource${declarations.length === 1 ? "" : "s"} to ${out ?? "standard output"}. Next: pulumi preview, then pulumi up.`,

@@ -8,6 +8,8 @@ export interface Invocation {
   status?: number;
   /** The reply's body, or what the job printed. */
   output: string;
+  /** The reply's bytes, if they are not UTF-8 text, and so are not all in `output`. */
+  base64?: string;
   /** The reply's body, or the job's last line, if that is JSON. */
   json?: unknown;
 }

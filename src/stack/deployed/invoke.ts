@@ -1,9 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { parseJson, type Reply, send } from "../../http/send";
 import { Problem } from "../../problem";
 import { hasSucceeded, runOnce } from "../../sless/jobs";
 import { bearer } from "../../sless/route";
 import type { Deployed } from ".";
 import type { Invocation } from "./invocation";
+import { hasLongNumber, JsonText } from "./json-text";
 import type { DeployedFunction } from "./model";
 import { withTemporary } from "./temporary";
 
@@ -20,11 +22,22 @@ export async function invoke(
   const target = stack.function(name, usersOwn);
   const { kind, saved, triggers } = target;
   if (kind === "service" || triggers.some((trigger) => trigger.saved.type === "http")) {
-    const { status, text, json } = await call(stack, target, data);
-    return { result: { ok: status < 400, status, output: text, json } };
+    const { status, text } = await call(stack, target, data);
+    const bytes = Buffer.from(text, "latin1");
+    const output = bytes.toString();
+    const content = isUtf8(bytes)
+      ? { json: parseJson(output.replace(/^\uFEFF/, "")) }
+      : { base64: bytes.toString("base64") };
+    return { result: { ok: status < 400, status, output, ...content } };
   }
+  if (data instanceof JsonText && hasLongNumber(data.text)) {
+    throw new Problem("the data has a number that is too long for a job's event, and would be rounded.", {
+      next: "Nothing was run. Put it in quotes.",
+    });
+  }
+  const event = data instanceof JsonText ? data.value : data;
   return withTemporary(stack, saved.site, ["job"], async (api, job) => {
-    const ended = await runOnce(api, { name: job, function: saved.name }, data === undefined ? {} : data);
+    const ended = await runOnce(api, { name: job, function: saved.name }, event === undefined ? {} : event);
     const output = ended.message ?? "";
     return { ok: hasSucceeded(ended), output, json: parseJson(output.trimEnd().split("\n").at(-1)!) };
   });
@@ -38,7 +51,9 @@ async function call(stack: Deployed, { saved }: DeployedFunction, data: unknown)
     method: content ? "POST" : "GET",
     url,
     headers: { ...content, ...bearer(saved.token) },
-    body: content && Buffer.from(JSON.stringify(data)),
+    body: content && Buffer.from(data instanceof JsonText ? data.text : JSON.stringify(data)),
+    // Each byte is one character, so that none is lost.
+    encoding: "latin1",
     timeoutMs: saved.timeoutSec * 1000 + MARGIN_MS,
     signal: stack.signal,
   });
