@@ -34,10 +34,10 @@ export function createLinkedFunction(
   triggerArgs: Pick<sless.TriggerArgs, "type" | "schedule" | "probe">,
   opts: pulumi.ComponentResourceOptions | undefined,
 ): { fn: sless.Function; trigger: sless.Trigger } {
-  const env = link ? withLinks(`${component.constructor.name} "${name}"`, args, link) : args.env;
+  const variables = link && withLinks(`${component.constructor.name} "${name}"`, args, link);
   const fn = new sless.Function(
     name,
-    { ...args, env },
+    { ...args, ...variables },
     childOptions(component, opts, (argument) => (OF_TRIGGER.has(argument) ? undefined : argument)),
   );
   const { adopt, timeouts, endpoint, namespace } = args;
@@ -49,7 +49,11 @@ export function createLinkedFunction(
   return { fn, trigger };
 }
 
-function withLinks(label: string, args: sless.FunctionArgs, links: Links): pulumi.Input<Env> {
+function withLinks(
+  label: string,
+  args: sless.FunctionArgs,
+  links: Links,
+): Pick<sless.FunctionArgs, "env" | "literalEnv"> {
   let linked: Env;
   try {
     linked = linkEnv(links, { runtime: runtimeOf(args) });
@@ -69,8 +73,10 @@ function withLinks(label: string, args: sless.FunctionArgs, links: Links): pulum
   };
   // Not through `pulumi.output`, where one value that is unknown in preview would hide all the names.
   const { env } = args;
-  if (pulumi.Output.isInstance<Env>(env)) return env.apply(merge);
-  return env instanceof Promise ? env.then(merge) : merge(env as Env | undefined);
+  // Nobody can have doubled a "$" in a linked password.
+  const literalEnv = pulumi.output(args.literalEnv).apply((own = []) => Object.keys(linked).concat(own));
+  if (pulumi.Output.isInstance<Env>(env)) return { env: env.apply(merge), literalEnv };
+  return { env: env instanceof Promise ? env.then(merge) : merge(env as Env | undefined), literalEnv };
 }
 
 /** The function's own `runtime` output comes too late: it exists only once the function has its variables. */

@@ -18,6 +18,8 @@ export interface Field<S extends ZodType = ZodType> {
   onChange: OnChange;
   /** Its output is secret, whether or not the argument was. */
   secret?: boolean;
+  /** Its input is secret too: each value of it, if it is a map. That alone has no value masked in logs. */
+  secretInput?: boolean;
   /** It is no argument: `prepare` works it out. */
   derived?: boolean;
   /** Whether a value that differs from the saved one means the same. `value` may be unknown. */
@@ -26,7 +28,7 @@ export interface Field<S extends ZodType = ZodType> {
 
 export type Fields = Record<string, Field>;
 
-type Options<S extends ZodType> = Pick<Field<S>, "secret" | "same">;
+type Options<S extends ZodType> = Pick<Field<S>, "secret" | "secretInput" | "same">;
 
 /** An argument. */
 export function field<S extends ZodType>(schema: S, onChange: OnChange, options?: Options<S>): Field<S> {

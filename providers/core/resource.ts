@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { type Fields, namesOf } from "./fields";
 import { fullStackName, SavedStack, withoutStack } from "./saved-stack";
+import { secretArguments } from "./secret-inputs";
 import { FORWARDER, type Props } from "./state";
 
 /** How long each step may take, such as "90s", "15m" or "1h". */
@@ -97,7 +98,12 @@ export abstract class Resource extends pulumi.CustomResource {
     ];
     // `--replace` skips diff, and a new object has the old one's name.
     const options = pulumi.mergeOptions(opts, { deleteBeforeReplace: true, additionalSecretOutputs });
-    super(typeToken(type), name, { ...placeholders, ...given, __provider, __sless: meta }, options);
+    super(
+      typeToken(type),
+      name,
+      { ...placeholders, ...given, ...secretArguments(fields, given), __provider, __sless: meta },
+      options,
+    );
     stack.watch(this);
   }
 }

@@ -3,6 +3,7 @@ import { NotYet } from "../http/deadline";
 import { workloadSchedule } from "../http/schedule";
 import { Problem } from "../problem";
 import { keepLikelySecret } from "../redact";
+import { RUN_KEY_VARIABLE } from "../runtime/run-key";
 import type { SlessApi } from "./api";
 import { JOB_SUCCEEDED, WAITS, workloadNamespace } from "./assumptions";
 import { awaitBuild, buildFailure } from "./build";
@@ -18,7 +19,7 @@ export function hasFailed(job: { phase?: string }): boolean {
 }
 
 /** The server takes a job for any name, so a missing or unbuilt function is caught here. */
-export async function requireRunnable(api: SlessApi, name: string): Promise<void> {
+export async function requireRunnable(api: SlessApi, name: string): Promise<SlessObject> {
   const found = await mustGet(api, "function", name);
   const target = found.phase === "Ready" ? found : await awaitBuild(api, "function", name);
   // The job's output is quoted if it fails, and another stack's function has secrets that we were not told of.
@@ -26,6 +27,17 @@ export async function requireRunnable(api: SlessApi, name: string): Promise<void
     Object.entries(target.env ?? {}).flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])),
   );
   if (target.phase !== "Ready") throw buildFailure(target);
+  return target;
+}
+
+/**
+ * A job's event as sless is given it, with the key that `target` asks for if it is a runner. The text probably reaches
+ * the pod in a variable or an argument, where Kubernetes expands `$$` and `$(NAME)`, so JSON's escape stands for that `$`.
+ */
+export function eventJsonOf(event: unknown, target?: SlessObject): string | undefined {
+  const runKey = target?.env?.[RUN_KEY_VARIABLE];
+  const json = JSON.stringify(runKey ? { ...(event as object), runKey } : event) as string | undefined;
+  return json?.replace(/\$(?=[$(])/g, "\\u0024");
 }
 
 /**
@@ -50,7 +62,7 @@ export async function runOnce(
   job: { name: string; function: string },
   event: unknown,
 ): Promise<SlessObject> {
-  await requireRunnable(api, job.function);
+  const target = await requireRunnable(api, job.function);
   if (await api.get("job", job.name)) {
     // A run that was cut short has left it. Its pod would outlive a delete, and its work might land after ours.
     await api.deadline.within(WAITS.leftoverJobMs, `the earlier job "${job.name}" to end`, async () => {
@@ -59,7 +71,7 @@ export async function runOnce(
     });
     await deleteObject(api, "job", job.name);
   }
-  const spec = { ...job, runId: randomInt(1, 2 ** 31), eventJson: JSON.stringify(event) };
+  const spec = { ...job, runId: randomInt(1, 2 ** 31), eventJson: eventJsonOf(event, target) };
   await createObject(api, "job", spec);
   await readBack(api, "job", spec);
   return awaitJob(api, job.name);

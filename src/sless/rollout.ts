@@ -21,8 +21,8 @@ export interface Rollout {
 }
 
 export const UNVERIFIED =
-  "this update is unverified: the URL answers, but that may still be the old pod. Only a Node or Python build " +
-  "that this release uploaded can tell which pod it is.";
+  "this update is unverified: the URL answers, but that may still be the old pod. Only Node and Python " +
+  "functions can tell which pod it is. Set probe.expectBody to text that only the new code sends.";
 
 export const isVerifiable = (revision = ""): boolean => findRevision(revision) !== undefined;
 
@@ -39,12 +39,28 @@ export async function awaitRollout(api: SlessApi, rollout: Rollout, absentForMs 
 async function confirmPrivate(api: SlessApi, name: string, token: string): Promise<void> {
   await api.deadline.until(`${api.urlOf(name)} to ask for its token`, async () => {
     const [without, withToken] = [(await askWrapper(api, name)).reply, (await askWrapper(api, name, token)).reply];
-    const refuses = (reply: Reply): boolean =>
-      findRevision(reply.text) !== undefined && /unauthorized/.test(reply.text);
     if (!refuses(without)) return new NotYet(`a call without it gets ${without.status}, perhaps from an old pod`);
     if (without.status !== 401) throw cannotBePrivate(`its 401 reaches the caller as a ${without.status} (A24)`);
     if (refuses(withToken)) return new NotYet("a call with it is refused too", { next: NO_HEADER });
     return findRevision(withToken.text) ? true : new NotYet(`a call with it gets ${withToken.status}`);
+  });
+}
+
+const refuses = (reply: Reply): boolean => findRevision(reply.text) !== undefined && /unauthorized/.test(reply.text);
+
+/**
+ * For a function that may have been public: ends when no call without the token has got through for `graceMs`. One
+ * refusal proves little, since calls are spread over old and new pods, and the proxy may keep a connection to an old one.
+ */
+export async function awaitClosed(api: SlessApi, name: string, graceMs: number): Promise<void> {
+  let lastOpenMs = 0;
+  await api.deadline.until(`the public pods of "${name}" to stop`, async (waitedMs) => {
+    // Two in a row, or a balancer that takes turns could always pick the new pod.
+    const replies = [(await askWrapper(api, name)).reply, (await askWrapper(api, name)).reply];
+    const open = replies.find((reply) => !refuses(reply));
+    if (open) lastOpenMs = waitedMs;
+    else if (waitedMs - lastOpenMs >= graceMs) return true;
+    return new NotYet(open ? `a call without the token gets ${open.status}` : "one may serve for sless:podGraceSec");
   });
 }
 

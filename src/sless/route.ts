@@ -6,7 +6,7 @@ import { isHtml, type Reply, send } from "../http/send";
 import { Problem } from "../problem";
 import { findRevision, REVISION_REQUEST } from "../runtime/wrapper/protocol";
 import { errorOf, quote, type SlessApi } from "./api";
-import { TEXTS, workloadNamespace } from "./assumptions";
+import { TEXTS, WAITS, workloadNamespace } from "./assumptions";
 
 export interface Probe {
   method?: string;
@@ -75,6 +75,23 @@ export async function awaitNoRoute(api: SlessApi, name: string, probe: Probe, re
     return new NotYet(sender === "function" ? "the function still answers" : "a Service with no pods is still there", {
       next,
     });
+  });
+}
+
+/**
+ * Whether calls from outside reach a name's Service, though `isWanted` says that nobody asked for that. The caller may
+ * delete the function, so a reply that is not the wrapper's counts only if it lasts, and is not what any name gets.
+ */
+export function hasUnwantedRoute(api: SlessApi, name: string, isWanted: () => Promise<boolean>): Promise<boolean> {
+  let since: number | undefined;
+  return api.deadline.until(`${api.urlOf(name)} to show that it is not public`, async (waitedMs) => {
+    const { sender, reply } = await askWrapper(api, name);
+    if (sender === "absent" || sender === "front end" || (await isWanted())) return false;
+    if (findRevision(reply.text)) return true;
+    const isRouted = sender !== "gateway" && (await askWrapper(api, ABSENT_NAME)).sender === "absent";
+    since = isRouted ? (since ?? waitedMs) : undefined;
+    if (since !== undefined && waitedMs - since >= WAITS.cacheLagMs) return true;
+    return new NotYet(`it answers ${reply.status}, not the proxy's 404`, { said: quote(reply) });
   });
 }
 
@@ -176,7 +193,7 @@ export function failIfHandlerCannotLoad(name: string, reply: Reply, waitedMs: nu
   throw new Problem(`"${name}" has no new pod that answers: its handler does not load.`, {
     said: `It printed: ${Buffer.from(output, "base64").toString().trim() || "nothing"}`,
     fromUserCode: true,
-    next: "Correct the code, its dependencies or its entrypoint (operators before v0.1.50 ignore a service's).",
+    next: "Correct the code, its dependencies or its entrypoint.",
   });
 }
 
@@ -212,6 +229,6 @@ export function notAnswering(api: SlessApi, name: string, sender: Sender, reply:
     said,
     next:
       `"Operation not permitted" means only that. See \`kubectl -n ${namespace} get pods\`: the usual causes are an image ` +
-      "that cannot be pulled, an entrypoint that does not load (operators before v0.1.50 ignore a service's) and too little memory.",
+      "that cannot be pulled, a handler that does not load and too little memory.",
   });
 }

@@ -27,7 +27,7 @@ const NODE: Language = {
 const PYTHON: Language = {
   runtime: "python3.11",
   family: "python",
-  files: (m) => [...new Set([`${m}.py`, `${m.replaceAll(".", "/")}.py`, `${m.replaceAll(".", "/")}/__init__.py`])],
+  files: pythonFiles,
   defaultExport: "handle",
 };
 const GO: Language = { runtime: "go1.21", files: (m) => [`${m}.go`], defaultExport: "Handle" };
@@ -95,9 +95,24 @@ export function findEntry(folder: Folder, given: { runtime?: string; entrypoint?
   };
 }
 
+export function pythonFiles(module: string): string[] {
+  const path = module.replaceAll(".", "/");
+  return [...new Set([`${module}.py`, `${path}.py`, `${path}/__init__.py`])];
+}
+
+/** Whether it is of the form "module.funcName", with the module inside the folder. */
+export function isEntrypoint(text: string): boolean {
+  return ENTRYPOINT.test(text) && !/^\.*\//.test(text);
+}
+
+export function splitEntrypoint(entrypoint: string): { module: string; name: string } {
+  const dot = entrypoint.lastIndexOf(".");
+  return { module: entrypoint.slice(0, dot), name: entrypoint.slice(dot + 1) };
+}
+
 function moduleOf(entrypoint: string, paths: Set<string>): string {
-  const module = ENTRYPOINT.exec(entrypoint)?.[1];
-  if (module === undefined || /^\.*\//.test(module)) {
+  const { module } = splitEntrypoint(entrypoint);
+  if (!isEntrypoint(entrypoint)) {
     throw new SourceError(
       "entrypoint",
       `"${entrypoint}" is not of the form "module.funcName", such as "handler.handle" or "src/api.main".`,

@@ -22,6 +22,8 @@ interface SourceSpec {
   kind?: "migrations" | "sql";
   /** The wrapper lets through only the callers who have this. */
   token?: string;
+  /** An entrypoint that sless still has for the function. The archive serves that one too. */
+  formerEntrypoint?: string;
   /** For migrations alone, whose runner has its time limit built in. */
   timeoutSec?: number;
   /** For migrations alone. */
@@ -34,11 +36,12 @@ interface SourceSpec {
 
 export interface Source {
   runtime: string;
+  /** The handler. For an archive with the wrapper, sless is given `WRAPPER_ENTRYPOINT` instead. */
   entrypoint: string;
   hash: string;
   /** Built into the wrapper, and new each time. Absent if the archive has no wrapper. */
   uploadId?: string;
-  /** Reasons to refuse this code, unless it is deployed already: a function that got by must not block its stack. */
+  /** Reasons to refuse this code, though it can be read and hashed. */
   flaws?: string[];
   warnings?: string[];
   /** The files that it was made from, in its folder or outside. */
@@ -84,7 +87,13 @@ async function readCode(folder: Folder, spec: SourceSpec): Promise<Source> {
     : [await (await import("./node.js")).prepareNode(folder, files, file, spec), wrapNode];
   const uploadId = randomBytes(6).toString("hex");
   const tokenHash = spec.token && createHash("sha256").update(spec.token).digest("hex");
-  const wrapped = await wrap(prepared, { entrypoint, file, uploadId, tokenHash });
+  const wrapped = await wrap(prepared, {
+    entrypoint,
+    file,
+    uploadId,
+    tokenHash,
+    formerEntrypoint: spec.formerEntrypoint,
+  });
   // Refuses what is too big now, in preview.
   prepareZip(prepared.shipped, spec.dir);
   return {

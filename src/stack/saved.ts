@@ -54,12 +54,19 @@ export function outputsOf<T>({ outputs = {} }: SavedResource): T {
   return JSON.parse(JSON.stringify(outputs), reveal) as T;
 }
 
-/** Each value that the program gave as a secret, with the key that it stands under. */
-export function secretInputs({ inputs }: SavedResource): [key: string, value: unknown][] {
-  const walk = (value: unknown, key: string, isSecret: boolean): [string, unknown][] => {
-    if (typeof value !== "object" || value === null) return isSecret ? [[key, value]] : [];
-    if (SECRET_MARK in value) return walk(JSON.parse((value as Record<string, string>).plaintext!), key, true);
-    return Object.entries(value).flatMap(([name, item]) => walk(item, name, isSecret));
-  };
-  return walk(inputs, "", false);
+/**
+ * Each value that the program itself marked secret, or that a refresh found, with the key that it stands under.
+ * The marks in the state do not tell: every variable has one, "production" too.
+ */
+export function secretInputs(resource: SavedResource): [key: string, value: unknown][] {
+  type Paths = { __sless?: { secrets?: string[][]; drifted?: string[][] } };
+  const inputs = outputsOf<Paths>({ ...resource, outputs: resource.inputs });
+  const paths = [...(inputs.__sless?.secrets ?? []), ...(outputsOf<Paths>(resource).__sless?.drifted ?? [])];
+  const leaves = (value: unknown, key: string): [string, unknown][] =>
+    typeof value === "object" && value !== null
+      ? Object.entries(value).flatMap(([name, item]) => leaves(item, name))
+      : [[key, value]];
+  const valueAt = (path: string[]): unknown =>
+    path.reduce((value: unknown, key) => (value as Record<string, unknown> | undefined)?.[key], inputs);
+  return paths.flatMap((path) => leaves(valueAt(path), path.at(-1)!));
 }

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import type { World } from "../support/direct";
+import { returning } from "../support/raw-sless";
 
 type Case = (world: World) => Promise<void>;
 
@@ -117,8 +118,10 @@ export const slessProvider: Record<string, Case> = {
   ...each(["invoke-any-method", "delete-204-not-200", "A1", "A13", "A15-event", "A16", "A35"], oneService),
   A24: probed('"v1"', { path: "health" }),
   async A36({ stack, sless, code }) {
+    await sless.deploy("services/raw", returning("process.env.A"), { env_vars: { A: "$$" } });
     const { name } = await stack.up(SERVICE, { sourceDir: code("process.env.A"), env: { A: "$$" } });
-    expect([(await sless.call(name)).json, stack.printed]).toEqual(["$$", expect.stringContaining("A36")]);
+    await sless.answers("raw");
+    expect([(await sless.call("raw")).json, (await sless.call(name)).json]).toEqual(["$$", "$$"]);
   },
   "A24-status": probed("{ statusCode: 204 }", { method: "GET" }),
 
@@ -130,10 +133,11 @@ export const slessProvider: Record<string, Case> = {
     ["no-self-healing", "stale-service-blocks-proxy"],
     serviceFails(/Service "web-\w+" in sless-fn-.* has no pod[^]*image/),
   ),
-  ...each(
-    ["entrypoint-hardcoded", "service-entrypoint-ignored"],
-    serviceFails(/entrypoint.*v0\.1\.50/, otherEntrypoint),
-  ),
+  "entrypoint-hardcoded": serviceFails(/does not load/, otherEntrypoint),
+  async "service-entrypoint-ignored"(world) {
+    const { name } = await world.stack.up(SERVICE, otherEntrypoint(world));
+    expect((await world.sless.call(name)).json).toBe(1);
+  },
   ...each(["invoke-30s-timeout", "A25"], serviceFails(/proxy's timeout[^]*v0\.1\.40/, slowCode)),
   "ingress-504": serviceFails(/ingress answers 504[^]*read timeout/, slowCode),
   "memory-silently-reset": serviceFails(/memoryMb is 128, not 2048/, () => ({ memoryMb: 2048, timeouts: undefined })),

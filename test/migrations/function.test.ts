@@ -1,33 +1,26 @@
 // The function and the job of a `Migrations`, through the provider.
 import { expect } from "vitest";
-import { readMigrations } from "../../src/migrations/plan";
-import { planHashOf } from "../../src/migrations/source";
-import { folder, hashOf } from "../source/folders";
+import { folder } from "../source/folders";
 import { test } from "../support/direct";
-import { writeFiles } from "../support/project";
 import { entries, first, logs, newDatabase } from "./databases";
 
-test("a job that failed under version 0.1.0 runs again with today's runner", async ({ world: { stack } }) => {
+test("a runner of an earlier release is replaced, and its failed job runs again", async ({ world }) => {
+  const { stack, sless } = world;
   const db = await newDatabase();
-  const journal = (...tags: string[]) => ({
-    "meta/_journal.json": JSON.stringify({ entries: tags.map((tag) => ({ tag })) }),
-  });
-  const dir = folder({ ...first, "2.sql": logs("two"), "3.sql": logs("three"), ...journal("1_init", "2") });
-  const old = folder({ "runner.js": "exports.handle = () => { console.error('the old runner'); process.exit(1); };" });
-  const env = { MIGRATIONS_URL: db.url };
-  const { name } = await stack.up("sless.Function schema", { sourceDir: old, entrypoint: "runner.handle", env });
-  const job = { function: name, rerunOn: [await hashOf(dir, { kind: "migrations" })] };
-  await expect(stack.up("sless.Job schema", job)).rejects.toThrow("failed");
+  const args = { sourceDir: folder({ ...first, "2.sql": logs("two") }), sourceKind: "migrations" };
+  const { name } = await stack.up(RUNNER, args);
+  const old = { "runner.js": "exports.handle = () => { console.error('the old runner'); process.exit(1); };" };
+  const { s3_key: upload } = await sless.build(`functions/${name}`, old);
+  const { inputs, outs } = stack.state.get(RUNNER)!;
+  for (const props of [inputs, outs]) delete props.packaging;
+  outs.upload = upload;
+  const job = { function: name, databaseUrl: db.url };
+  await expect(stack.up(JOB, job)).rejects.toThrow("failed");
   expect(stack.printed).toContain("the old runner");
 
-  const today = { ...job, planHash: planHashOf(readMigrations(dir)), migrations: { dir, timeoutSec: 600 } };
-  await stack.up("sless.Job schema", today);
+  await stack.up(RUNNER, args);
+  await stack.up(JOB, job);
   expect(await db.column(entries)).toEqual(["two"]);
-  expect(await stack.preview("sless.Job schema", today)).toBe("same");
-
-  writeFiles(dir, journal("1_init", "2", "3"));
-  await stack.up("sless.Job schema", { ...today, planHash: planHashOf(readMigrations(dir)) });
-  expect(await db.column(entries)).toEqual(["two", "three"]);
 });
 
 test("a new timeoutSec reaches the runner though no file has changed", async ({ world: { stack } }) => {
@@ -87,14 +80,4 @@ test("a job gives no database to a function that another stack has adopted", asy
     "belongs to another stack",
   );
   expect(world.count("job")).toBe(0);
-});
-
-test("a new job on a function of version 0.1.0 runs with today's runner", async ({ world: { stack } }) => {
-  const [dir, db] = [folder(first), await newDatabase()];
-  const old = { sourceDir: folder({ "runner.js": "exports.handle = () => {};" }), entrypoint: "runner.handle" };
-  const job = { planHash: planHashOf(readMigrations(dir)), migrations: { dir, timeoutSec: 600 }, databaseUrl: db.url };
-  await stack.command(async () => {
-    await stack.up(JOB, { ...job, function: (await stack.up(RUNNER, old)).name });
-  });
-  expect(await db.ledger()).toEqual(Object.keys(first));
 });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../src/local";
-import { revisionOf, STAMP_VARIABLE } from "../../src/runtime/wrapper/protocol";
+import { revisionOf, STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../src/runtime/wrapper/protocol";
 import { readSource } from "../../src/source";
 import { folder } from "../source/folders";
 import { rawSless } from "../support/raw-sless";
@@ -14,10 +14,22 @@ beforeAll(async () => void (cloud = await startLocalCloud()));
 afterAll(() => cloud.stop());
 
 /** Uploads the folder's archive with a plain client, and returns a way to call it. */
-export async function deploy(files, { on = cloud, entrypoint = undefined as string | undefined, token = "" } = {}) {
+export async function deploy(
+  files,
+  {
+    on = cloud,
+    entrypoint = undefined as string | undefined,
+    token = "",
+    former = undefined as string | undefined,
+  } = {},
+) {
   const name = `f${++count}`;
-  const source = await readSource({ dir: folder(files), entrypoint, token });
-  const spec = { runtime: source.runtime, entrypoint: source.entrypoint, env_vars: { [STAMP_VARIABLE]: "abc" } };
+  const source = await readSource({ dir: folder(files), entrypoint, token, formerEntrypoint: former });
+  const spec = {
+    runtime: source.runtime,
+    entrypoint: former ?? WRAPPER_ENTRYPOINT,
+    env_vars: { [STAMP_VARIABLE]: "abc" },
+  };
   const sless = rawSless(on);
   await sless.post("services", { name, ...spec });
   await sless.upload(`services/${name}`, source.zip());

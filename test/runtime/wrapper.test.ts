@@ -65,10 +65,10 @@ test.concurrent.for([
   expect(await (await call("/a/b")).text()).toBe("/a/b");
 });
 
-test("an app that is itself the entrypoint is still there for its own views", async () => {
+test("an app that is itself the former entrypoint is still there for its own views", async () => {
   const { call } = await deploy(
     { ...APPS.flask, "handler.py": "", "main.py": APPS.flask["handler.py"] },
-    { entrypoint: "main.app" },
+    { entrypoint: "main.app", former: "main.app" },
   );
   expect(await (await call("/list/")).json()).toEqual(["main"]);
 });

@@ -35,16 +35,15 @@ export async function refusalOf(dir: string, spec = {}) {
 
 /** The archive of a JavaScript folder, with the wrapper taken off again. */
 export async function unwrappedOf(dir: string, spec = {}) {
-  const { "handler.unwrapped.js": handler, ...files } = await archiveOf(dir, spec);
-  delete files["_sless_wrapper.cjs"];
-  return { ...files, "handler.js": handler!.replace(/\n\/\/# sourceURL=.*\n$/, "") };
+  const files = await archiveOf(dir, spec);
+  for (const added of ["sless_entry.js", "_sless_wrapper.cjs"]) delete files[added];
+  return files;
 }
 
 /** Unpacks the archive beside `installed`, and has a new Node process call it as the platform would. */
 export async function resultOf(dir: string, installed = {}, spec = {}) {
-  const [, module, name] = /(.*)\.(.*)/.exec((await readSource({ dir, ...spec })).entrypoint)!;
   const cwd = folder({ ...(await archiveOf(dir, spec)), ...installed });
-  const script = `require("./${module}.js").${name}({}).then((result) => console.log(JSON.stringify(result)))`;
+  const script = `require("./sless_entry.js").handle({}).then((result) => console.log(JSON.stringify(result)))`;
   return JSON.parse((await execa(process.execPath, ["-e", script], { cwd })).stdout);
 }
 

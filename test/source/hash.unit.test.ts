@@ -96,6 +96,6 @@ test("the archive holds what was hashed, though the folder has changed since", a
 
   expect(Object.fromEntries(contents(source))).toMatchObject({
     "data.txt": "kept",
-    "handler.unwrapped.js": expect.stringMatching(/^hashed/),
+    "handler.js": "hashed",
   });
 });

@@ -3,6 +3,7 @@ import { relative, resolve, sep } from "node:path";
 import { Problem } from "../../../src/problem";
 import type { SlessApi } from "../../../src/sless/api";
 import { RUNTIMES } from "../../../src/sless/assumptions";
+import { ENTRYPOINT_VARIABLE } from "../../../src/sless/workload";
 import { readSource, type Source, SourceError } from "../../../src/source";
 import type { Draft } from "../../core/definition";
 import type { Run } from "../../core/run";
@@ -25,12 +26,13 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
     inputs.sourceDir = relative(".", resolve(programDir, inputs.sourceDir)).replaceAll(sep, "/") || ".";
   }
 
-  inputs.codeHash = UNKNOWN;
+  Object.assign(inputs, { codeHash: UNKNOWN, packaging: UNKNOWN });
   if (!isKnown(inputs.sourceDir, inputs.exclude, inputs.runtime, inputs.entrypoint)) return;
   try {
     const source = await read(run, inputs);
     const { runtime, entrypoint, hash, uploadId, flaws = [], warnings = [] } = source;
-    Object.assign(inputs, { runtime, entrypoint, codeHash: hash, obeysGitignore: true });
+    const packaging = inputs.sourceKind ? "runner" : uploadId && "wrapper";
+    Object.assign(inputs, { runtime, entrypoint, codeHash: hash, packaging, obeysGitignore: true });
     // The state has only the hash of what was deployed. Unless that is the same, any file now left out may be among it.
     const lost =
       previous && !previous.obeysGitignore && previous.codeHash !== hash && source.lostSinceEarlierRelease?.();
@@ -42,28 +44,35 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
       );
     }
     for (const warning of warnings) say(warning);
-    for (const flaw of flaws) {
-      if (previous?.codeHash === hash) say(`${flaw} The next change of its code will be refused.`);
-      else refuse("sourceDir", flaw);
-    }
+    for (const flaw of flaws) refuse("sourceDir", flaw);
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
     return refuse(error.property, error.message);
   }
-  const override = inputs.env.SLESS_ENTRYPOINT;
+  const override = inputs.env[ENTRYPOINT_VARIABLE];
   if (override !== undefined && isKnown(override) && override !== inputs.entrypoint) {
     refuse("env.SLESS_ENTRYPOINT", "the platform sets this from `entrypoint`, and the two differ. Remove it.");
   }
+  // It would have the pod load the handler past the wrapper.
+  if (override !== undefined && inputs.packaging === "wrapper") {
+    inputs.env = Object.fromEntries(Object.entries(inputs.env).filter(([name]) => name !== ENTRYPOINT_VARIABLE));
+  }
+}
+
+/** What goes into an archive besides the inputs. */
+interface Extras {
+  token?: string;
+  formerEntrypoint?: string;
 }
 
 /** The code as it is now. Its own hash is what gets saved, should the folder have changed since the check. */
-export function sourceOf(run: Run, inputs: WorkloadInputs, token?: string): Promise<Source> {
-  return read(run, inputs, token).catch((error: unknown) => {
+export function sourceOf(run: Run, inputs: WorkloadInputs, extras: Extras): Promise<Source> {
+  return read(run, inputs, extras).catch((error: unknown) => {
     throw error instanceof SourceError ? new Problem(`${error.property}: ${error.message}`) : error;
   });
 }
 
-function read(run: Run, inputs: WorkloadInputs, token?: string): Promise<Source> {
+function read(run: Run, inputs: WorkloadInputs, extras?: Extras): Promise<Source> {
   const { sourceDir, sourceKind, runtime, entrypoint, exclude, timeoutSec, seedFile } = inputs;
   const debug = Boolean(process.env.SLESS_LOCAL && process.env.SLESS_LOCAL_INSPECT);
   return readSource({
@@ -73,7 +82,7 @@ function read(run: Run, inputs: WorkloadInputs, token?: string): Promise<Source>
     entrypoint,
     exclude,
     timeoutSec,
-    token,
+    ...extras,
     seedFile,
     debug,
     siblings: run.siblings,

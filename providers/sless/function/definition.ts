@@ -2,23 +2,28 @@ import { randomBytes } from "node:crypto";
 import { withDatabaseOf } from "../../../src/migrations/variables";
 import { Problem } from "../../../src/problem";
 import { keepSecret } from "../../../src/redact";
-import { revisionOf, STAMP_VARIABLE } from "../../../src/runtime/wrapper/protocol";
+import { RUN_KEY_VARIABLE } from "../../../src/runtime/run-key";
+import { revisionOf, STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
+import { mayBeExpanded } from "../../../src/runtime/wrapper/variables";
 import type { SlessApi } from "../../../src/sless/api";
 import { OWNER_VARIABLE } from "../../../src/sless/assumptions";
 import { awaitBuild, build, buildFailure } from "../../../src/sless/build";
 import { createObject, deleteObject, differences, readBack } from "../../../src/sless/objects";
 import type { SlessObject, WorkloadKind, WorkloadSpec } from "../../../src/sless/wire";
+import { loadedEntrypoint, platformSpec, programVariables } from "../../../src/sless/workload";
 import type { Source } from "../../../src/source";
 import type { Definition, Observation, Result, Step, WriteStep } from "../../core/definition";
 import { pick } from "../../core/fields";
 import { mayBeOurs } from "../../core/naming";
-import type { Inputs } from "../../core/state";
+import type { Inputs, Saved } from "../../core/state";
 import { knownOr } from "../../core/unknown";
 import { idOf, keyOf, markerOn, sless, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { prepareCode, sourceOf } from "./code";
-import { RESERVED_VARIABLES, specFields, workloadFields, type WorkloadInputs } from "./fields";
-import { checkVariables } from "./variables";
+import { refuseIfExposed } from "./exposure";
+import { specFields, workloadFields, type WorkloadInputs } from "./fields";
+import { formerEntrypointOf, specWhileMoving } from "./move";
+import { checkVariables, refuseChangedMeanings, refuseLostVariables } from "./variables";
 
 export interface WorkloadOutputs {
   /** Of the last good build. */
@@ -55,32 +60,34 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
     reserves: (inputs) => [
       { key: keyOf("deployment", inputs), because: `has the same name, and ${SHARED_DEPLOYMENT}` },
     ],
-    prepare(draft) {
+    async prepare(draft) {
       warnOfLongName(draft);
       draft.inputs.marker = draft.marker;
+      await prepareCode(draft);
       checkVariables(draft);
-      return prepareCode(draft);
     },
 
     async observe(step, inputs) {
       const live = await step.api.get(kind, inputs.name);
-      return live && observation(step, inputs, live);
+      return live && observation(step, kind, inputs, live);
     },
 
     async create(step, inputs, saved) {
       const token = tokenFor(inputs, saved);
-      const source = await sourceOf(step.run, inputs, token);
+      const source = await sourceOf(step.run, inputs, { token });
       const other = kind === "function" ? "service" : "function";
       if (await step.api.get(other, inputs.name)) {
         throw new Problem(`a ${other} is called "${inputs.name}" too, and ${SHARED_DEPLOYMENT}.`, {
           next: `Nothing was changed. Choose another name, or remove the ${other} first.`,
         });
       }
-      const spec = specOf(inputs, step.marker);
+      const spec = specOf(kind, inputs, step.marker);
       await createObject(step.api, kind, spec);
       const outputs = { codeHash: "", phase: "Pending", revision: randomId(), marker: step.marker, token };
       step.checkpoint({ id: idOf(inputs), outputs });
-      return deploy(step, kind, inputs, await readBack(step.api, kind, spec), source, outputs);
+      const result = await deploy(step, kind, inputs, await readBack(step.api, kind, spec), source, outputs);
+      await refuseIfExposed(step.api, inputs, { isOurs: true });
+      return result;
     },
 
     async update(step, inputs, found, saved) {
@@ -89,39 +96,12 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
           next: "Nothing was changed. Remove it from this program, or set adopt: true to take it back.",
         });
       }
-      // With our marker on it, the stack that it may belong to could no longer update it.
-      const marker = (step.unproven && markerOn(found)) || step.marker;
-      const token = tokenFor(inputs, saved);
-      const codeHolds =
-        // The migrations' archive holds more than its hash covers: the plan, the time limit and this version's runner.
-        inputs.sourceKind !== "migrations" &&
-        saved?.codeHash === inputs.codeHash &&
-        saved.token === token &&
-        saved.upload === uploadOf(found) &&
-        found.runtime === inputs.runtime &&
-        found.phase !== "Failed";
-      const source = codeHolds ? undefined : await sourceOf(step.run, inputs, token);
-      const outputs = {
-        ...statusOf(found),
-        codeHash: saved?.codeHash ?? "",
-        upload: codeHolds ? saved.upload : undefined,
-        uploadId: codeHolds ? saved.uploadId : undefined,
-        revision: randomId(),
-        marker: step.unproven ? step.marker : markerOn(found),
-        token,
-      };
-      step.checkpoint({ id: idOf(inputs), outputs });
-
-      let live = found;
-      if (differences(specOf(inputs, marker, live), live).length > 0 || markerOn(live) !== marker) {
-        // Unless an upload follows, the new pods run the same one as the old, and only a new stamp tells them apart.
-        const spec = specOf(inputs, marker, live, outputs.uploadId ? randomId() : undefined);
-        await step.api.put(kind, spec);
-        live = await readBack(step.api, kind, spec);
-        outputs.marker = step.marker;
-      }
-      if (source) return deploy(step, kind, inputs, live, source, outputs);
-      return settle(step, inputs, live.phase === "Ready" ? live : await awaitBuild(step.api, kind, live.name), outputs);
+      if (saved ? isTakenOver(step, found, saved) : isStrangers(step, inputs, found))
+        refuseLostVariables(inputs, found);
+      refuseChangedMeanings(inputs, found);
+      // Before the build, which may fail and leave the old code callable.
+      await refuseIfExposed(step.api, inputs, { isOurs: saved !== undefined && !step.unproven });
+      return reconcile(step, kind, inputs, found, saved);
     },
 
     async delete(step, saved, live) {
@@ -131,33 +111,115 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
   };
 }
 
+/** Makes an existing workload match the inputs, while its old pods go on answering. */
+async function reconcile(
+  step: Writing,
+  kind: WorkloadKind,
+  inputs: Inputs & WorkloadInputs,
+  found: SlessObject,
+  saved?: Saved<WorkloadInputs, WorkloadOutputs>,
+): Promise<Result<WorkloadOutputs>> {
+  // With our marker on it, the stack that it may belong to could no longer update it.
+  const marker = (step.unproven && markerOn(found)) || step.marker;
+  const token = tokenFor(inputs, saved);
+  const kept = saved && saved.token === token && hasBuildOf(inputs, found, saved) ? saved : undefined;
+  const formerEntrypoint = kept ? undefined : formerEntrypointOf(inputs, found);
+  const source = kept ? undefined : await sourceOf(step.run, inputs, { token, formerEntrypoint });
+  const outputs = {
+    ...statusOf(found),
+    codeHash: saved?.codeHash ?? "",
+    upload: kept?.upload,
+    uploadId: kept?.uploadId,
+    revision: randomId(),
+    marker: step.unproven ? step.marker : markerOn(found),
+    token,
+  };
+  step.checkpoint({ id: idOf(inputs), outputs });
+
+  const configure = async (live: SlessObject, spec: WorkloadSpec, uploadId?: string): Promise<SlessObject> => {
+    if (differences(spec, live).length === 0 && markerOn(live) === marker) return live;
+    // Unless an upload follows, the new pods run the same one as the old, and only a new stamp tells them apart.
+    const stamped = uploadId ? { ...spec, env: { ...spec.env, [STAMP_VARIABLE]: randomId() } } : spec;
+    await step.api.put(kind, stamped);
+    const stored = await readBack(step.api, kind, stamped);
+    outputs.marker = step.marker;
+    return stored;
+  };
+  const finish = async (live: SlessObject, built: WorkloadOutputs): Promise<Result<WorkloadOutputs>> =>
+    settle(step, inputs, live.phase === "Ready" ? live : await awaitBuild(step.api, kind, live.name), built);
+
+  const spec = specOf(kind, inputs, marker, found);
+  if (!source) return finish(await configure(found, spec, outputs.uploadId), outputs);
+
+  const live = await configure(found, formerEntrypoint ? specWhileMoving(spec, found) : spec);
+  let result = await deploy(step, kind, inputs, live, source, outputs);
+  if (formerEntrypoint) result = await finish(await configure(live, spec, source.uploadId), result.outputs);
+  // One that had never been built had no URL to find.
+  await refuseIfExposed(step.api, inputs, { isOurs: !step.unproven });
+  return result;
+}
+
+/** Whether the upload that sless has is the one that these inputs would give. */
+function hasBuildOf(inputs: WorkloadInputs, live: SlessObject, saved: Saved<WorkloadInputs, WorkloadOutputs>): boolean {
+  return (
+    // The migrations' archive holds more than its hash covers: the plan, the time limit and this version's runner.
+    inputs.sourceKind !== "migrations" &&
+    saved.codeHash === inputs.codeHash &&
+    saved.entrypoint === inputs.entrypoint &&
+    saved.packaging === inputs.packaging &&
+    saved.upload === uploadOf(live) &&
+    live.runtime === inputs.runtime &&
+    live.phase !== "Failed"
+  );
+}
+
 function observation(
-  { marker }: Step<SlessApi>,
+  step: Step<SlessApi>,
+  kind: WorkloadKind,
   inputs: Inputs & WorkloadInputs,
   live: SlessObject,
 ): Observation<WorkloadInputs, WorkloadOutputs, SlessObject> {
+  const { marker } = step;
   return {
     live,
     owner: () => ({ marker: markerOn(live) }),
-    differences: () => [
-      ...differences(knownOr(specOf(inputs, marker, live), live), live),
-      "its code will be uploaded again",
-    ],
+    differences() {
+      if (isStrangers(step, inputs, live)) refuseLostVariables(inputs, live);
+      refuseChangedMeanings(inputs, live);
+      const found = { ...live, entrypoint: handlerOf(live, inputs), env: programVariables(live) };
+      const wanted = knownOr(pick(specFields, inputs), found);
+      const env = withDatabaseOf({ ...inputs, env: wanted.env }, found.env);
+      return [...differences({ ...wanted, env }, found), "its code will be uploaded again"];
+    },
     current(saved) {
-      const env = Object.fromEntries(
-        Object.entries(live.env ?? {}).filter(([name]) => !RESERVED_VARIABLES.includes(name)),
-      );
       const values = {
         ...statusOf(live),
         ...pick(specFields, live),
-        env: withDatabaseOf({ ...saved, env }, saved.env),
+        entrypoint: saved.packaging === "wrapper" ? saved.entrypoint : handlerOf(live, saved),
+        env: withDatabaseOf({ ...saved, env: programVariables(live) }, saved.env),
       };
-      if (live.phase === "Failed") return { values, repair: "its build has failed" };
-      const replaced = saved.upload !== undefined && saved.upload !== uploadOf(live);
-      return { values, repair: replaced ? "other code was uploaded to it" : undefined };
+      return { values, repair: damageTo(live, saved) };
     },
     isSaved: (saved) => mayBeOurs(markerOn(live), marker) || (live.s3Key !== undefined && live.s3Key === saved.upload),
   };
+}
+
+/** Behind the wrapper, sless does not know the handler. */
+function handlerOf(live: SlessObject, { entrypoint }: WorkloadInputs): string | undefined {
+  return live.entrypoint === WRAPPER_ENTRYPOINT ? entrypoint : live.entrypoint;
+}
+
+/** What a refresh finds wrong, though no input shows it. */
+function damageTo(live: SlessObject, saved: Saved<WorkloadInputs, WorkloadOutputs>): string | undefined {
+  if (live.phase === "Failed") return "its build has failed";
+  if (saved.upload !== undefined && saved.upload !== uploadOf(live)) return "other code was uploaded to it";
+  if (saved.packaging === "runner" && !live.env?.[RUN_KEY_VARIABLE]) return `it has lost ${RUN_KEY_VARIABLE}`;
+  if (saved.packaging !== "wrapper") return undefined;
+  if (live.entrypoint !== WRAPPER_ENTRYPOINT || loadedEntrypoint(live) !== WRAPPER_ENTRYPOINT) {
+    return "its entrypoint on the platform is not the wrapper's";
+  }
+  const [name] = Object.entries(live.env ?? {}).find(([, value]) => mayBeExpanded(value)) ?? [];
+  return name && `env.${name} has a "$" that Kubernetes may expand`;
 }
 
 async function deploy(
@@ -181,18 +243,9 @@ function settle(step: Writing, inputs: Inputs, live: SlessObject, outputs: Workl
   return result;
 }
 
-function specOf(
-  inputs: Inputs & WorkloadInputs,
-  marker: string,
-  live?: SlessObject,
-  stamp = live && stampOn(live),
-): WorkloadSpec {
-  const env = {
-    ...withDatabaseOf(inputs, live?.env),
-    [OWNER_VARIABLE]: marker,
-    ...(stamp && { [STAMP_VARIABLE]: stamp }),
-  };
-  return { name: inputs.name, ...pick(specFields, inputs), env };
+function specOf(kind: WorkloadKind, inputs: Inputs & WorkloadInputs, marker: string, live?: SlessObject): WorkloadSpec {
+  const spec = platformSpec(kind, inputs, live);
+  return { ...spec, env: { ...spec.env, [OWNER_VARIABLE]: marker } };
 }
 
 function tokenFor({ isPrivate }: WorkloadInputs, saved?: WorkloadOutputs): string | undefined {
@@ -208,6 +261,11 @@ function stampOn(live: SlessObject): string | undefined {
 function isTakenOver({ marker }: Step<SlessApi>, live: SlessObject, saved: WorkloadOutputs): boolean {
   const found = markerOn(live);
   return found !== undefined && found !== saved.marker && !mayBeOurs(found, marker);
+}
+
+/** Of one that is not in the state: whether it is anything but what an interrupted run of ours has left. */
+function isStrangers({ marker }: Step<SlessApi>, { adopt }: Inputs, live: SlessObject): boolean {
+  return Boolean(adopt) || !mayBeOurs(markerOn(live), marker);
 }
 
 function statusOf(live: SlessObject): Pick<WorkloadOutputs, "imageRef" | "phase"> {

@@ -1,15 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { withDatabaseOf } from "../../../src/migrations/variables";
-import { STAMP_VARIABLE } from "../../../src/runtime/wrapper/protocol";
-import { DEFAULTS, OWNER_VARIABLE } from "../../../src/sless/assumptions";
+import { DEFAULTS } from "../../../src/sless/assumptions";
+import { type Packaging, RESERVED_VARIABLES } from "../../../src/sless/workload";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { mayBeOurs } from "../../core/naming";
 import { wholeNumber } from "../../core/schemas";
 import { objectName } from "../schemas";
-
-/** The package sets these itself. */
-export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE];
 
 const variableName = z
   .string()
@@ -23,7 +20,7 @@ const variableValue = z
 const variables = z.record(variableName, variableValue, {
   error: ({ code }) =>
     code === "invalid_key"
-      ? `a variable's name has letters, digits and underscores, and starts with no digit. ${RESERVED_VARIABLES.join(" and ")} are reserved.`
+      ? `a variable's name has letters, digits and underscores, and starts with no digit. ${new Intl.ListFormat("en").format(RESERVED_VARIABLES)} are reserved.`
       : undefined,
 });
 const entrypoint = z
@@ -35,7 +32,7 @@ const folder = z.string().refine((dir) => dir.trim() !== "", "must name a folder
 /** Of a `Migrations`: what its code hash cannot see. State from version 0.1.0 has none, and that is no change. */
 export const planHash = field(z.string().optional(), "update", { same: (saved) => saved === undefined });
 
-/** What sless stores as it is given, and so what a refresh reads back. */
+/** What sless stores, and so what a refresh reads back. */
 export const specFields = {
   runtime: field(z.string().trim().toLowerCase().optional(), "update"),
   entrypoint: field(entrypoint.optional(), "update"),
@@ -43,6 +40,7 @@ export const specFields = {
   timeoutSec: field(wholeNumber(1, 900).default(DEFAULTS.timeoutSec), "update"),
   env: field(variables.default({}), "update", {
     secret: true,
+    secretInput: true,
     same: (saved, env, inputs) => isDeepStrictEqual(saved, withDatabaseOf({ ...inputs, env }, saved)),
   }),
 };
@@ -55,12 +53,16 @@ export const workloadFields = {
   sourceKind: field(z.enum(["migrations", "sql"]).optional(), "ignore"),
   seedFile: field(z.string().optional(), "ignore"),
   isPrivate: field(z.literal(true).optional(), "update"),
+  unpublished: field(z.boolean().optional(), "update"),
+  literalEnv: field(z.array(z.string()).optional(), "ignore"),
   planHash,
   exclude: field(z.array(z.string()).optional(), "ignore"),
   allowUnknownRuntime: field(z.boolean().optional(), "ignore"),
   codeHash: derived<string>("update"),
   /** The code was checked under the rules on .gitignore and credentials, which releases up to 0.2.0 did not have. */
   obeysGitignore: derived<true | undefined>("ignore"),
+  // An earlier release's state has none, so the first `up` after an upgrade builds the function anew.
+  packaging: derived<Packaging>("update"),
   ...specFields,
   // After a rename or a move the marker follows, so that a new stack with the old name is refused.
   marker: derived<string | undefined>("update", { same: (saved, ours) => !saved || mayBeOurs(saved, ours!) }),

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { Registry } from "../../core/registry";
+import { PerProgram, Registry } from "../../core/registry";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../args";
 import { workloadFields } from "./fields";
@@ -35,10 +35,15 @@ export interface FunctionArgs extends SlessArgs {
   timeoutSec?: pulumi.Input<number>;
   /**
    * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
-   * `pulumi.interpolate`. Kubernetes is assumed to expand `$$` and `$(NAME)`, so to keep such text, double each `$`.
-   * `PULUMI_SLESS_OWNER` and `PULUMI_SLESS_STAMP` are reserved.
+   * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Go functions cannot
+   * take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP` and `PULUMI_SLESS_RUN_KEY` are reserved.
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+  /**
+   * The names of variables whose `$$` or `$(NAME)` is meant as written. It is needed for one `up`, and only where such
+   * a value was deployed by an earlier release or by hand: Kubernetes may have been expanding it, so preview asks.
+   */
+  literalEnv?: pulumi.Input<pulumi.Input<string>[]>;
   /** gitignore patterns, applied after the defaults and the folder's `.slessignore`. */
   exclude?: pulumi.Input<pulumi.Input<string>[]>;
   /** @internal */
@@ -47,6 +52,8 @@ export interface FunctionArgs extends SlessArgs {
   seedFile?: pulumi.Input<string | undefined>;
   /** @internal */
   isPrivate?: true;
+  /** @internal The program gives it no HTTP trigger. */
+  unpublished?: pulumi.Input<boolean | undefined>;
   /** @internal */
   planHash?: pulumi.Input<string>;
 }
@@ -85,11 +92,15 @@ export abstract class Workload extends Resource {
 }
 
 const declared = new Registry<Function>();
+/** What the program's HTTP triggers give as their `function`. */
+const published = new PerProgram<unknown, true>();
 
 /**
  * Code that the platform builds and runs. A `Trigger` gives it a URL or a schedule, and a `Job` runs it once. Only a
- * change of the code or the runtime builds it. After a failed build, the next `up` builds again. Each step may take 10
- * minutes by default.
+ * change of the code, the entrypoint or the runtime builds it. After a failed build, the next `up` builds again. Each
+ * step may take 10 minutes by default.
+ *
+ * Without an HTTP trigger it must have no URL. If the platform gives it one, `up` deletes the function and fails.
  *
  * @example
  * ```ts
@@ -102,10 +113,21 @@ export class Function extends Workload {
   readonly privateToken?: pulumi.Output<string>;
 
   constructor(name: string, args: FunctionArgs, opts?: pulumi.CustomResourceOptions) {
-    super(workloadShape, name, args, opts);
+    const triggers = published.current;
+    const references: unknown[] = [args?.name];
+    // Its trigger is declared further down.
+    const unpublished = Promise.resolve().then(() => (references.some((one) => triggers.has(one)) ? undefined : true));
+    const inputs: FunctionArgs = { ...args, unpublished };
+    super(workloadShape, name, inputs, opts);
+    references.push(this, this.name);
     if (args?.isPrivate) this.privateToken = this.token as pulumi.Output<string>;
     declared.add(this, args?.name, [args?.endpoint, args?.namespace]);
   }
+}
+
+/** @internal Notes that a function is meant to have a URL. */
+export function notePublished(reference: unknown): void {
+  if (reference !== undefined) published.current.set(reference, true);
 }
 
 /** @internal The arguments of a trigger or a job, tied to its function if the program declares that. */

@@ -1,30 +1,74 @@
-// Values that would reach the function as something other than what the user meant. No message shows one.
+// Variables that would be lost, or would reach the code as something other than what the user meant.
+// No message shows a value.
+import { Problem } from "../../../src/problem";
+import { mayBeExpanded } from "../../../src/runtime/wrapper/variables";
 import type { SlessApi } from "../../../src/sless/api";
+import type { SlessObject } from "../../../src/sless/wire";
+import { ENTRYPOINT_VARIABLE, programVariables } from "../../../src/sless/workload";
 import type { Draft } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
 import type { WorkloadInputs } from "./fields";
 
 /** What Pulumi gives for an Output in a template or in `JSON.stringify`, even after URL encoding. */
 const OUTPUT_AS_TEXT = /Calling.{2,6}to(String|JSON).{2,6}on.{1,3}an.{2,6}Output/;
-/** A36 */
-const EXPANDED_BY_KUBERNETES = /\$\$|\$\([^)]+\)/;
 
-export function checkVariables({ inputs, previous, refuse, say }: Draft<WorkloadInputs, SlessApi>): void {
+/** Call it once the code has been read, since much depends on whether it gets the wrapper. */
+export function checkVariables({ inputs, previous, refuse }: Draft<WorkloadInputs, SlessApi>): void {
   if (typeof inputs.env !== "object") return;
   for (const [name, value] of Object.entries(inputs.env)) {
-    if (!isKnown(value)) continue;
     if (OUTPUT_AS_TEXT.test(value)) {
-      const reason =
+      refuse(
+        `env.${name}`,
         "holds Pulumi's warning in place of a value, since an Output was turned into text. " +
-        "Write pulumi.interpolate`…${output}…`, or pulumi.jsonStringify(…).";
-      // A function that was deployed like this must not block its stack.
-      if (previous?.env?.[name] === value) say(`env.${name} ${reason}`);
-      else refuse(`env.${name}`, reason);
-    } else if (EXPANDED_BY_KUBERNETES.test(value)) {
-      say(
-        `env.${name} has "$$" or "$(NAME)", which Kubernetes probably turns into "$" and that variable's value (A36). ` +
-          'If you mean the text itself, double each "$", or pass the value in base64.',
+          "Write pulumi.interpolate`…${output}…`, or pulumi.jsonStringify(…).",
       );
+    } else if (!inputs.packaging && mayBeExpanded(value)) {
+      refuse(
+        `env.${name}`,
+        `has "$$" or "$(NAME)", which Kubernetes may expand, and only Node and Python functions have the wrapper that ` +
+          'prevents it. Write a single "$" or the other variable\'s value if you mean that. For the text itself, ' +
+          "pass it in base64 and decode it in the code.",
+      );
+    } else if (previous && !previous.packaging && changesMeaning(inputs, name, previous.env?.[name])) {
+      refuse(`env.${name}`, chooseMeaning(name));
     }
   }
+}
+
+/** The same refusal from what sless has, which also covers an adoption and a value that was set by hand. */
+export function refuseChangedMeanings(inputs: WorkloadInputs, live: SlessObject): void {
+  const names = Object.keys(live.env ?? {}).filter((name) => changesMeaning(inputs, name, live.env![name]));
+  if (names.length > 0) throw new Problem(names.map((name) => `env.${name} ${chooseMeaning(name)}`).join("\n"));
+}
+
+/** `deployed` went to the platform as it is, so the code has probably been getting it expanded (A36). */
+function changesMeaning({ env, literalEnv = [], packaging }: WorkloadInputs, name: string, deployed = ""): boolean {
+  const wanted = env[name] ?? "";
+  if (packaging !== "wrapper" || !mayBeExpanded(deployed) || !mayBeExpanded(wanted)) return false;
+  return wanted !== undoubled(deployed) && isKnown(literalEnv) && !literalEnv.includes(name);
+}
+
+/** What Kubernetes makes of a value that names no other variable. */
+function undoubled(value: string): string | undefined {
+  return mayBeExpanded(value.replaceAll("$$", "")) ? undefined : value.replaceAll("$$", "$");
+}
+
+function chooseMeaning(name: string): string {
+  return (
+    'is deployed with "$$" or "$(NAME)", which Kubernetes probably turns into "$" and that variable\'s value. From now ' +
+    'on the code gets a value exactly as it is written. To keep what it has been getting, write "$" for each "$$", and ' +
+    `the value itself for "$(NAME)". If it is right as written, add literalEnv: ["${name}"] for one \`up\`.`
+  );
+}
+
+/** A takeover replaces all the variables, and one that the program lacks is in no state to bring back. */
+export function refuseLostVariables({ env, sourceKind }: WorkloadInputs, live: SlessObject): void {
+  if (typeof env !== "object") return;
+  const isSetByUs = (name: string): boolean =>
+    name === ENTRYPOINT_VARIABLE || (sourceKind === "migrations" && name.startsWith("MIGRATIONS_"));
+  const lost = Object.keys(programVariables(live)).filter((name) => !Object.hasOwn(env, name) && !isSetByUs(name));
+  if (lost.length === 0) return;
+  throw new Problem(`taking over "${live.name}" would remove its variables ${lost.sort().join(", ")}.`, {
+    next: "Nothing was changed. Add them to `env`, with their values. Those that you take out after one `up` are removed.",
+  });
 }

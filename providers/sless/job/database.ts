@@ -1,5 +1,6 @@
 import { DATABASE_VARIABLE } from "../../../src/migrations/variables";
 import { Problem } from "../../../src/problem";
+import { encodeVariable } from "../../../src/runtime/wrapper/variables";
 import type { SlessApi } from "../../../src/sless/api";
 import { requireRunnable } from "../../../src/sless/jobs";
 import { mustGet, readBack } from "../../../src/sless/objects";
@@ -17,7 +18,8 @@ export async function pointAtDatabase({ api, run, marker }: Step<SlessApi>, inpu
   const { databaseUrl, site, function: name } = inputs;
   if (databaseUrl === undefined) return;
   const live = await mustGet(api, "function", name);
-  if (live.env?.[DATABASE_VARIABLE] === databaseUrl) return;
+  const value = encodeVariable(databaseUrl);
+  if (live.env?.[DATABASE_VARIABLE] === value) return;
 
   // A function that was taken over on weak evidence keeps the marker that it had.
   const isUnproven = run.inState(keyOf("function", { site, name }))?.__sless.unproven;
@@ -26,7 +28,7 @@ export async function pointAtDatabase({ api, run, marker }: Step<SlessApi>, inpu
       next: "Nothing was run. Give this Migrations another name, or set adopt: true to take the function back.",
     });
   }
-  const env = { ...live.env, [DATABASE_VARIABLE]: databaseUrl };
+  const env = { ...live.env, [DATABASE_VARIABLE]: value };
   const spec = { name, ...pick(specFields, live), env } as WorkloadSpec;
   await api.put("function", spec);
   // A20: a PUT may start a build.

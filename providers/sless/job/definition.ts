@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../../src/problem";
 import { shorten } from "../../../src/redact";
 import type { SlessApi } from "../../../src/sless/api";
-import { awaitJob, hasFailed, hasSucceeded, jobFailure, requireRunnable } from "../../../src/sless/jobs";
+import { awaitJob, eventJsonOf, hasFailed, hasSucceeded, jobFailure, requireRunnable } from "../../../src/sless/jobs";
 import { createObject, deleteObject, differences, readBack } from "../../../src/sless/objects";
 import type { JobSpec, SlessObject } from "../../../src/sless/wire";
 import type { Definition, Result, WriteStep } from "../../core/definition";
@@ -16,7 +16,6 @@ import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { pointAtDatabase } from "./database";
 import { jobFields, type JobInputs, runFields } from "./fields";
-import { replaceReleasedRunner } from "./released-runner";
 import { guardSeed } from "./seed";
 
 interface JobOutputs {
@@ -57,7 +56,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
       live,
       owner: async () => ({ ...(await owner()), marker: isOurRun() ? step.marker : undefined }),
       differences() {
-        const eventJson = isKnown(inputs.event) ? JSON.stringify(inputs.event) : undefined;
+        const eventJson = isKnown(inputs.event) ? eventJsonOf(inputs.event) : undefined;
         return differences({ function: knownOr(inputs.function, live.function), eventJson }, live);
       },
       current: (saved) => ({ values: (live.runId ?? 0) === saved.runId ? resultOf(saved, live).outputs : {} }),
@@ -66,9 +65,8 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   },
 
   async create(step, inputs) {
-    await replaceReleasedRunner(step, inputs);
-    if (inputs.enabled) await requireRunnable(step.api, inputs.function);
-    return start(step, inputs, runIdOf(inputs));
+    const target = inputs.enabled ? await requireRunnable(step.api, inputs.function) : undefined;
+    return start(step, inputs, runIdOf(inputs), target);
   },
 
   async update(step, inputs, live, saved) {
@@ -90,10 +88,9 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     }
     if (isThisRun && !hasFailed(live)) return follow(step, inputs, live);
 
-    await replaceReleasedRunner(step, inputs, saved);
-    if (inputs.enabled) await requireRunnable(step.api, inputs.function);
+    const target = inputs.enabled ? await requireRunnable(step.api, inputs.function) : undefined;
     await deleteObject(step.api, "job", inputs.name);
-    return start(step, inputs, runId);
+    return start(step, inputs, runId, target);
   },
 
   delete: ({ api }, { name }) => deleteObject(api, "job", name),
@@ -104,7 +101,7 @@ function recordOf(saved: Saved<JobInputs, JobOutputs>): SlessObject | undefined 
   if (saved.runId === 0 || hasFailed(saved)) return undefined;
   const { name, runId, message } = saved;
   const phase = hasSucceeded(saved) ? saved.phase : LOST;
-  return { name, runId, message, phase, function: saved.function, eventJson: JSON.stringify(saved.event) };
+  return { name, runId, message, phase, function: saved.function, eventJson: eventJsonOf(saved.event) };
 }
 
 /** The run's id is a hash of the stack and of what it is for, so a run that outlived a crash is known by the next `up`. */
@@ -129,14 +126,19 @@ function isSameRun(saved: Saved<JobInputs>, inputs: JobInputs): boolean {
   return isDeepStrictEqual(pick(runFields, saved), pick(runFields, inputs));
 }
 
-async function start(step: Writing, inputs: Inputs & JobInputs, runId: number): Promise<Result<JobOutputs>> {
+async function start(
+  step: Writing,
+  inputs: Inputs & JobInputs,
+  runId: number,
+  target?: SlessObject,
+): Promise<Result<JobOutputs>> {
   await guardSeed(step, inputs);
   await pointAtDatabase(step, inputs);
   const spec: JobSpec = {
     name: inputs.name,
     function: inputs.function,
     runId,
-    eventJson: JSON.stringify(inputs.event),
+    eventJson: eventJsonOf(inputs.event, target),
   };
   await createObject(step.api, "job", spec);
   step.checkpoint(resultOf(inputs, spec));

@@ -6,7 +6,7 @@ import { objectName } from "../schemas";
 /** A change of any of these is a new run. */
 export const runFields = {
   function: field(objectName, "update"),
-  event: field(z.unknown().optional(), "update", { secret: true }),
+  event: field(z.unknown().optional(), "update", { secret: true, secretInput: true }),
   enabled: field(z.boolean().default(true), "update"),
   rerunOn: field(z.unknown().optional(), "update", { secret: true }),
   planHash,

@@ -8,7 +8,7 @@ import { jobFields } from "./fields";
 export interface JobArgs extends SlessArgs {
   /** The function, or the name of one. A change runs the job again. */
   function: Function | pulumi.Input<string>;
-  /** Any JSON value, for the handler. A change runs the job again. */
+  /** Any JSON value, for the handler. It is a secret in the state. A change runs the job again. */
   event?: pulumi.Input<unknown>;
   /**
    * With `false`, the job is created and not run.

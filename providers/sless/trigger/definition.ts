@@ -1,8 +1,10 @@
 import { Problem } from "../../../src/problem";
+import { resolveSettings } from "../../../src/settings";
 import type { SlessApi } from "../../../src/sless/api";
 import { WAITS } from "../../../src/sless/assumptions";
+import { graceMsOf } from "../../../src/sless/grace";
 import { createObject, deleteObject, differences, mustGet, readBack } from "../../../src/sless/objects";
-import { awaitRollout, isVerifiable, UNVERIFIED } from "../../../src/sless/rollout";
+import { awaitClosed, awaitRollout, isVerifiable, UNVERIFIED } from "../../../src/sless/rollout";
 import { awaitNoRoute } from "../../../src/sless/route";
 import type { SlessObject, TriggerSpec } from "../../../src/sless/wire";
 import type { Definition, Result, WriteStep } from "../../core/definition";
@@ -12,7 +14,12 @@ import { asPartOfFunction, idOf, keyOf, sless, urlOf, warnOfLongName } from "../
 import { naming } from "../schemas";
 import { triggerFields, type TriggerInputs } from "./fields";
 
-export const trigger: Definition<TriggerInputs, object, SlessObject, SlessApi> = {
+interface TriggerOutputs {
+  /** Its function is private, and no pod from before that is left. */
+  isClosed?: boolean;
+}
+
+export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, SlessApi> = {
   type: "sless.Trigger",
   noun: "trigger",
   cloud: sless,
@@ -70,23 +77,28 @@ export const trigger: Definition<TriggerInputs, object, SlessObject, SlessApi> =
   async create(step, inputs) {
     await mustGet(step.api, "function", inputs.function);
     if (inputs.type === "http") await refuseSecondRoute(step.api, inputs);
-    return publish(step, inputs);
+    await publish(step, inputs, {});
+    return { id: idOf(inputs), outputs: { isClosed: inputs.token ? true : undefined } };
   },
 
   async update(step, inputs, live, saved) {
     await mustGet(step.api, "function", inputs.function);
-    const result = { id: idOf(inputs), outputs: {} };
-    step.checkpoint(result);
+    const outputs = { isClosed: inputs.token ? saved?.isClosed : undefined };
+    step.checkpoint({ id: idOf(inputs), outputs });
     // A function that was deleted took the route with it, and only a new trigger brings that back.
     const holds = differences(specOf(inputs), live).length === 0 && !saved?.__sless.repair;
     if (!holds || !(await answers(step.api, inputs, WAITS.cacheLagMs))) {
       await deleteObject(step.api, "trigger", inputs.name);
-      await publish(step, inputs);
+      await publish(step, inputs, outputs);
+    }
+    if (inputs.token && !outputs.isClosed) {
+      await awaitClosed(step.api, inputs.function, graceMsOf(resolveSettings(step.run.sources)));
+      outputs.isClosed = true;
     }
     const hasNewPods =
       inputs.revision !== undefined && (inputs.revision !== saved?.revision || saved.__sless.unfinished);
     if (inputs.probe && hasNewPods && !isVerifiable(inputs.revision)) step.say(UNVERIFIED);
-    return result;
+    return { id: idOf(inputs), outputs };
   },
 
   async delete({ api }, saved) {
@@ -95,13 +107,15 @@ export const trigger: Definition<TriggerInputs, object, SlessObject, SlessApi> =
   },
 };
 
-async function publish(step: WriteStep<SlessApi, object>, inputs: Inputs & TriggerInputs): Promise<Result<object>> {
-  const result = { id: idOf(inputs), outputs: {} };
+async function publish(
+  step: WriteStep<SlessApi, TriggerOutputs>,
+  inputs: Inputs & TriggerInputs,
+  outputs: TriggerOutputs,
+): Promise<void> {
   await createObject(step.api, "trigger", specOf(inputs));
-  step.checkpoint(result);
+  step.checkpoint({ id: idOf(inputs), outputs });
   await readBack(step.api, "trigger", specOf(inputs));
   await answers(step.api, inputs);
-  return result;
 }
 
 /** False if `absentForMs` passes with no route at all. */

@@ -1,27 +1,8 @@
-import { CronPattern } from "croner";
 import { z } from "zod";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { oneOf } from "../../core/schemas";
 import { objectName, probe } from "../schemas";
-
-const schedule = z
-  .string()
-  .transform((text) => text.trim().replace(/\s+/g, " ") || undefined)
-  .refine(
-    (text) => !text || isCron(text),
-    'must be five cron fields (minute, hour, day, month, weekday), such as "*/15 * * * *".',
-  );
-
-/** As Kubernetes reads it: croner also takes seconds, years and L, W, # and +. */
-function isCron(text: string): boolean {
-  const plain = text.replace(/jul|wed/gi, "");
-  if (text.split(" ").length !== 5 || /[LW#+]/i.test(plain)) return false;
-  try {
-    return Boolean(new CronPattern(text, undefined, { sloppyRanges: true }));
-  } catch {
-    return false;
-  }
-}
+import { schedule } from "./schedule";
 
 export const triggerFields = {
   ...commonFields,

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { Resource, type Shape } from "../../core/resource";
 import type { ProbeArgs, SlessArgs } from "../args";
-import { type Function, tiedToFunction } from "../function/resource";
+import { type Function, notePublished, tiedToFunction } from "../function/resource";
 import { triggerFields } from "./fields";
 
 /** The arguments of a {@link Trigger}. */
@@ -41,6 +41,7 @@ export class Trigger extends Resource {
   declare readonly url: pulumi.Output<string>;
 
   constructor(name: string, args: TriggerArgs, opts?: pulumi.CustomResourceOptions) {
+    if (typeof args?.type === "string" && args.type.trim().toLowerCase() === "http") notePublished(args.function);
     const tied = tiedToFunction(args);
     const inputs = {
       ...tied.args,

@@ -1,6 +1,6 @@
-import { CronPattern } from "croner";
 import { z } from "zod";
 import type { CloudContext } from "../context";
+import { plainSchedule } from "./cron";
 import { slessDialect } from "./dialect";
 import { refuse } from "./errors";
 import type { Job, Kind, SlessObject, Trigger, Workload, WorkloadSpec } from "./objects";
@@ -92,14 +92,9 @@ function decodeTrigger(ctx: CloudContext, body: Body): Pick<Trigger, "type" | "f
   return { type, function: target, schedule };
 }
 
-/** Kubernetes takes a step after a single number, as in `0/5`. */
-export const CRON_SYNTAX = { sloppyRanges: true };
-
 function checkSchedule(schedule: string, fields: 5 | 6): void {
   if (!schedule) throw refuse(400, "schedule is required for a cron trigger");
-  try {
-    new CronPattern(schedule, undefined, { ...CRON_SYNTAX, mode: `${fields}-part` });
-  } catch {
+  if (!plainSchedule(schedule, fields)) {
     throw refuse(400, `invalid schedule "${schedule}": expected a cron expression of ${fields} fields`);
   }
 }

@@ -20,6 +20,8 @@ export function podOf(ctx: CloudContext, workload: Workload, image: Image): Pod 
   const told =
     spec.entrypoint === "handler.handle" || ctx.dialect("sless", "entrypointReaches", (kinds) => kinds.includes(kind));
   const env = ctx.dialect("sless", "expandsVariables", (expands) => (expands ? expanded(spec.env) : { ...spec.env }));
+  // Where no kind is told, the fault is in the runtime, which then reads no such variable of the function's own either.
+  if (!told && ctx.peekDialect("sless", "entrypointReaches").length === 0) delete env.SLESS_ENTRYPOINT;
   return {
     image,
     env: told ? { ...env, SLESS_ENTRYPOINT: spec.entrypoint } : env,
@@ -28,7 +30,7 @@ export function podOf(ctx: CloudContext, workload: Workload, image: Image): Pod 
 }
 
 /** As the kubelet does it (A36): `$$` is `$`, and `$(NAME)` is a variable that comes earlier, if there is one. */
-function expanded(given: Record<string, string> = {}): Record<string, string> {
+export function expanded(given: Record<string, string> = {}): Record<string, string> {
   const env = new Map<string, string>();
   for (const [name, value] of Object.entries(given)) {
     const expand = (text: string, other?: string): string => (other === undefined ? "$" : (env.get(other) ?? text));

@@ -2,7 +2,7 @@ import type { CloudContext } from "../context";
 import { parseJson } from "../json";
 import type { Pod } from "../runtimes/handler-process";
 import type { Pool } from "../runtimes/pool";
-import { podOf } from "./deployments";
+import { expanded, podOf } from "./deployments";
 import { type Job, subjectOf, targetOf } from "./objects";
 import type { Store } from "./store";
 
@@ -58,7 +58,11 @@ export class Jobs {
   }
 
   private async execute(job: Job, pod: Pod, cancelled: AbortSignal): Promise<Ending> {
-    const event = parseJson(job.eventJson || "{}");
+    // The event is taken to reach the pod as one more variable.
+    const text = job.eventJson || "{}";
+    const event = parseJson(
+      this.ctx.dialect("sless", "expandsVariables", (on) => (on ? expanded({ text }).text! : text)),
+    );
     if (event === undefined) return { phase: "Failed", message: "the job's event is not valid JSON" };
 
     let output = "";

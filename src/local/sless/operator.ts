@@ -4,7 +4,8 @@ import type { CloudContext } from "../context";
 import { Children } from "../runtimes/children";
 import { Pool } from "../runtimes/pool";
 import { Builds } from "./builds";
-import { CRON_SYNTAX, INCOMPLETE_TRIGGER } from "./decode";
+import { plainSchedule } from "./cron";
+import { INCOMPLETE_TRIGGER } from "./decode";
 import { Deployments } from "./deployments";
 import { refuse } from "./errors";
 import { Jobs } from "./jobs";
@@ -116,8 +117,8 @@ export class Operator {
 
   private activate(trigger: Trigger): void {
     if (trigger.type === "cron") {
-      const options = { ...CRON_SYNTAX, timezone: "UTC" };
-      this.schedules.set(trigger, new Cron(trigger.schedule, options, () => void this.onSchedule(trigger)));
+      const pattern = plainSchedule(trigger.schedule, this.ctx.peekDialect("sless", "cronFields"))!;
+      this.schedules.set(trigger, new Cron(pattern, { timezone: "UTC" }, () => void this.onSchedule(trigger)));
       return;
     }
     this.ctx.after(

@@ -2,12 +2,17 @@
 import { writeSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { describeOutcome } from "../../migrations/outcome";
+import { requireRunKey } from "../run-key";
+import { decodeEnvironment } from "../wrapper/variables";
 import { migrate } from "./migrate";
 
-export async function handle(): Promise<string> {
+decodeEnvironment();
+
+export async function handle(event: unknown): Promise<string> {
   // Left to grow, the heap's space for new objects takes up to 48 MB for the garbage of a long run.
   setFlagsFromString("--semi-space-growth-factor=1");
   try {
+    requireRunKey(event);
     const outcome = await migrate({
       folder: __dirname,
       url: process.env.MIGRATIONS_URL!,

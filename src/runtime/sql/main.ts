@@ -1,11 +1,14 @@
 // The handler of the function that runs SQL for logins and for `pulumi-sless sql`. scripts/build.mjs bundles it.
 import type { DatabaseError } from "pg";
 import { type Answer, decode, describeAnswer, type Request, type SqlEvent } from "../../sql/protocol";
+import { requireRunKey } from "../run-key";
 import { grant } from "./grant";
 import { query } from "./query";
 import { revoke } from "./revoke";
 
-export async function handle({ id, request }: SqlEvent): Promise<string> {
+export async function handle(event: SqlEvent): Promise<string> {
+  requireRunKey(event);
+  const { id, request } = event;
   if (typeof request !== "string") throw new Error("The job's event did not reach the handler.");
   // A job's message is what its pod printed, which may not include what the handler returned.
   console.log(describeAnswer(id, await answer(decode(request))));

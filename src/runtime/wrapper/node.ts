@@ -6,12 +6,13 @@ import { pathToFileURL } from "node:url";
 import { isFramework, recognise } from "./apps";
 import { asksForRevision, bearerOf, isHttpEvent, toPlainReply, toReply, toRequest } from "./convention";
 import { revisionOf, STAMP_VARIABLE } from "./protocol";
+import { decodeEnvironment } from "./variables";
 
 export interface WrapperSettings {
   uploadId: string;
   /** SHA-256 of a private function's token. It is built in, so that no edit of the variables can open the function. */
   tokenHash?: string;
-  /** The user's module, beside the wrapper. */
+  /** The path of the user's module, from the top of the zip. */
   file: string;
   /** What the user calls that file. */
   shownFile: string;
@@ -28,6 +29,7 @@ type Exports = Record<string, unknown>;
  * take the place of the old one, which works.
  */
 export function wrap(settings: WrapperSettings): Handle {
+  decodeEnvironment();
   if (settings.hasSourceMap) process.setSourceMapsEnabled(true);
   const exported = load(join(__dirname, settings.file));
   const loading = Promise.resolve(

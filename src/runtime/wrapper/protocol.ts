@@ -1,6 +1,10 @@
 // What a deployment and the wrapper agree on. python.py repeats these values. Builds that are already deployed have
 // them inside, so none can change.
 
+/** What sless is told to load, for every Node and Python function. The user's handler is a setting inside the zip. */
+export const WRAPPER_MODULE = "sless_entry";
+export const WRAPPER_ENTRYPOINT = `${WRAPPER_MODULE}.handle`;
+
 /** The reserved variable. It gets a new random value whenever the function's settings change. */
 export const STAMP_VARIABLE = "PULUMI_SLESS_STAMP";
 

@@ -1,12 +1,14 @@
 """What the platform calls in place of a Python handler: a plain function, or a WSGI or ASGI app.
 
-The platform's calling convention is assumed (A15, A24, A35). This file follows convention.ts and protocol.ts, which
-give the reasons, and uses the standard library alone.
+The platform's calling convention is assumed (A15, A24, A35). This file follows convention.ts, protocol.ts and
+variables.ts, which give the reasons, and uses the standard library alone.
 """
 
 import base64
 import hashlib
 import hmac
+import importlib
+import importlib.util
 import inspect
 import io
 import json
@@ -17,9 +19,29 @@ import threading
 from urllib.parse import quote, unquote, urlencode
 
 STAMP_VARIABLE = "PULUMI_SLESS_STAMP"
+ENCODED = b"pulumi-sless-base64:"
 APP_NAMES = ("app", "application")
 FRAMING = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect", "upgrade")
 SEE_DOCTOR = "This platform does not carry that (A35): see `pulumi-sless doctor --write`."
+
+
+def start(file, name, upload_id, token_hash):
+    """Loads the user's file, whose path is from the top of the zip, and returns what the platform is to call."""
+    for key, value in list(os.environb.items()):
+        if value.startswith(ENCODED):
+            os.environb[key] = base64.b64decode(value.removeprefix(ENCODED))
+    return wrap(vars(load(file)), name, upload_id, token_hash)
+
+
+def load(file):
+    path = file.removesuffix(".py").removesuffix("/__init__")
+    if "." not in path:
+        return importlib.import_module(path.replace("/", "."))
+    # No import statement can name a file such as "api.v2.py".
+    spec = importlib.util.spec_from_file_location(path, os.path.join(os.path.dirname(__file__), file))
+    module = sys.modules[path] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def wrap(module, name, upload_id, token_hash):
@@ -72,7 +94,7 @@ def turn_away(event, revision):
 
 
 class StandIn:
-    """With the entrypoint "main.app" the wrapper takes the app's own name, which the views go on using."""
+    """While a function moves from the entrypoint "main.app", the wrapper takes that name, which the views go on using."""
 
     def __init__(self, app, handle, is_private):
         vars(self).update(_app=app, _handle=handle, _is_private=is_private)

@@ -8,6 +8,7 @@ import { isStorage, liveValue } from "../../nubes/postgres-params";
 import { readPassword } from "../../nubes/vault";
 import type { Instance } from "../../nubes/wire";
 import { Problem } from "../../problem";
+import { newRunKey } from "../../runtime/run-key";
 import { connect } from "../../runtime/connect";
 import { DEFAULTS } from "../../sless/assumptions";
 import { build, buildFailure } from "../../sless/build";
@@ -39,7 +40,7 @@ export async function sql(
   const site = stack.settings.sless.endpoint ? undefined : stack.functions[0]?.saved.site;
   return withTemporary(stack, site, ["job", "function"], async (api, runner) => {
     const { runtime, entrypoint, zip } = sqlSource();
-    const spec = { name: runner, runtime, entrypoint, memoryMb: DEFAULTS.memoryMb, timeoutSec: 900, env: {} };
+    const spec = { name: runner, runtime, entrypoint, memoryMb: DEFAULTS.memoryMb, timeoutSec: 900, env: newRunKey() };
     await createObject(api, "function", spec);
     const built = await build(api, "function", await readBack(api, "function", spec), zip());
     if (built.phase !== "Ready") throw buildFailure(built).advise("The query did not run. Try again.");

@@ -1,6 +1,7 @@
 // A stack's state as its author thinks of it: functions and databases, by their names in the program.
 import type { Probe } from "../../sless/route";
-import type { WorkloadKind, WorkloadSpec } from "../../sless/wire";
+import type { WorkloadKind } from "../../sless/wire";
+import type { WorkloadSettings } from "../../sless/workload";
 import { nameOf, ofType, outputsOf, type SavedResource } from "../saved";
 
 export interface Site {
@@ -30,10 +31,9 @@ interface Code {
 }
 
 export type SavedWorkload = Outputs &
-  WorkloadSpec &
+  WorkloadSettings &
   Route &
   Code & {
-    sourceKind?: string;
     codeHash: string;
     planHash?: string;
     revision?: string;

@@ -1,15 +1,15 @@
 // What the platform says of a stack just now. It only reads, and calls each URL as `up` does.
 import { isDeepStrictEqual } from "node:util";
 import { Semaphore } from "async-mutex";
-import { withDatabaseOf } from "../../migrations/variables";
 import { databasesOf, named } from "../../nubes/outputs";
 import { isStorage, liveValue, withLiveValues } from "../../nubes/postgres-params";
 import { Problem } from "../../problem";
 import { explain } from "../../redact";
-import { findRevision, STAMP_VARIABLE, withStamp } from "../../runtime/wrapper/protocol";
+import { findRevision, withStamp } from "../../runtime/wrapper/protocol";
 import type { SlessApi } from "../../sless/api";
 import { differences } from "../../sless/objects";
 import { knock, notAnswering } from "../../sless/route";
+import { platformSpec } from "../../sless/workload";
 import type { Deployed } from ".";
 import type { DeployedDatabase, DeployedFunction, Named, Route, SavedTrigger, SavedWorkload } from "./model";
 
@@ -67,16 +67,8 @@ async function lookAtFunction(stack: Deployed, { kind, saved }: DeployedFunction
   const api = stack.sless(saved.site, LOOK_MS);
   const live = await api.get(kind, saved.name);
   if (!live) return MISSING;
-  const { runtime, entrypoint, memoryMb, timeoutSec, upload } = saved;
-  const stamp = live.env?.[STAMP_VARIABLE];
-  const spec = {
-    runtime,
-    entrypoint,
-    memoryMb,
-    timeoutSec,
-    env: { ...withDatabaseOf(saved, live.env), ...(stamp && { [STAMP_VARIABLE]: stamp }) },
-  };
-  const drift = differences(spec, live);
+  const { upload } = saved;
+  const drift = differences(platformSpec(kind, saved, live), live);
   if (upload && live.s3Key && upload !== live.s3Key) drift.push("other code was uploaded to it");
 
   const { phase = "Pending", message } = live;

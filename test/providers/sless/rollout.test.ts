@@ -107,23 +107,6 @@ describe.concurrent("a build with no wrapper", () => {
     await both({ A: "1" });
     expect(world.stack.lines).toEqual(Array(2).fill(expect.stringContaining("this update is unverified")));
   });
-
-  test("from release 0.1.0: a variable changes with no build, unverified; the next build is verified", async ({
-    world,
-  }) => {
-    const { stack, sless, code } = world;
-    const files = { "handler.js": "exports.handle = () => 1;" };
-    const { name } = await stack.up(FN, { sourceDir: code(files) });
-    // As that release left it: the bare folder is built, and the state has no id of the upload.
-    const { s3_key: upload } = await sless.build(`functions/${name}`, files);
-    Object.assign(stack.state.get(FN)!.outs, { upload, uploadId: undefined, revision: "0123456789ab" });
-    await deploy(world, { sourceDir: code(files) });
-
-    await deploy(world, { sourceDir: code(files), env: { A: "1" } });
-    expect([world.count("build"), stack.lines]).toEqual([2, [expect.stringContaining("unverified")]]);
-    await deploy(world, { sourceDir: code('"v2"'), env: { A: "1" } });
-    expect([(await sless.call(name)).json, stack.lines.length]).toEqual(["v2", 1]);
-  });
 });
 
 test.concurrent(

@@ -15,14 +15,6 @@ test.concurrent.for([`host=${host}`, JSON.stringify({ host }), encodeURIComponen
   },
 );
 
-test.concurrent("a value that Kubernetes would change gets a warning that does not show it", async ({ world }) => {
-  const env = { A: "se$$ame", B: "<$(A)>", C: "$5 $() $" };
-  const { name } = await world.stack.up("sless.Service web", { sourceDir: world.code("process.env"), env });
-  expect(world.stack.lines.map((line) => /env\.(\w) .*A36/.exec(line)?.[1])).toEqual(["A", "B"]);
-  expect(world.stack.printed).not.toContain("ame");
-  expect((await world.sless.call(name)).json).toMatchObject({ A: "se$ame", B: "<se$ame>", C: env.C });
-});
-
 test.concurrent("a pattern that does nothing gets a warning", async ({ world: { stack, code } }) => {
   const sourceDir = code({ "handler.js": "", "assets/logo.svg": "" });
   expect(await stack.preview(FN, { sourceDir, exclude: ["assets", "!assets/logo.svg"] })).toBe("create");
@@ -30,7 +22,7 @@ test.concurrent("a pattern that does nothing gets a warning", async ({ world: { 
 });
 
 test.concurrent(
-  "what an earlier release deployed gets a warning, and is refused once it changes",
+  "what is refused in a new function is refused in one that an earlier release deployed",
   async ({ world }) => {
     const { stack, code } = world;
     const files = { "handler.py": "", Pipfile: "" };
@@ -41,9 +33,6 @@ test.concurrent(
     const released = { codeHash: (await readSource({ dir: flawed.sourceDir })).hash, env: flawed.env };
     const { inputs, outs } = stack.state.get(FN)!;
     for (const props of [inputs, outs]) Object.assign(props, released);
-    expect(await stack.preview(FN, flawed)).toBe("same");
-    expect(stack.printed).toMatch(/pulumi\.interpolate[^]*pipenv requirements/);
-    const edited = { ...flawed, sourceDir: code({ ...files, "handler.py": "#" }) };
-    await expect(stack.preview(FN, edited)).rejects.toThrow(/pipenv requirements/);
+    await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements[^]*pulumi\.interpolate/);
   },
 );

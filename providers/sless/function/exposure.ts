@@ -1,0 +1,30 @@
+// A function with no HTTP trigger is assumed to have no URL (A6). If it has one, anyone can run it: a schedule sends
+// nothing by which the pod could tell its call from a stranger's.
+import { Problem } from "../../../src/problem";
+import type { SlessApi } from "../../../src/sless/api";
+import { workloadNamespace } from "../../../src/sless/assumptions";
+import { deleteObject } from "../../../src/sless/objects";
+import { hasUnwantedRoute } from "../../../src/sless/route";
+import type { Inputs } from "../../core/state";
+import type { WorkloadInputs } from "./fields";
+
+/** Fails if the platform publishes a function that nobody asked it to. One that is ours is deleted, which ends its URL. */
+export async function refuseIfExposed(
+  api: SlessApi,
+  { name, unpublished, sourceKind }: Inputs & WorkloadInputs,
+  { isOurs }: { isOurs: boolean },
+): Promise<void> {
+  // A runner asks for its key.
+  if (!unpublished || sourceKind) return;
+  const hasTrigger = async (): Promise<boolean> =>
+    (await api.list("trigger")).some((trigger) => trigger.type === "http" && trigger.function === name);
+  if (!(await hasUnwantedRoute(api, name, hasTrigger))) return;
+
+  if (isOurs) await deleteObject(api, "function", name);
+  throw new Problem(`the function has no HTTP trigger, yet the platform lets anyone run it at ${api.urlOf(name)}.`, {
+    next:
+      `${isOurs ? "It has been deleted, to close that URL." : "Nothing was changed."} Have the platform's admin ` +
+      `check whether it publishes every function, or has left the Service "${name}" in ` +
+      `${workloadNamespace(api.namespace)}. If the function may be public, declare an HTTP trigger right after it.`,
+  });
+}

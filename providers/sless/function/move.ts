@@ -1,0 +1,25 @@
+// Moves a function to the wrapper's entrypoint. The old image lacks that file, and the user's own file must never be
+// loaded bare. So the new image, which serves both (src/source/bridge.ts), comes first, and the change follows.
+import { WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
+import { decodeVariable } from "../../../src/runtime/wrapper/variables";
+import type { SlessObject, WorkloadSpec } from "../../../src/sless/wire";
+import { ENTRYPOINT_VARIABLE, loadedEntrypoint } from "../../../src/sless/workload";
+import { isEntrypoint } from "../../../src/source/entry";
+import type { WorkloadInputs } from "./fields";
+
+/** The entrypoint that it has to move from, if any. Under a malformed one nothing answers, so none has to. */
+export function formerEntrypointOf({ packaging }: WorkloadInputs, live: SlessObject): string | undefined {
+  const loaded = loadedEntrypoint(live);
+  return packaging === "wrapper" && loaded !== WRAPPER_ENTRYPOINT && isEntrypoint(loaded) ? loaded : undefined;
+}
+
+/** The new settings, but for those that the old image would misread: the entrypoint, and values in base64. */
+export function specWhileMoving(spec: WorkloadSpec, live: SlessObject): WorkloadSpec {
+  const encoded = Object.keys(spec.env).filter((name) => decodeVariable(spec.env[name]!) !== spec.env[name]);
+  const later = [ENTRYPOINT_VARIABLE, ...encoded];
+  const env = Object.fromEntries([
+    ...Object.entries(spec.env).filter(([name]) => !later.includes(name)),
+    ...Object.entries(live.env ?? {}).filter(([name]) => later.includes(name)),
+  ]);
+  return { ...spec, entrypoint: live.entrypoint ?? loadedEntrypoint(live), env };
+}

@@ -1,0 +1,79 @@
+// On a platform that gives every function a URL, with or without a trigger.
+import { describe, expect } from "vitest";
+import { encode } from "../../../src/sql/protocol";
+import { first, newDatabase } from "../../migrations/databases";
+import { startWorld, test, type World } from "../../support/direct";
+
+const FN = "sless.Function report";
+
+const post = ({ cloud, sless }: World, name: string, body: object) =>
+  fetch(`${cloud.env.SLESS_ENDPOINT}/fn/${sless.namespace}/${name}`, { method: "POST", body: JSON.stringify(body) });
+
+describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("with $faults", ({ faults }) => {
+  const guesses = [{}, { runKey: "" }, { runKey: `sless-run-key-${"0".repeat(48)}` }];
+
+  test("only its job runs the migrations' function", async () => {
+    await using world = await startWorld(...faults);
+    const db = await newDatabase();
+    const args = { sourceDir: world.code(first), sourceKind: "migrations", unpublished: true };
+    const { name } = await world.stack.up(FN, args);
+    const live = (await world.sless.get(`functions/${name}`)).json;
+    await world.sless.put(`functions/${name}`, { ...live, env_vars: { ...live.env_vars, MIGRATIONS_URL: db.url } });
+    await expect.poll(() => world.count("pod-start")).toBeGreaterThan(0);
+
+    for (const guess of guesses) {
+      const { headers } = await post(world, name, guess);
+      expect(atob(headers.get("x-sless-local-load-error")!)).toContain("lacks this function's key");
+    }
+    expect(await db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
+    await world.stack.up("sless.Job schema", { function: name, databaseUrl: db.url });
+    expect(await db.ledger()).toEqual(Object.keys(first));
+  });
+
+  test("no call has the SQL runner connect", async () => {
+    await using world = await startWorld(...faults);
+    const { name } = await world.stack.up(FN, { sourceDir: ".", sourceKind: "sql", unpublished: true });
+    await expect.poll(() => world.count("pod-start")).toBe(1);
+    const request = encode({ op: "query", sql: "SELECT 1" } as any);
+    for (const guess of guesses) {
+      const reply = await post(world, name, { id: "1", request, ...guess });
+      expect([reply.status, await reply.text()]).toEqual([500, expect.stringContaining("lacks this function's key")]);
+    }
+  });
+});
+
+describe.concurrent("a function with no HTTP trigger", () => {
+  test.for(["handler.js", "handler.go"])("in %s fails every up, and is not left callable", async (file) => {
+    await using world = await startWorld("A6");
+    const args = { name: "report", sourceDir: world.code({ [file]: "exports.handle = () => 1;" }), unpublished: true };
+    for (let count = 0; count < 2; count++) {
+      await expect(world.stack.up(FN, args)).rejects.toThrow(/no HTTP trigger, yet .* anyone[^]*has been deleted/);
+      expect((await world.sless.call("report")).status).toBe(404);
+    }
+    await world.stack.destroy();
+  });
+
+  test("that an earlier release left callable is closed, unless another stack has published it", async () => {
+    await using world = await startWorld("A6");
+    const args = { name: "report", sourceDir: world.code() };
+    await world.stack.up(FN, args);
+    await world.sless.post("triggers", { name: "theirs", type: "http", function: "report" });
+    await world.stack.up(FN, { ...args, unpublished: true });
+    await world.stack.up(FN, args);
+    await world.sless.delete("triggers/theirs");
+    await world.sless.gone("triggers/theirs");
+    await world.stack.up(FN, { ...args, sourceDir: world.code('"v2"') });
+    await world.sless.answers("report");
+
+    await expect(world.stack.up(FN, { ...args, unpublished: true })).rejects.toThrow("has been deleted");
+    expect((await world.sless.call("report")).status).toBe(404);
+  });
+
+  test("is not deleted for a reply that every name gets", async ({ world }) => {
+    const reply = { status: 500, body: { error: "overloaded" } };
+    world.cloud.control.inject({ id: "odd", intercept: [{ api: "sless", path: /^\/fn\//, times: Infinity, reply }] });
+    const args = { name: "report", sourceDir: world.code(), unpublished: true, timeouts: { create: "8s" } };
+    await expect(world.stack.up(FN, args)).rejects.toThrow("to show that it is not public");
+    expect(await world.sless.list("functions")).toHaveLength(1);
+  });
+});
