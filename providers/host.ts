@@ -20,10 +20,17 @@ export function configure(request: { config: StackConfig }): void {
 /**
  * A plugin has its own process group, and outlives an engine that is killed. It would go on working through its queue,
  * beside the run that recovers the stack. The engine holds the other end of our input for as long as it lives.
+ * One that ends in order sends SIGINT first, and allows 5 seconds.
  */
 function exitWithEngine(): void {
   if (!fstatSync(0).isFIFO()) return;
-  process.stdin.once("end", () => process.exit(1));
+  let isFinishing = false;
+  process.once("SIGINT", () => {
+    isFinishing = true;
+    void run.finish().finally(() => process.exit(0));
+  });
+  // Node reports a signal after the input's end, when both have come.
+  process.stdin.once("end", () => setImmediate(() => isFinishing || process.exit(1)));
   process.stdin.resume().unref();
 }
 

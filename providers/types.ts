@@ -4,6 +4,8 @@ import { anyInstance } from "./nubes/instance/definition";
 import { lookup } from "./nubes/lookup/definition";
 import { postgres } from "./nubes/postgres/definition";
 import { user } from "./nubes/user/definition";
+import { withCreateNote } from "./sless/identity/create-note";
+import { identity } from "./sless/identity/definition";
 import { job } from "./sless/job/definition";
 import { login } from "./sless/login/definition";
 import { service } from "./sless/service/definition";
@@ -12,11 +14,13 @@ import { workload } from "./sless/function/definition";
 
 /** Every type that the provider serves. */
 export const types: { type: string }[] = [
-  workload("function"),
-  service,
-  trigger,
-  job,
-  login,
+  identity,
+  withCreateNote("function", workload("function")),
+  withCreateNote("service", service),
+  withCreateNote("trigger", trigger),
+  withCreateNote("job", job),
+  // The job that makes it holds passwords.
+  withCreateNote("job", login),
   anyInstance,
   postgres,
   user,

@@ -20,5 +20,6 @@ export function childOptions(
     if (own === undefined) return [];
     return own === "" ? rest.replace(/^\./, "") || "*" : own + rest;
   });
-  return { parent, ignoreChanges };
+  // The engine passes `retainOnDelete` on by itself, but the provider must know of it too.
+  return { parent, ignoreChanges, retainOnDelete: opts?.retainOnDelete };
 }

@@ -11,7 +11,7 @@ import { namesOf } from "./fields";
 import { generateName, markerOf } from "./naming";
 import type { Run } from "./run";
 import { locate } from "./site";
-import { type Declaration, defined, type Entry, type Inputs, type Props } from "./state";
+import { type Declaration, defined, type Entry, type Inputs, isOnSless, metaOf, type Props } from "./state";
 import { beginStep, claim, speaker } from "./step";
 import { isKnown } from "./unknown";
 
@@ -27,7 +27,7 @@ export async function check(
   news: Declaration,
 ): Promise<{ inputs: Props; failures: Failure[] }> {
   const failures: Failure[] = [];
-  const refuse: Refuse = (property, reason) => failures.push(asFailure(news, property, printableByPulumi(reason)));
+  const refuse: Refuse = (property, reason) => failures.push(asFailure(definition, news, property, printableByPulumi(reason)));
   const previous = olds.__sless ? (olds as Inputs & Props) : undefined;
   const replaced = previous ? undefined : replacedBy(run, news);
 
@@ -36,9 +36,10 @@ export async function check(
   const api = isKnown(inputs.site) ? beginStep(run, definition, inputs, previous ? "update" : "create").api : undefined;
   const say = speaker(run, inputs.__sless);
   const marker = markerOf(inputs.__sless);
-  const { programDir = "." } = news.__sless;
+  const hints = news.__sless;
+  const { programDir = "." } = hints;
   try {
-    await definition.prepare?.({ inputs, previous, settings, api, run, marker, say, programDir, refuse });
+    await definition.prepare?.({ inputs, previous, settings, api, run, marker, say, programDir, hints, refuse });
     claim(run, definition, inputs);
     if (inputs.adopt === true && settings.throwaway) {
       refuse("adopt", "a test environment deletes what it holds, so it adopts nothing.");
@@ -87,14 +88,14 @@ function readInputs(
   const place = { endpoint, namespace } as SettingArguments;
   const settings = resolveSettings(run.sources, place);
 
-  const { type, urn, secrets } = news.__sless;
-  const stack = settings.stackId ?? news.__sless.stack;
-  const fullName = stack === news.__sless.stack ? undefined : news.__sless.stack;
+  const meta = metaOf(news.__sless, settings.stackId);
+  // Under `--target`, the engine may not have shown us the stack's identity.
+  const identity = isOnSless(meta.type) ? (run.identity ?? news.__sless.identity) : undefined;
 
   // An object keeps the name that it has. But a name that followed from the inputs goes on following them.
   const isKept = earlier && (earlier.__sless.generated || earlier.name !== naming.follow?.({ ...args, ...earlier }));
   const chosen = (args.name ?? (isKept ? earlier.name : naming.follow?.(args))) as string | undefined;
-  const ours = generateName(stack, urn, naming);
+  const ours = generateName(meta.stack, meta.urn, naming);
   const name = chosen ?? ours;
   const generated = name === ours || (earlier?.name === name && earlier.__sless.generated) || undefined;
   // Under another name it is another object, which this stack makes.
@@ -105,13 +106,15 @@ function readInputs(
   }
 
   const site = locate(cloud, settings, place, earlier?.site, refuse);
-  const __sless = { type, urn, stack, fullName, secrets, generated, adopted };
+  const __sless = { ...meta, identity, generated, adopted };
   return { inputs: { ...args, name, site, __sless }, settings };
 }
 
-/** The engine prints the value of the property that it is given, so only a plain one is left to it. */
-function asFailure(news: Declaration, property: string, reason: string): Failure {
+/** The engine prints the value of the property that it is given, so only a plain one of a known argument is left to it. */
+function asFailure({ fields }: AnyDefinition, news: Declaration, property: string, reason: string): Failure {
   const isSecret = news.__sless.secrets?.some(([name]) => name === property.split(".")[0]);
-  if (!isSecret && ["string", "number", "boolean"].includes(typeof news[property])) return { property, reason };
+  const mayShow =
+    !isSecret && Object.hasOwn(fields, property) && !fields[property]!.secret && !fields[property]!.derived;
+  if (mayShow && ["string", "number", "boolean"].includes(typeof news[property])) return { property, reason };
   return { property: "", reason: (property && `${property}: `) + (isSecret ? redact(reason) : reason) };
 }

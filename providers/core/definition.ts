@@ -5,7 +5,7 @@ import type { Refuse } from "./arguments";
 import type { Fields } from "./fields";
 import type { NameRules } from "./naming";
 import type { Claim, Run } from "./run";
-import type { Inputs, Props, Saved, Site, Unproven } from "./state";
+import type { Hints, Inputs, Props, Saved, Site, Unproven } from "./state";
 
 type Awaitable<T> = Promise<T> | T;
 
@@ -53,6 +53,7 @@ export interface Draft<I, Api> extends Omit<Step<Api>, "api" | "deadline"> {
   /** Undefined while the site is unknown or at fault. */
   api?: Api;
   programDir: string;
+  hints: Hints;
   refuse: Refuse;
 }
 

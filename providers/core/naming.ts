@@ -39,25 +39,32 @@ export function hashOfStack(stack: string): string {
 }
 
 /**
- * Goes into an instance's description and a function's variables: a hash of the stack's id, and one of its real name.
- * The second half tells apart two stacks that share `sless:stackId`. Release 0.1.0 wrote only the first.
+ * Goes into an instance's description and a function's variables: a hash of the stack's id, and one of its real name,
+ * which tells apart two stacks that share `sless:stackId`. A function's has the stack's identity too, which tells apart
+ * two stacks of one name. Release 0.1.0 wrote only the first part, and 0.2.0 the first two.
  */
-export function markerOf({ stack, fullName = stack }: Meta): string {
-  return `${hashOfStack(stack)}-${digest(8, fullName)}`;
+export function markerOf({ stack, fullName = stack, identity }: Meta): string {
+  return [hashOfStack(stack), digest(8, fullName), identity].filter(Boolean).join("-");
+}
+
+export function identityIn(marker: string): string | undefined {
+  return marker.split("-")[2];
 }
 
 /**
  * What a marker on an object says to the stack whose own marker is `ours`.
  * - `ours`: it was written by a stack with our id and our name.
- * - `same id`: it has only the first half, so it is ours or that of a stack with a copy of our id.
+ * - `same id`: it has only the first part, so it is ours or that of a stack with a copy of our id.
+ * - `namesake`: it was written by a stack with our id and our name, and another identity.
  * - `copied id`: it was written by a stack with our id and another name.
  * - `foreign`: it was written by a stack with another id.
  */
-export function readMarker(found: string, ours: string): "ours" | "same id" | "copied id" | "foreign" {
-  if (found === ours) return "ours";
-  const [id, name] = found.split("-");
-  if (id !== ours.split("-")[0]) return "foreign";
-  return name === undefined ? "same id" : "copied id";
+export function readMarker(found: string, ours: string): "ours" | "same id" | "namesake" | "copied id" | "foreign" {
+  const [id, name, identity] = found.split("-");
+  const [ourId, ourName, ourIdentity] = ours.split("-");
+  if (id !== ourId) return "foreign";
+  if (name !== ourName) return name === undefined ? "same id" : "copied id";
+  return identity && ourIdentity && identity !== ourIdentity ? "namesake" : "ours";
 }
 
 export function mayBeOurs(found: string | undefined, ours: string): boolean {

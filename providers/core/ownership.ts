@@ -1,8 +1,9 @@
 // Whether a new resource may have an object that is already there, and what it may do with it later.
 //
 // Only the stack's state proves that an object is the stack's. Its name and its marker are both derived from the
-// stack's name, and two stacks can derive the same: a new `dev` after the old one was renamed `prod`, the same stack on
-// a second backend, or the source of a `pulumi state move`. Refusing on such evidence is no answer either, because a
+// stack's name, and two stacks can derive the same: a new `dev` after the old one was renamed `prod`, or the source of a
+// `pulumi state move`. (A stack whose namesake has live functions does not get this far: see sless/identity.)
+// Refusing on such evidence is no answer either, because a
 // crash, a restored state and a destroy that kept the data all leave objects that the next `up` must find again.
 //
 // So weak evidence is enough to use an object, and not enough to destroy it. A crash leaves only an object with nothing
@@ -11,7 +12,7 @@
 import { Problem } from "../../src/problem";
 import { resolveSettings } from "../../src/settings";
 import type { AnyDefinition, AnyObservation, Owner, Step } from "./definition";
-import { mayBeOurs, readMarker } from "./naming";
+import { identityIn, mayBeOurs, readMarker } from "./naming";
 import type { Inputs, Props, Unproven } from "./state";
 
 export interface Takeover {
@@ -35,7 +36,10 @@ export async function judge(
 
   const { marker, parent, contents, idle } = await found.owner();
   const reading = marker === undefined ? undefined : readMarker(marker, step.marker);
-  if (reading === "foreign" || reading === "copied id") throw belongsToAnother(definition.noun, inputs, reading);
+  const isRival = reading === "namesake" && !step.run.predecessors.has(identityIn(marker!)!);
+  if (isRival || reading === "foreign" || reading === "copied id") {
+    throw belongsToAnother(definition.noun, inputs, reading);
+  }
   if (!reading && !inputs.__sless.generated && !isPartOfOurs(step, parent)) {
     throw new Problem(
       `the ${definition.noun} "${inputs.name}" already exists, and nothing shows that this stack made it.`,
@@ -48,7 +52,7 @@ export async function judge(
   // No other stack can derive the names of a throwaway stack, whose own is random.
   if (resolveSettings(step.run.sources).throwaway) return { by: "name" };
   const isParentUnproven = parent && step.run.recall(parent.key)?.saved.__sless.unproven === "live";
-  // No crash of this release leaves a marker of the old kind.
+  // A marker with one part was written by 0.1.0, so this object cannot come from an interrupted run of ours.
   if (!contents && !isParentUnproven && reading !== "same id") return { by: "name" };
   return { by: "name", unproven: idle ? "idle" : "live", contents };
 }
@@ -63,7 +67,7 @@ function isPartOfOurs({ run, marker }: Step<unknown>, parent: Owner["parent"]): 
   );
 }
 
-function belongsToAnother(noun: string, { name, __sless }: Inputs, reading: "foreign" | "copied id"): Problem {
+function belongsToAnother(noun: string, { name, __sless }: Inputs, reading: ReturnType<typeof readMarker>): Problem {
   const ifOurs = `If it is this stack's own, from before a rename or a move, set adopt: true and name: "${name}".`;
   if (reading === "copied id") {
     return new Problem(
@@ -74,7 +78,7 @@ function belongsToAnother(noun: string, { name, __sless }: Inputs, reading: "for
     );
   }
   const change = __sless.generated
-    ? "That stack once had this one's name: set sless:stackId, so that this one generates other names."
+    ? "That stack has or once had this one's name: set sless:stackId, so that this one generates other names."
     : "Choose another name.";
   return new Problem(`the ${noun} "${name}" already exists, and carries the marker of another stack.`, {
     next: `Nothing was changed. ${change} ${ifOurs}`,

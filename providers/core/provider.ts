@@ -16,6 +16,11 @@ export interface Lookup {
   lookUp(run: Run, props: Props & Pick<Inputs, "__sless">): Promise<Props>;
 }
 
+/** A type that may refuse a resource of any other type, before that is checked. */
+export interface Gate {
+  gate(run: Run, news: Declaration): Promise<void>;
+}
+
 /** The methods that Pulumi's provider host calls. */
 export interface Provider {
   check(olds: Props, news: Declaration): Promise<{ inputs: Props; failures: Failure[] }>;
@@ -27,7 +32,7 @@ export interface Provider {
 }
 
 /** Sends each call to the lifecycle with its type's definition, and shapes whatever goes wrong for the engine. */
-export function createProvider(run: Run, types: { type: string }[]): Provider {
+export function createProvider(run: Run, types: ({ type: string } & Partial<Gate>)[]): Provider {
   const dispatch = async <T>(
     [props, ...others]: [Pick<Inputs, "__sless">, ...Saved[]],
     work: (definition: AnyDefinition & Partial<Lookup>) => Promise<T>,
@@ -45,7 +50,11 @@ export function createProvider(run: Run, types: { type: string }[]): Provider {
   };
 
   return {
-    check: (olds, news) => dispatch([news], (definition) => check(run, definition, olds, news)),
+    check: (olds, news) =>
+      dispatch([news], async (definition) => {
+        for (const type of types) await type.gate?.(run, news);
+        return check(run, definition, olds, news);
+      }),
     diff: (id, olds, news) => dispatch([news, olds], (definition) => diff(run, definition, { id, saved: olds }, news)),
     create: (inputs) => dispatch([inputs], (definition) => create(run, definition, inputs)),
     update: (id, olds, news) =>

@@ -44,7 +44,7 @@ export async function read(run: Run, definition: AnyDefinition, state: AnyState)
  * put such values into the outputs too, which is why their paths are saved. Without that list, all are marked.
  */
 function withInputs({ fields }: AnyDefinition, saved: Saved<Props>, now: Saved<Props>): Refreshed {
-  const { type, urn, stack, fullName, secrets, generated, adopted, requestedName, drifted } = saved.__sless;
+  const { type, urn, stack, fullName, identity, secrets, generated, adopted, requestedName, drifted } = saved.__sless;
   const marked: string[][] = [];
   const mark = (value: unknown, before: unknown, path: string[]): unknown => {
     const wasMarked = drifted?.some((other) => isDeepStrictEqual(other, path));
@@ -64,7 +64,7 @@ function withInputs({ fields }: AnyDefinition, saved: Saved<Props>, now: Saved<P
   for (const name of namesOf(fields, ({ secret }) => secret)) inputs[name] = mark(now[name], saved[name], [name]);
   return defined({
     props: { ...now, __sless: { ...now.__sless, drifted: marked } },
-    inputs: { ...inputs, __sless: { type, urn, stack, fullName, secrets, generated, adopted } },
+    inputs: { ...inputs, __sless: { type, urn, stack, fullName, identity, secrets, generated, adopted } },
   });
 }
 

@@ -2,9 +2,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { type Fields, namesOf } from "./fields";
-import { fullStackName, SavedStack, withoutStack } from "./saved-stack";
+import { providerProps, typeToken } from "./forwarder";
+import { SavedStack } from "./saved-stack";
 import { secretArguments } from "./secret-inputs";
-import { FORWARDER, type Props } from "./state";
+import { StackIdentity } from "./stack-identity";
 
 /** How long each step may take, such as "90s", "15m" or "1h". */
 export interface TimeoutsArgs {
@@ -83,11 +84,14 @@ export abstract class Resource extends pulumi.CustomResource {
       { type, logicalName: name, name: given.name, hasAliases: hasAliases(opts) },
       __sless.urn,
     );
+    const identity = StackIdentity.current.declare(type, given);
     const aboutRun = { programDir: process.cwd(), preview: pulumi.runtime.isDryRun() };
-    const meta = Promise.all([hints, secretPaths(given, [])]).then(([fromState, secrets]) => ({
+    const meta = Promise.all([hints, identity.hints, secretPaths(given, [])]).then(([fromState, ofStack, secrets]) => ({
       ...__sless,
       ...aboutRun,
       ...fromState,
+      ...ofStack,
+      retained: opts.retainOnDelete || undefined,
       secrets: secrets.length > 0 ? secrets : undefined,
     }));
 
@@ -97,30 +101,18 @@ export abstract class Resource extends pulumi.CustomResource {
       ...Object.keys(outputs).filter((output) => outputs[output] === "secret"),
     ];
     // `--replace` skips diff, and a new object has the old one's name.
-    const options = pulumi.mergeOptions(opts, { deleteBeforeReplace: true, additionalSecretOutputs });
+    const options = pulumi.mergeOptions(opts, {
+      deleteBeforeReplace: true,
+      additionalSecretOutputs,
+      dependsOn: identity.dependsOn,
+    });
     super(
       typeToken(type),
       name,
       { ...placeholders, ...given, ...secretArguments(fields, given), __provider, __sless: meta },
       options,
     );
-    stack.watch(this);
   }
-}
-
-export function typeToken(type: string): string {
-  return `pulumi-nodejs:dynamic/${type.replace(".", ":")}`;
-}
-
-/** The forwarder, and what Pulumi does not tell a dynamic provider. */
-export function providerProps(
-  type: string,
-  name: string,
-  parent?: pulumi.Resource,
-): { __provider: string; __sless: Props & { urn: Promise<string> } } {
-  // As a promise, since an Output of the parent's URN would be a dependency on all its children.
-  const urn = new Promise<string>((resolve) => pulumi.createUrn(name, typeToken(type), parent).apply(resolve));
-  return { __provider: FORWARDER, __sless: { type, urn: urn.then(withoutStack), stack: fullStackName() } };
 }
 
 /** A child inherits the aliases of its parents, which only the SDK's own record of them shows. */

@@ -16,6 +16,9 @@ export interface Memory {
   fate?: "removed" | "kept";
 }
 
+/** Pulumi does not say when it has saved a step. One that is still alive this long after the step has. */
+const SAVE_MS = 500;
+
 /** What one `pulumi` command has shown the provider so far. One process serves all of a command's resources. */
 export class Run {
   /** The endpoints at which a preview has given up looking for objects. */
@@ -23,6 +26,15 @@ export class Run {
   /** The packages of each monorepo that a function is in. */
   readonly siblings: KnownSiblings = new Map();
 
+  /** The stack's identity, once the engine has checked it. */
+  identity?: string;
+  /** The identities that the stack had before it lost its state. */
+  readonly predecessors = new Set<string>();
+  /** The objects on sless that the state held when the run began, as "sless.Function api". */
+  readonly held = new Set<string>();
+
+  private readonly results = new Map<string, Promise<unknown>>();
+  private readonly followUps: (() => Promise<void>)[] = [];
   private readonly holders = new Map<string, Meta>();
   private readonly claimsByUrn = new Map<string, Claim[]>();
   private readonly renamed = new Map<string, string>();
@@ -35,6 +47,25 @@ export class Run {
     readonly sources: SettingSources,
     readonly print: (line: string) => void,
   ) {}
+
+  /** Does the work the first time that it is asked for under this key, and gives every caller that result. */
+  once<T>(key: string, work: () => Promise<T>): Promise<T> {
+    if (!this.results.has(key)) this.results.set(key, work());
+    return this.results.get(key) as Promise<T>;
+  }
+
+  /** Does the work once the engine has saved the step that is now ending, and never if the engine is killed first. */
+  afterSave(work: () => Promise<void>): void {
+    let started: Promise<void> | undefined;
+    const start = (): Promise<void> => (started ??= work());
+    this.followUps.push(start);
+    setTimeout(() => void start(), SAVE_MS).unref();
+  }
+
+  /** For when the engine has saved everything, and is about to end the provider. */
+  async finish(): Promise<void> {
+    await Promise.all(this.followUps.map((start) => start()));
+  }
 
   /** Replaces a resource's claims. Returns the reason if another resource holds one. */
   claim(meta: Meta, claims: Claim[]): string | undefined {

@@ -1,8 +1,18 @@
 // Runs in the program. Pulumi shows a provider only the resources that the program declares, and under `--replace` not even
 // their old inputs. So the program reads the stack's state, once a run, and tells each check what concerns it.
 import * as pulumi from "@pulumi/pulumi";
+import { programEnd } from "./program-end";
 import { PerProgram } from "./registry";
-import { type Entry, type Hints, IDENTIFYING, labelOf, type Leaving, logicalName, type Props } from "./state";
+import {
+  type Entry,
+  type Hints,
+  IDENTIFYING,
+  isOnSless,
+  labelOf,
+  type Leaving,
+  logicalName,
+  type Props,
+} from "./state";
 
 /** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
 const TRIES = 3;
@@ -23,10 +33,17 @@ const idOf = (type: string, name: string): string => `${type} ${name}`;
 export class SavedStack {
   private static readonly stacks = new PerProgram<"this", SavedStack>();
 
-  private readonly state = readState();
+  /** This package's resources in the state. Undefined if that could not be read. */
+  readonly entries = readEntries();
+  private readonly state = this.entries.then(byId);
   private readonly declared = new Map<string, Declared[]>();
-  private registering = 0;
-  private hasWarned = false;
+  /** Each is called whenever a resource is declared. */
+  private readonly watchers = new Set<() => void>();
+  private end?: Promise<void>;
+
+  private constructor() {
+    void this.warnOfLoss();
+  }
 
   static get current(): SavedStack {
     const stacks = SavedStack.stacks.current;
@@ -38,35 +55,51 @@ export class SavedStack {
   async hintsFor(resource: Declared, urn: Promise<string>): Promise<Pick<Hints, "entry" | "leaving">> {
     const id = idOf(resource.type, resource.logicalName);
     this.declared.set(id, [...(this.declared.get(id) ?? []), resource]);
+    // Once its neighbours are declared too.
+    queueMicrotask(() => this.watchers.forEach((watcher) => watcher()));
     const [state, own] = await Promise.all([this.state, urn]);
     const entry = state.get(id)?.find(({ __sless }) => __sless.urn === own);
     if (entry) return { entry };
 
-    const matters = ({ __sless: { type }, name }: Entry): boolean =>
-      (HOLDS_DATA.test(type) && HOLDS_DATA.test(resource.type)) ||
-      (type === resource.type && (name === resource.name || pulumi.Output.isInstance(resource.name)));
+    const mayBeRenamed = ({ __sless: { type } }: Entry): boolean =>
+      HOLDS_DATA.test(type) && HOLDS_DATA.test(resource.type);
+    // With an alias, the engine has the old resource for it.
+    if (!resource.hasAliases) await this.untilNoneOf(() => this.leaving(state, resource, mayBeRenamed));
+    const matters = (other: Entry): boolean =>
+      mayBeRenamed(other) ||
+      (other.__sless.type === resource.type &&
+        (other.name === resource.name || pulumi.Output.isInstance(resource.name)));
     return { leaving: this.leaving(state, resource, matters) };
   }
 
   /** Pulumi's preview calls no provider for a delete. So once all is declared, the program says what will be lost. */
-  watch(resource: pulumi.Resource): void {
-    this.registering++;
-    resource.urn.apply(() => {
-      this.registering--;
-      // What is declared inside an `apply` comes a moment after the resource that it waits for.
-      setImmediate(() => void this.state.then((state) => this.warnOfLoss(state)));
-    });
-  }
-
-  private async warnOfLoss(state: Map<string, Entry[]>): Promise<void> {
-    if (this.registering > 0 || this.hasWarned) return;
-    this.hasWarned = true;
-    const isLost = ({ onDelete, __sless }: Entry): boolean => onDelete === "delete" && !__sless.unproven;
-    for (const { __sless, name } of this.leaving(state, undefined, isLost).filter((entry) => !entry.hasNamesake)) {
+  private async warnOfLoss(): Promise<void> {
+    const done = pulumi.runtime.rpcKeepAlive();
+    const state = await this.state;
+    const isLost = ({ onDelete, __sless }: Entry): boolean =>
+      onDelete === "delete" && !__sless.unproven && !isOnSless(__sless.type);
+    const lost = (): Leaving[] => this.leaving(state, undefined, isLost).filter((entry) => !entry.hasNamesake);
+    await this.untilNoneOf(lost);
+    for (const { __sless, name } of lost()) {
       await pulumi.log.warn(
         `${labelOf(__sless)} is no longer in the program, and its saved onDelete is "delete": "${name}" and its data will be lost.`,
       );
     }
+    done();
+  }
+
+  /** "Not declared yet" is not "removed": waits until the program has declared all of these, or has ended. */
+  private async untilNoneOf(undeclared: () => Leaving[]): Promise<void> {
+    if (undeclared().length === 0) return;
+    await new Promise<void>((resolve) => {
+      const watcher = (): void => {
+        if (undeclared().length > 0) return;
+        this.watchers.delete(watcher);
+        resolve();
+      };
+      this.watchers.add(watcher);
+      void (this.end ??= programEnd()).then(resolve);
+    });
   }
 
   /** The saved resources that nothing besides `except` declares, as far as can be told without resolving aliases. */
@@ -91,22 +124,33 @@ export class SavedStack {
   }
 }
 
-/** This package's resources in the state, by type and logical name. */
-async function readState(): Promise<Map<string, Entry[]>> {
+async function readEntries(): Promise<Entry[] | undefined> {
+  const saved = await readOutputs();
+  return (
+    saved &&
+    Object.entries(saved).flatMap(([urn, { outputs }]) => {
+      const meta = outputs?.__sless as Entry["__sless"] | undefined;
+      if (!meta?.requestedName) return [];
+      const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
+      return {
+        ...values,
+        __sless: { ...meta, urn: withoutStack(urn), secrets: undefined, drifted: undefined },
+      } as Entry;
+    })
+  );
+}
+
+/** By type and logical name. */
+function byId(entries: Entry[] = []): Map<string, Entry[]> {
   const state = new Map<string, Entry[]>();
-  for (const [whole, { outputs }] of Object.entries(await readOutputs())) {
-    const meta = outputs?.__sless as Entry["__sless"] | undefined;
-    if (!meta?.requestedName) continue;
-    const urn = withoutStack(whole);
-    const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
-    const entry = { ...values, __sless: { ...meta, urn, secrets: undefined, drifted: undefined } } as Entry;
-    const id = idOf(meta.type, logicalName(urn));
+  for (const entry of entries) {
+    const id = idOf(entry.__sless.type, logicalName(entry.__sless.urn));
     state.set(id, [...(state.get(id) ?? []), entry]);
   }
   return state;
 }
 
-async function readOutputs(): Promise<Record<string, { outputs: Props }>> {
+async function readOutputs(): Promise<Record<string, { outputs: Props }> | undefined> {
   // A self-managed backend of the old layout takes no qualified name.
   const stackName = organization() === "organization" ? pulumi.getStack() : fullStackName();
   for (let tries = 1; ; tries++) {
@@ -118,7 +162,7 @@ async function readOutputs(): Promise<Record<string, { outputs: Props }>> {
       await pulumi.log.warn(
         `pulumi-sless could not read the stack's state, so it cannot warn of a rename without an alias: ${(error as Error).message}`,
       );
-      return {};
+      return undefined;
     }
   }
 }

@@ -5,6 +5,11 @@ export const FORWARDER = 'exports.handler = () => require("pulumi-sless/provider
 
 export const STATE_FORMAT = 1;
 
+export const IDENTITY_TYPE = "sless.Identity";
+
+export const isOnSless = (type: string): boolean => type.startsWith("sless.");
+export const isWorkload = (type: string): boolean => type === "sless.Function" || type === "sless.Service";
+
 export type Props = Record<string, unknown>;
 
 /** Where an object lives, and whose it is. */
@@ -33,12 +38,21 @@ export interface Meta {
   stack: string;
   /** Organisation/project/stack, where that is not the id. */
   fullName?: string;
+  /** On sless: the random id that tells the stack from another of its name. */
+  identity?: string;
+  /** It has the option `retainOnDelete`. */
+  retained?: boolean;
   /** The paths of the arguments that the program marked secret. */
   secrets?: string[][];
   /** The name is one that we made up. */
   generated?: boolean;
   /** It has been adopted, even if the program no longer says so. */
   adopted?: boolean;
+}
+
+/** What is saved of what the program says. */
+export function metaOf({ type, urn, stack, secrets, retained }: Meta, stackId = stack): Meta {
+  return { type, urn, stack: stackId, fullName: stackId === stack ? undefined : stack, secrets, retained };
 }
 
 /** Inputs as `check` returns them. */
@@ -96,10 +110,11 @@ export const IDENTIFYING = [
   "function",
   "type",
   "onDelete",
+  "predecessors",
 ] as const;
 
 /** A resource as the stack's state had it when this run began: its identifying outputs, under its present URN. */
-export type Entry = Saved<{ onDelete?: string }>;
+export type Entry = Saved<{ onDelete?: string; predecessors?: string[] }>;
 
 /** What the program tells `check` besides the arguments. None of it is saved. */
 export interface Hints {
@@ -110,6 +125,24 @@ export interface Hints {
   entry?: Entry;
   /** Resources in the state that the program no longer declares, and that a new one of its type may be meant to be. */
   leaving?: Leaving[];
+  /** The identity in the state. */
+  identity?: string;
+  stackFacts?: StackFacts;
+}
+
+/** What it takes to tell this stack's live functions from those of another stack of its name. */
+export interface StackFacts {
+  /** The one in the state. */
+  identity?: string;
+  predecessors: string[];
+  /** The state does not show that this stack is the live one. */
+  isInDoubt: boolean;
+  /** The state's objects on sless, as "sless.Function api". */
+  held: string[];
+  /** The names of the functions and services that the program adopts. "*" is one whose name is an Output. */
+  adopting: string[];
+  /** Where the program's resources on sless are. */
+  places: { endpoint?: string; namespace?: string }[];
 }
 
 export type Leaving = Entry & {

@@ -21,7 +21,7 @@ export interface SavedState {
 
 /** The types of this package's resources. Stacks hold them, so none can change. */
 export type SavedType =
-  | `sless:${"Function" | "Service" | "Trigger" | "Job" | "Login"}`
+  | `sless:${"Function" | "Service" | "Trigger" | "Job" | "Login" | "Identity"}`
   | `nubes:${"Instance" | "Postgres" | "PostgresUser" | "PostgresDatabase" | "S3Bucket"}`;
 
 /** The key by which Pulumi's state marks a secret. */

@@ -16,7 +16,7 @@ export class Driver {
   /** All that Pulumi has printed in this round. */
   output = "";
   /** The path and body of each write that it has sent in this round. */
-  private written: string[] = [];
+  written: string[] = [];
   run?: ReturnType<typeof startDoomed>;
 
   private constructor(
@@ -35,7 +35,8 @@ export class Driver {
 
   /** What its state says that it has on the platform. */
   get names(): string[] {
-    return stateOf(this.project).resources.flatMap(({ outputs }) => outputs?.name ?? []);
+    const objects = stateOf(this.project).resources.filter(({ type }) => !type.endsWith(":Identity"));
+    return objects.flatMap(({ outputs }) => outputs?.name ?? []);
   }
 
   /** Starts a round. A draft's values do not count towards a kill. */

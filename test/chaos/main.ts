@@ -7,6 +7,7 @@ const ROUNDS_PER_SEED = 10;
 const EVENTS = [
   "the neighbour's",
   "under the neighbour",
+  "a twin",
   "rename the stack",
   "rotate",
   "cut",

@@ -10,6 +10,7 @@ import { drawFaults, excusesFor, idOf, slowWork } from "./faults";
 import { Neighbour, NEIGHBOUR_PROGRAM } from "./neighbour";
 import { filesOf, PROGRAM, SECRET } from "./program";
 import { changeStack, firstStack, type Stack, writesFor } from "./stack";
+import { playTwin } from "./twin";
 
 export interface Round {
   number: number;
@@ -119,7 +120,12 @@ class Series {
       main.carryOut(round.command, killsWithin(writes, dice), excuses),
       ...(beside ? [neighbour.driver.carryOut(beside, killsWithin(8, dice), excuses)] : []),
     ];
-    await Promise.allSettled(commands);
+    // After a rename, the first stack's functions take the new name only in this round's `up`.
+    const hasTwin = isUpdate && !round.changes.includes("rename the stack") && dice.chance(0.35);
+    if (hasTwin) round.changes.push("a twin on a second backend");
+    const twin = hasTwin && playTwin(this.cloud, main.project.env.PULUMI_STACK, this.stack, secretsOf(this.cloud));
+    await Promise.allSettled([...commands, twin]);
+    await twin;
     round.kills = (await Promise.all(commands)).flat();
     this.cloud.control.clearFaults();
     main.checkHasNotWritten([...owned[1], ...neighbour.driver.names]);

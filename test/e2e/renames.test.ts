@@ -144,3 +144,18 @@ test("an older state, protect, retainOnDelete and a database dropped by hand all
   await project.destroy();
   expect(savedResources(project)).toEqual([]);
 });
+
+test("a database that is declared after an `await` has not left the program", async () => {
+  const shop = 'new Database("shop", { name: "shop", onDelete: "delete" })';
+  const { project, expectRow } = await deployed(withUrl(shop));
+  project.setProgram(`module.exports = async () => {
+    new Database("second", { name: "shop" });
+    await new pulumi.StackReference("organization/app/dev").getOutputDetails("url");
+    await new Promise((resolve) => setTimeout(resolve, 1500));
+    return { url: ${shop}.url };
+  };`);
+  const printed = await project.run("up", "--yes");
+  expect(printed).toContain("4 created");
+  expect(printed).not.toMatch(/leaves the program|will be lost|deleted/);
+  await expectRow("dev");
+});

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { PerProgram } from "../../core/registry";
-import { providerProps, typeToken } from "../../core/resource";
+import { providerProps, typeToken } from "../../core/forwarder";
 
 /** Which instance {@link getPostgres} looks up. */
 export interface GetPostgresArgs {

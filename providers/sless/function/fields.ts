@@ -4,7 +4,6 @@ import { withDatabaseOf } from "../../../src/migrations/variables";
 import { DEFAULTS } from "../../../src/sless/assumptions";
 import { type Packaging, RESERVED_VARIABLES } from "../../../src/sless/workload";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
-import { mayBeOurs } from "../../core/naming";
 import { wholeNumber } from "../../core/schemas";
 import { objectName } from "../schemas";
 
@@ -65,7 +64,7 @@ export const workloadFields = {
   packaging: derived<Packaging>("update"),
   ...specFields,
   // After a rename or a move the marker follows, so that a new stack with the old name is refused.
-  marker: derived<string | undefined>("update", { same: (saved, ours) => !saved || mayBeOurs(saved, ours!) }),
+  marker: derived<string | undefined>("update"),
 };
 
 export type WorkloadInputs = InputsOf<typeof workloadFields, "runtime" | "entrypoint">;

@@ -15,7 +15,7 @@ interface Outputs {
   /** On the platform. */
   name: string;
   site: Site;
-  __sless: { unfinished?: boolean; adopted?: boolean; unproven?: string };
+  __sless: { unfinished?: boolean; adopted?: boolean; unproven?: string; identity?: string };
 }
 
 export interface Route {
@@ -70,10 +70,13 @@ export class StackModel {
   readonly functions: DeployedFunction[];
   readonly triggers: Named<SavedTrigger>[];
   readonly databases: DeployedDatabase[];
+  /** What tells the stack from another of its name. One with nothing on sless has none. */
+  readonly identity?: string;
   private readonly resources: SavedResource[];
 
   constructor(all: SavedResource[]) {
     const resources = (this.resources = all.filter((resource) => !resource.delete));
+    this.identity = ofType(resources, "sless:Identity").map(outputsOf<Outputs>)[0]?.__sless.identity;
     this.triggers = ofType(resources, "sless:Trigger").map((one) => this.named(one));
     const jobs = ofType(resources, "sless:Job").map(outputsOf<SavedJob>);
     this.functions = ofType(resources, "sless:Function", "sless:Service").map((resource) => {

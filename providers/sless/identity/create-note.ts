@@ -1,0 +1,65 @@
+// Keeps a note on the platform for as long as a new object is in no state. sweep.ts says why.
+import { Deadline, TimedOut } from "../../../src/http/deadline";
+import { explain } from "../../../src/redact";
+import { resolveSettings } from "../../../src/settings";
+import type { SlessApi } from "../../../src/sless/api";
+import { dropNote, writeNote } from "../../../src/sless/leftovers";
+import type { Kind } from "../../../src/sless/wire";
+import type { Definition, WriteStep } from "../../core/definition";
+import type { Inputs } from "../../core/state";
+import { sless } from "../cloud";
+
+const DROP_MS = 60_000;
+
+/** `kind` is that of the object which the definition's create makes under the resource's name. */
+export function withCreateNote<I, O, Live>(
+  kind: Kind,
+  definition: Definition<I, O, Live, SlessApi>,
+): Definition<I, O, Live, SlessApi> {
+  /** Runs a step that brings the resource into the state, and drops the note once the engine has saved it. */
+  async function thenDropNote<T>(
+    step: WriteStep<SlessApi, O>,
+    { name, site, __sless: { identity } }: Inputs,
+    work: (step: WriteStep<SlessApi, O>) => Promise<T>,
+  ): Promise<T> {
+    if (!identity) return work(step);
+    const drop = (): Promise<void> =>
+      dropNote(sless.connect(site, resolveSettings(step.run.sources), new Deadline(DROP_MS)), identity, {
+        kind,
+        name,
+      }).catch((error: unknown) => step.say(`warning: run \`pulumi up --refresh\` to tidy up: ${explain(error)}`));
+    let isSaved = false;
+    const checkpoint: typeof step.checkpoint = (result) => {
+      step.checkpoint(result);
+      isSaved = true;
+    };
+    try {
+      const result = await work({ ...step, checkpoint });
+      step.run.afterSave(drop);
+      return result;
+    } catch (error) {
+      // After a timeout, the object may be there and in no state.
+      if (isSaved || !(error instanceof TimedOut)) step.run.afterSave(drop);
+      throw error;
+    }
+  }
+
+  return {
+    ...definition,
+    async create(step, inputs, saved) {
+      const { name, __sless: meta } = inputs;
+      if (saved || !meta.identity || isRetained(inputs)) return definition.create(step, inputs, saved);
+      await writeNote(step.api, meta.identity, { kind, name });
+      return thenDropNote(step, inputs, (noting) => definition.create(noting, inputs));
+    },
+    update(step, inputs, live, saved) {
+      if (saved || inputs.adopt) return definition.update(step, inputs, live, saved);
+      // It is being taken back, perhaps from a killed run.
+      return thenDropNote(step, inputs, (noting) => definition.update(noting, inputs, live));
+    },
+  };
+}
+
+function isRetained({ onDelete, __sless }: Inputs & { onDelete?: unknown }): boolean {
+  return onDelete === "retain" || __sless.retained === true;
+}

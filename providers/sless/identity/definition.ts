@@ -1,0 +1,69 @@
+// A stack's identity: a random id, which it saves before anything else on sless and deletes last. Nothing on the
+// platform stands for it. It has two uses:
+// - Two stacks of one name, on two backends, derive the same names. The id, in each function's marker, tells them apart.
+// - Its delete removes what a killed run has left.
+import { randomBytes } from "node:crypto";
+import type { SlessApi } from "../../../src/sless/api";
+import type { Definition } from "../../core/definition";
+import { commonFields, derived, type InputsOf } from "../../core/fields";
+import type { Gate } from "../../core/provider";
+import { IDENTITY_TYPE } from "../../core/state";
+import { isKnown } from "../../core/unknown";
+import { sless } from "../cloud";
+import { naming } from "../schemas";
+import { refuseNamesakeAt, refuseNamesakes } from "./namesakes";
+import { dropStaleNotes, listNotes, sweep } from "./sweep";
+
+const fields = {
+  ...commonFields,
+  /** The identities that this stack had before it lost its state, whose functions it may take back. */
+  predecessors: derived<string[]>("stateOnly"),
+  /** The functions that the program adopts. When there is a new one, it may be a predecessor's. */
+  adopting: derived<string[] | undefined>("ignore"),
+};
+
+const RESULT = { id: "identity", outputs: {} };
+
+export const identity: Definition<InputsOf<typeof fields>, object, object, SlessApi> & Gate = {
+  type: IDENTITY_TYPE,
+  noun: "identity",
+  cloud: sless,
+  timeout: "10m",
+  fields,
+  naming,
+
+  gate: refuseNamesakes,
+  key: ({ __sless }) => `identity ${__sless.urn}`,
+  async prepare({ inputs, previous, hints, run }) {
+    const facts = hints.stackFacts!;
+    run.identity ??= previous?.__sless.identity ?? facts.identity ?? randomBytes(4).toString("hex");
+    inputs.__sless.identity = run.identity;
+    for (const held of facts.held) run.held.add(held);
+    for (const id of facts.predecessors) run.predecessors.add(id);
+
+    inputs.adopting = facts.adopting;
+    const adoptsMore = facts.adopting.some((name) => !previous?.adopting?.includes(name));
+    const mustLook = !previous || facts.isInDoubt || adoptsMore;
+    if (mustLook && isKnown(inputs.site)) await refuseNamesakeAt(run, inputs, facts, { mayGoUnseen: hints.preview });
+    inputs.predecessors = [...run.predecessors].sort();
+  },
+
+  async observe({ api }, inputs, state) {
+    if (!state) return undefined;
+    return {
+      live: {},
+      owner: () => ({}),
+      differences: () => [],
+      async current() {
+        const notes = await listNotes(api, inputs.__sless.identity!);
+        return { values: {}, repair: notes.length > 0 ? "a run was killed while it made something" : undefined };
+      },
+    };
+  },
+  create: async () => RESULT,
+  async update(step, inputs) {
+    await dropStaleNotes(step, inputs.__sless.identity!);
+    return RESULT;
+  },
+  delete: sweep,
+};

@@ -1,0 +1,98 @@
+// Refuses a stack whose name a live stack on another backend has too, before it writes anything.
+//
+// A Nubes instance cannot carry a stack's identity: its description is set once, and it outlives a destroy. So live
+// functions are the sign of a live stack. After a crash they have the identity that is in the state, and after a destroy
+// there are none, so both go on with no argument.
+import { Problem } from "../../../src/problem";
+import { resolveSettings } from "../../../src/settings";
+import type { SlessApi } from "../../../src/sless/api";
+import type { SlessObject } from "../../../src/sless/wire";
+import { Deadline } from "../../../src/http/deadline";
+import { identityIn, markerOf, mayBeOurs } from "../../core/naming";
+import type { Run } from "../../core/run";
+import { locate } from "../../core/site";
+import { type Declaration, IDENTITY_TYPE, type Inputs, metaOf, type StackFacts } from "../../core/state";
+import { speaker } from "../../core/step";
+import { isKnown } from "../../core/unknown";
+import { markerOn, sless } from "../cloud";
+
+/** How long sless gets to answer: where the run can go on without its answer, and where it cannot. */
+const LOOK_MS = { optional: 20_000, required: 300_000 };
+/** Stands for the identity of a stack that was deployed before there were any. */
+const NO_IDENTITY = "none";
+
+type Workload = SlessObject & { type: string };
+
+/** For a resource on Nubes, which does not wait for the stack's identity. */
+export async function refuseNamesakes(run: Run, { __sless: declared }: Declaration): Promise<void> {
+  const { stackFacts: facts, preview } = declared;
+  if (!facts || declared.type === IDENTITY_TYPE) return;
+  // A program with a database alone may be the twin of one that has functions too.
+  const usesSless = facts.places.length > 0;
+  for (const place of usesSless ? facts.places : [{}]) {
+    const settings = resolveSettings(run.sources, place);
+    // What is wrong with a place is for the resources there to report.
+    const site = locate(sless, settings, place, undefined, () => {});
+    const stack = { site, __sless: metaOf(declared, settings.stackId) };
+    if (isKnown(site)) await refuseNamesakeAt(run, stack, facts, { mayGoUnseen: preview || !usesSless });
+  }
+}
+
+/** Where the program adopts one of the other stack's functions, that stack is this one, from before it lost its state. */
+export async function refuseNamesakeAt(
+  run: Run,
+  { site, __sless: meta }: Pick<Inputs, "site" | "__sless">,
+  facts: StackFacts,
+  { mayGoUnseen = false },
+): Promise<void> {
+  const settings = resolveSettings(run.sources);
+  // Its name is random.
+  if (settings.throwaway) return;
+  const api = sless.connect(site, settings, new Deadline(LOOK_MS[mayGoUnseen ? "optional" : "required"]));
+  const live = await run.once(`workloads ${site.endpoint} ${site.namespace} ${mayGoUnseen}`, () =>
+    listWorkloads(api).catch((error: unknown) => {
+      if (!mayGoUnseen || !(error instanceof Problem)) throw error;
+      run.silentEndpoints.add(site.endpoint);
+      speaker(run, meta)(`warning: whether another stack of this name is live is unverified: ${error.message}`);
+      return [];
+    }),
+  );
+
+  const ourName = markerOf({ ...meta, identity: undefined });
+  const held = new Set(facts.held);
+  const namesakes = live.filter((one) => mayBeOurs(markerOn(one), ourName));
+  const isHeld = ({ type, name }: Workload): boolean => held.has(`${type} ${name}`);
+  const identityOf = (one: Workload): string => identityIn(markerOn(one)!) ?? NO_IDENTITY;
+  const isAdopted = ({ name }: Workload): boolean => facts.adopting.some((wanted) => [name, "*"].includes(wanted));
+
+  const ours = new Set([run.identity, facts.identity, ...facts.predecessors]);
+  // Functions with no identity are all one stack's, and this is it if its state holds one.
+  if (namesakes.some(isHeld)) ours.add(NO_IDENTITY);
+  const strangers = namesakes.filter((one) => !isHeld(one) && !ours.has(identityOf(one)));
+  for (const one of strangers.filter(isAdopted)) run.predecessors.add(identityOf(one));
+  const rivals = strangers.filter((one) => !run.predecessors.has(identityOf(one)));
+  if (rivals.length > 0) throw anotherIsLive(meta.stack, rivals);
+}
+
+async function listWorkloads(api: SlessApi): Promise<Workload[]> {
+  const [functions, services] = await Promise.all([api.list("function"), api.list("service")]);
+  return [
+    ...functions.map((one) => ({ ...one, type: "sless.Function" })),
+    ...services.map((one) => ({ ...one, type: "sless.Service" })),
+  ];
+}
+
+function anotherIsLive(stack: string, rivals: Workload[]): Problem {
+  const names = rivals.map(({ name }) => `"${name}"`).sort();
+  const some = names.length > 5 ? `${names.slice(0, 5).join(", ")} and ${names.length - 5} more` : names.join(", ");
+  return new Problem(
+    `another stack called "${stack}" is live: it runs ${some}, which this stack's state does not hold. ` +
+      "Both would use the same database.",
+    {
+      next:
+        "Nothing was changed. To work on that stack, `pulumi login` to its backend. For one of your own, give this stack " +
+        "another name or a sless:stackId. If they are this stack's own, whose state was lost or which a destroy " +
+        "retained, give one of those functions its name and adopt: true.",
+    },
+  );
+}

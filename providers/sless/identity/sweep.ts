@@ -1,0 +1,67 @@
+// Pulumi saves a resource only when its create has ended, so a destroy knows nothing of one that was killed on the way.
+// Nor can a marker say which those are, since what was retained or moved to another stack has it too. So each create
+// leaves a note on the platform, for as long as the object is in no state, and only what has a note is swept up.
+import type { SlessApi } from "../../../src/sless/api";
+import { dropNote, type ObjectRef, readNote, readTemporary } from "../../../src/sless/leftovers";
+import { deleteObject } from "../../../src/sless/objects";
+import { awaitNoRoute } from "../../../src/sless/route";
+import type { Kind, SlessObject } from "../../../src/sless/wire";
+import type { Step } from "../../core/definition";
+import { identityIn } from "../../core/naming";
+import type { Inputs } from "../../core/state";
+import { keyOf, markerOn } from "../cloud";
+
+/** What refers to a function goes before it. */
+const ORDER: Kind[] = ["trigger", "job", "function", "service"];
+const TYPES = { trigger: "sless.Trigger", job: "sless.Job", function: "sless.Function", service: "sless.Service" };
+
+export async function listNotes(api: SlessApi, identity: string): Promise<ObjectRef[]> {
+  return notesAmong(await api.list("job"), identity);
+}
+
+function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
+  return jobs
+    .flatMap((job) => readNote(job, identity) ?? [])
+    .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+}
+
+/** Drops the notes of objects that reached the state after all, or that were never made. */
+export async function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
+  for (const note of await listNotes(api, identity)) {
+    const isStale = run.held.has(`${TYPES[note.kind]} ${note.name}`) || !(await api.get(note.kind, note.name));
+    if (isStale) await dropNote(api, identity, note);
+  }
+}
+
+/** Deletes what this stack's killed runs and commands have left. */
+export async function sweep({ api, run, say }: Step<SlessApi>, { site, __sless }: Inputs): Promise<void> {
+  const identity = __sless.identity!;
+  const [jobs, functions] = await Promise.all([api.list("job"), api.list("function")]);
+
+  for (const note of notesAmong(jobs, identity)) {
+    const { kind, name } = note;
+    // In an `up`, the program may still declare it, under another of the stack's places.
+    if (run.holder(keyOf(kind, { site, name }))) continue;
+    const live = await api.get(kind, name);
+    if (live && (await isStillOurs(api, identity, kind, live))) {
+      await deleteObject(api, kind, name);
+      if (kind === "service") await awaitNoRoute(api, name, {}, undefined);
+      say(`deleted the ${kind} "${name}", which a killed run had left.`);
+    }
+    await dropNote(api, identity, note);
+  }
+
+  for (const [kind, objects] of [["job", jobs] as const, ["function", functions] as const]) {
+    for (const { name } of objects.filter((one) => readTemporary(one)?.identity === identity)) {
+      await deleteObject(api, kind, name);
+      say(`deleted the ${kind} "${name}", which a killed command had left.`);
+    }
+  }
+}
+
+/** Another stack may have made or adopted an object of that name since. A trigger or a job goes by its function. */
+async function isStillOurs(api: SlessApi, identity: string, kind: Kind, live: SlessObject): Promise<boolean> {
+  if (kind === "function" || kind === "service") return identityIn(markerOn(live) ?? "") === identity;
+  const marker = markerOn(live.function ? await api.get("function", live.function) : undefined);
+  return marker === undefined || identityIn(marker) === identity;
+}
