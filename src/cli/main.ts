@@ -24,6 +24,12 @@ function pair(text: string, earlier: Record<string, string> = {}): Record<string
   return { ...earlier, [key.trim()]: value! };
 }
 
+/** Commander would quote the argument in its error. */
+function secretPair(text: string, earlier?: Record<string, string>): Record<string, string> {
+  if (!/^\s*[^=\s][^=]*=/.test(text)) program.error("error: --secret must be KEY=VALUE.");
+  return pair(text, earlier);
+}
+
 function integer(text: string): number {
   if (!/^\s*\d+\s*$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
   return Number(text);
@@ -40,9 +46,9 @@ const withConfigOptions = (command: Command): Command =>
   command
     .option("--config-from <stack>", "copy this stack's config, secrets included")
     .option("-c, --config <key=value>", "set a config value; may be repeated", pair)
-    .option("--secret <key=value>", "set a secret config value; may be repeated", pair);
+    .option("--secret <key=value>", "set a secret config value; may be repeated", secretPair);
 
-const program = new Command("pulumi-sless")
+const program: Command = new Command("pulumi-sless")
   .description("A local loop, a look into a running stack, and an environment per pull request, for sless and Nubes.")
   .enablePositionalOptions();
 

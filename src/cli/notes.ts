@@ -41,6 +41,12 @@ the function's output.`,
 
   invoke: `
 Without --data it sends a GET. A private function is sent its token.
+
+A file or a pipe gets the reply's very bytes, but for a secret of the stack, which
+is masked, with a note on standard error.
+
+--json prints { ok, status, output, json }, and base64 if the reply is not UTF-8.
+
 Exit code: 1 for a status from 400 up, or a failed job.`,
 
   sql: `
@@ -49,6 +55,8 @@ Each run builds a function, and so leaves an image in the registry.
 It is one transaction, read-only without --write. A query may have 64 KiB. A
 statement may take 5 minutes, and wait 5 seconds for a lock. A result is cut at
 1,000 rows or 32 KiB, and says so. A write that had committed before Ctrl-C stays.
+
+In a project where you use dev, --write needs either that running, or --stack.
 
 --json prints { columns, rows, truncated, commands }, with values as PostgreSQL
 writes them.`,

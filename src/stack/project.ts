@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
 
 /** What this package needs to know of a Pulumi project. */
@@ -14,10 +14,21 @@ export interface Project {
 
 export const INLINE_PROJECT = "inline";
 
+function projectFileIn(dir: string): string | undefined {
+  return ["yaml", "yml", "json"].map((extension) => join(dir, `Pulumi.${extension}`)).find(existsSync);
+}
+
+/** The project that Pulumi would work on in this folder: the nearest at or above it. */
+export function findProjectDir(folder: string): string | undefined {
+  const dir = resolve(folder);
+  if (!existsSync(dir)) return undefined;
+  return projectFileIn(dir) ? dir : dirname(dir) === dir ? undefined : findProjectDir(dirname(dir));
+}
+
 /** Unlike Pulumi, this does not look in parent folders: a mistyped path must not deploy some other project. */
 export function readProject(folder: string): Project {
   const dir = resolve(folder);
-  const file = ["yaml", "yml", "json"].map((extension) => join(dir, `Pulumi.${extension}`)).find(existsSync);
+  const file = projectFileIn(dir);
   if (!file) throw new Error(`${dir} ${existsSync(dir) ? "holds no Pulumi.yaml" : "does not exist"}.`);
 
   let settings: Partial<Project> | null;

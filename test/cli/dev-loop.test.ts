@@ -97,8 +97,30 @@ test("with no --stack, the commands work on it", async () => {
   const status = await run("status");
   expect([status.exitCode, status.stderr]).toEqual([0, "On the running dev."]);
   expect(status.stdout).not.toContain("Changed");
+  expect((await run("status", "-C", "api")).stderr).toBe("On the running dev.");
   expect((await run("logs", "api")).stdout).toContain("asked for /notes");
   expect((await run("sql", "shop", "TABLE notes")).stdout).toBe("body\nseeded");
+});
+
+test("a reload follows the rules of an upload, and a change of them", async () => {
+  const files = plain('require("fs").readdirSync(__dirname, { recursive: true })');
+  const reloaded = async (saved: Record<string, string>) => {
+    save(saved);
+    await dev.prints(/Reloaded plain/);
+    return invoked("plain");
+  };
+  save({
+    ".gitignore": "local.json\n",
+    "plain/local.json": "1",
+    "plain/id_rsa": "",
+    "plain/node_modules/mine/a.js": "",
+  });
+  await dev.prints(/plain: .*id_rsa \(looks like a key/);
+  const uploaded = await reloaded({ "plain/handler.js": files });
+  expect(uploaded.filter((name: string) => /^(local.json|id_rsa|handler.js)$/.test(name))).toEqual(["handler.js"]);
+  expect(await reloaded({ ".slessignore": "!plain/local.json\n!plain/node_modules/mine/\n" })).toContain("local.json");
+  await reloaded({ "plain/handler.js": plain('require("./node_modules/mine/a.js")') });
+  expect(await reloaded({ "plain/node_modules/mine/a.js": 'module.exports = "v2";' })).toBe("v2");
 });
 
 test("a debugger finds each Node handler, and the user's own files in it", async () => {

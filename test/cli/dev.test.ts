@@ -53,4 +53,13 @@ test("dev outlives a broken handler, deploys each save, and leaves nothing after
   expect(stillRunning(started)).toEqual([]);
   expect(readdirSync(TMPDIR).filter((name) => name.includes("sless"))).toEqual([]);
   expect(readdirSync(dir).sort()).toEqual(["Pulumi.yaml", "api", "index.js", "package.json"]);
+
+  const late = await cli(["sql", "db", "--write", "DROP TABLE notes"], { cwd: dir, env });
+  expect([late.exitCode, late.stderr]).toEqual([2, expect.stringContaining("dev is not running")]);
+});
+
+test("a --secret without its key is refused, and not quoted", async () => {
+  const { exitCode, all } = await cli(["dev", "--secret", "key:hunter2"]);
+  expect([exitCode, all]).toEqual([2, expect.stringContaining("KEY=VALUE")]);
+  expect(all).not.toContain("hunter2");
 });

@@ -1,5 +1,6 @@
 import { QUERY_LIMITS, type QueryResult } from "../../sql/protocol";
 import { backUp, sql } from "../../stack/deployed/database";
+import { findSession, hasRunDev } from "../dev/session";
 import { fail, say } from "../terminal";
 import { UsageError } from "../usage";
 import { onStack, type StackFlags } from "./open";
@@ -11,6 +12,7 @@ export interface SqlFlags extends StackFlags {
 
 export async function runQuery(name: string, query: string, { write = false, ...flags }: SqlFlags): Promise<void> {
   if (!query.trim()) throw new UsageError("the query is empty.");
+  if (write && flags.stack === undefined) await refuseIfMeantForDev(flags.cwd ?? ".");
   await onStack(flags, async (stack) => {
     const { result, leftover } = await sql(stack, name, { sql: query.trim(), write });
     if (flags.json) showJson({ ...result, types: undefined });
@@ -20,6 +22,14 @@ export async function runQuery(name: string, query: string, { write = false, ...
       say(`The result was cut after ${result.rows.length} rows: the limit is ${rows} rows or ${bytes / 1024} KiB.`);
     }
     if (leftover) fail(leftover);
+  });
+}
+
+/** The same words that empty a table under `dev` would, once that has ended, empty it in the selected stack. */
+async function refuseIfMeantForDev(cwd: string): Promise<void> {
+  if (!hasRunDev(cwd) || (await findSession(cwd))) return;
+  throw new UsageError("dev is not running in this project, so --write would change the selected stack.", {
+    next: "Nothing was run. Start dev, or name the stack with --stack.",
   });
 }
 

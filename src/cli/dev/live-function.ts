@@ -11,6 +11,7 @@ import { GITIGNORE } from "../../source/gitignore";
 import { IGNORE_FILE } from "../../source/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
+import { print } from "../terminal";
 import { isWithin } from "./paths";
 
 /** As long as a first install of its dependencies may take. */
@@ -28,6 +29,8 @@ export class LiveFunction {
   uploaded: string[] = [];
   private running: { hash: string; source?: Source };
   private isBroken = false;
+  /** Those that have been shown, such as that a key is left out. */
+  private warnings: string[] = [];
   /** The state no longer names the upload that runs. */
   private isSwapped = false;
 
@@ -44,6 +47,7 @@ export class LiveFunction {
   /** Learns what it reads, and keeps the code that was deployed, to go back to. */
   async learn(): Promise<void> {
     const source = await this.read().catch(() => undefined);
+    this.warnings = source?.warnings ?? [];
     if (source?.hash === this.running.hash) this.running.source = source;
   }
 
@@ -63,6 +67,10 @@ export class LiveFunction {
     const wasBroken = this.isBroken;
     this.isBroken = true;
     const source = await this.read();
+    for (const warning of source.warnings ?? []) {
+      if (!this.warnings.includes(warning)) print(`${this.deployed.name}: ${warning}`);
+    }
+    this.warnings = source.warnings ?? [];
     if (source.hash === this.running.hash) {
       this.isBroken = false;
       return wasBroken;

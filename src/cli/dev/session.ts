@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSyn
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { hasStopped } from "../../http/local-cloud";
+import { findProjectDir } from "../../stack/project";
 import { Pulumi, type Variables } from "../../stack/pulumi";
 import { Stack } from "../../stack/stack";
 
@@ -32,12 +33,21 @@ export function announce(projectDir: string, { dir, name, pulumi }: Stack, persi
   const text = JSON.stringify({ dir, name: name!, env: variables(pulumi.env, true), persists } satisfies Session);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, text, { mode: 0o600 });
+  writeFileSync(`${file}.has-run`, "");
   return () => void (existsSync(file) && readFileSync(file, "utf8") === text && rmSync(file));
 }
 
+/** Whether this user has ever run `dev` in the project that `cwd` is in. */
+export function hasRunDev(cwd: string): boolean {
+  const projectDir = findProjectDir(cwd);
+  return projectDir !== undefined && existsSync(`${fileOf(projectDir)}.has-run`);
+}
+
 /** A `dev` that was killed has left its file, so its cloud must answer too. */
-export async function findSession(projectDir: string): Promise<{ stack: Stack; persists: boolean } | undefined> {
-  if (!existsSync(projectDir) || !existsSync(fileOf(projectDir))) return undefined;
+export async function findSession(cwd: string): Promise<{ stack: Stack; persists: boolean } | undefined> {
+  // From a subfolder Pulumi would find the project, and with it the real stack.
+  const projectDir = findProjectDir(cwd);
+  if (!projectDir || !existsSync(fileOf(projectDir))) return undefined;
   const { dir, name, env, persists } = JSON.parse(readFileSync(fileOf(projectDir), "utf8")) as Session;
   if (await hasStopped(env.SLESS_ENDPOINT!, env.SLESS_LOCAL!)) return undefined;
   return { stack: new Stack(new Pulumi({ ...variables(process.env, false), ...env }), dir, name), persists };
