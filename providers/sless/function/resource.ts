@@ -44,7 +44,7 @@ export interface FunctionArgs extends SlessArgs {
    * a value was deployed by an earlier release or by hand: Kubernetes may have been expanding it, so preview asks.
    */
   literalEnv?: pulumi.Input<pulumi.Input<string>[]>;
-  /** gitignore patterns, applied after the defaults and the folder's `.slessignore`. */
+  /** gitignore patterns, applied after `.gitignore` and `.slessignore`. One that starts with `!` brings a file back. */
   exclude?: pulumi.Input<pulumi.Input<string>[]>;
   /** @internal */
   sourceKind?: "migrations" | "sql";
