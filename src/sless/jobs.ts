@@ -9,6 +9,7 @@ import { JOB_SUCCEEDED, WAITS, workloadNamespace } from "./assumptions";
 import { awaitBuild, buildFailure } from "./build";
 import { createObject, deleteObject, mustGet, readBack } from "./objects";
 import type { SlessObject } from "./wire";
+import { programVariables } from "./workload";
 
 export function hasSucceeded(job: { phase?: string }): boolean {
   return JOB_SUCCEEDED.test(job.phase ?? "");
@@ -24,7 +25,7 @@ export async function requireRunnable(api: SlessApi, name: string): Promise<Sles
   const target = found.phase === "Ready" ? found : await awaitBuild(api, "function", name);
   // The job's output is quoted if it fails, and another stack's function has secrets that we were not told of.
   keepLikelySecret(
-    Object.entries(target.env ?? {}).flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])),
+    Object.entries({ ...target.env, ...programVariables(target) }).flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])),
   );
   if (target.phase !== "Ready") throw buildFailure(target);
   return target;

@@ -64,6 +64,12 @@ export async function awaitClosed(api: SlessApi, name: string, graceMs: number):
   });
 }
 
+/** Whether a call without the token gets past the wrapper, or never meets it. */
+export async function isOpen(api: SlessApi, name: string): Promise<boolean> {
+  const answers = [await askWrapper(api, name), await askWrapper(api, name)];
+  return answers.some(({ sender, reply }) => sender === "function" && reply.status < 500 && !refuses(reply));
+}
+
 const NO_HEADER =
   "Nobody gets through. The platform probably drops the Authorization header, or sends another event than the " +
   "assumed one (A15, A24): run `pulumi-sless doctor --write`.";
@@ -101,6 +107,7 @@ function stillOld(api: SlessApi, reply: Reply, running?: string): NotYet {
     fromUserCode: true,
     next:
       `The new pods may not load: see \`kubectl -n ${workloadNamespace(api.namespace)} get pods\`, and their logs. ` +
-      "Operators before v0.1.11 start none after a build. If the code was changed outside Pulumi, run `pulumi refresh`.",
+      "Operators before v0.1.11 start none after a build, and runtime images before v0.1.1 ignore the entrypoint. " +
+      "If the code was changed outside Pulumi, run `pulumi refresh`.",
   });
 }

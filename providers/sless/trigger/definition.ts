@@ -13,6 +13,7 @@ import { isKnown, knownOr } from "../../core/unknown";
 import { asPartOfFunction, idOf, keyOf, sless, urlOf, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { triggerFields, type TriggerInputs } from "./fields";
+import { closingOnFailure } from "./private";
 
 interface TriggerOutputs {
   /** Its function is private, and no pod from before that is left. */
@@ -74,11 +75,14 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     };
   },
 
-  async create(step, inputs) {
+  async create(step, inputs, saved) {
     await mustGet(step.api, "function", inputs.function);
     if (inputs.type === "http") await refuseSecondRoute(step.api, inputs);
-    await publish(step, inputs, {});
-    return { id: idOf(inputs), outputs: { isClosed: inputs.token ? true : undefined } };
+    // No connection to an old pod can have come through a new route, unless this one is made again.
+    return closingOnFailure(step, inputs, async () => {
+      await publish(step, inputs, {});
+      return confirmClosed(step, inputs, { isClosed: inputs.token && !saved ? true : undefined });
+    });
   },
 
   async update(step, inputs, live, saved) {
@@ -87,18 +91,17 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     step.checkpoint({ id: idOf(inputs), outputs });
     // A function that was deleted took the route with it, and only a new trigger brings that back.
     const holds = differences(specOf(inputs), live).length === 0 && !saved?.__sless.repair;
-    if (!holds || !(await answers(step.api, inputs, WAITS.cacheLagMs))) {
-      await deleteObject(step.api, "trigger", inputs.name);
-      await publish(step, inputs, outputs);
-    }
-    if (inputs.token && !outputs.isClosed) {
-      await awaitClosed(step.api, inputs.function, graceMsOf(resolveSettings(step.run.sources)));
-      outputs.isClosed = true;
-    }
+    const result = await closingOnFailure(step, inputs, async () => {
+      if (!holds || !(await answers(step.api, inputs, WAITS.cacheLagMs))) {
+        await deleteObject(step.api, "trigger", inputs.name);
+        await publish(step, inputs, outputs);
+      }
+      return confirmClosed(step, inputs, outputs);
+    });
     const hasNewPods =
       inputs.revision !== undefined && (inputs.revision !== saved?.revision || saved.__sless.unfinished);
     if (inputs.probe && hasNewPods && !isVerifiable(inputs.revision)) step.say(UNVERIFIED);
-    return { id: idOf(inputs), outputs };
+    return result;
   },
 
   async delete({ api }, saved) {
@@ -116,6 +119,16 @@ async function publish(
   step.checkpoint({ id: idOf(inputs), outputs });
   await readBack(step.api, "trigger", specOf(inputs));
   await answers(step.api, inputs);
+}
+
+async function confirmClosed(
+  { api, run }: Step<SlessApi>,
+  inputs: Inputs & TriggerInputs,
+  outputs: TriggerOutputs,
+): Promise<Result<TriggerOutputs>> {
+  if (!inputs.token || outputs.isClosed) return { id: idOf(inputs), outputs };
+  await awaitClosed(api, inputs.function, graceMsOf(resolveSettings(run.sources)));
+  return { id: idOf(inputs), outputs: { isClosed: true } };
 }
 
 /** False if `absentForMs` passes with no route at all. */

@@ -10,7 +10,10 @@ export interface TriggerArgs extends SlessArgs {
   function: Function | pulumi.Input<string>;
   /** What calls the function. A function has one HTTP trigger at most, which by default takes its name. */
   type: pulumi.Input<"http" | "cron">;
-  /** Five cron fields, for the type "cron". A change replaces the trigger. */
+  /**
+   * Five cron fields, for the type "cron". Sunday as `7` or at the end of a range, and a step with no star, are
+   * rewritten for Kubernetes. A change replaces the trigger.
+   */
   schedule?: pulumi.Input<string>;
   /**
    * How `up` learns that the URL answers. With `false`, neither `up` nor `destroy` calls it.

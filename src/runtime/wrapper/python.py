@@ -19,7 +19,7 @@ import threading
 from urllib.parse import quote, unquote, urlencode
 
 STAMP_VARIABLE = "PULUMI_SLESS_STAMP"
-ENCODED = b"pulumi-sless-base64:"
+ENCODED = "pulumi-sless-base64:"
 APP_NAMES = ("app", "application")
 FRAMING = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect", "upgrade")
 SEE_DOCTOR = "This platform does not carry that (A35): see `pulumi-sless doctor --write`."
@@ -27,9 +27,9 @@ SEE_DOCTOR = "This platform does not carry that (A35): see `pulumi-sless doctor 
 
 def start(file, name, upload_id, token_hash):
     """Loads the user's file, whose path is from the top of the zip, and returns what the platform is to call."""
-    for key, value in list(os.environb.items()):
+    for key, value in list(os.environ.items()):
         if value.startswith(ENCODED):
-            os.environb[key] = base64.b64decode(value.removeprefix(ENCODED))
+            os.environ[key] = os.fsdecode(base64.b64decode(value.removeprefix(ENCODED)))
     return wrap(vars(load(file)), name, upload_id, token_hash)
 
 

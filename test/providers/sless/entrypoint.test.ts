@@ -1,4 +1,5 @@
 // sless loads the wrapper whatever the handler is, and a function that had another entrypoint moves without a gap.
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
 import { startWorld, test, type World } from "../../support/direct";
@@ -25,7 +26,10 @@ async function answersDuring(world: World, name: string, work: () => Promise<unk
   const answers = new Set<string>();
   let isOver = false;
   const calling = async () => {
-    while (!isOver) answers.add(await call(world, name));
+    while (!isOver) {
+      answers.add(await call(world, name));
+      await sleep(10);
+    }
   };
   await Promise.all([calling(), work().finally(() => (isOver = true))]);
   return [...answers.add(await call(world, name))];
@@ -62,6 +66,16 @@ test.concurrent("making a function private ends only when its public pod has sto
   const during = await answersDuring(world, name, () => deploy(world, { sourceDir, isPrivate: true }));
   expect(during).toEqual(['200 "v1"', REFUSED]);
   for (let count = 0; count < 4; count++) expect(await call(world, name)).toBe(REFUSED);
+});
+
+test.concurrent("a function that cannot be made private loses its URL until it can", async ({ world }) => {
+  const { name } = await deploy(world, { sourceDir: world.code() });
+  expect(await call(world, name)).toBe('200 "v1"');
+  const broken = { sourceDir: world.code({ "handler.js": "null.boom;" }), isPrivate: true };
+  await expect(deploy(world, broken)).rejects.toThrow(/does not load[^]*URL has been taken away/);
+  expect(await call(world, name)).toMatch(/^404/);
+  await deploy(world, { sourceDir: world.code(), isPrivate: true });
+  expect(await call(world, name)).toBe(REFUSED);
 });
 
 test.concurrent("an entrypoint that was edited on the platform is put back, with no build", async ({ world }) => {
