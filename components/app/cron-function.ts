@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type * as sless from "../../providers/sless";
-import { createLinkedFunction, type LinkedFunctionArgs } from "./linked-function";
+import { refuseUnknown } from "./errors";
+import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 
 /** The arguments of a {@link CronFunction}. */
 export interface CronFunctionArgs extends LinkedFunctionArgs {
@@ -22,8 +23,10 @@ export class CronFunction extends pulumi.ComponentResource {
   /** The trigger that holds the schedule. */
   readonly trigger: sless.Trigger;
 
-  constructor(name: string, { schedule, ...args }: CronFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, given: CronFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
     super("sless:index:CronFunction", name, {}, opts);
+    refuseUnknown(`CronFunction "${name}"`, given, { ...FUNCTION_ARGUMENTS, schedule: true });
+    const { schedule, ...args } = given;
     const { fn, trigger } = createLinkedFunction(this, name, args, { type: "cron", schedule }, opts);
     this.function = fn;
     this.trigger = trigger;

@@ -6,7 +6,7 @@ import { after } from "./after";
 import { childOptions } from "./child-options";
 import { connectionUrl, connectionVariables } from "./connection";
 import { Database } from "./database";
-import { badArgument } from "./errors";
+import { type ArgumentNames, badArgument, refuseUnknown } from "./errors";
 import { Migrations } from "./migrations";
 
 /** The arguments of a {@link DatabaseLogin}. */
@@ -25,6 +25,15 @@ export interface DatabaseLoginArgs extends Pick<sless.SlessArgs, "timeouts" | "e
    */
   version?: number;
 }
+
+const ARGUMENTS: ArgumentNames<DatabaseLoginArgs> = {
+  timeouts: true,
+  endpoint: true,
+  namespace: true,
+  database: true,
+  access: true,
+  version: true,
+};
 
 /**
  * A user with fewer rights than the database's owner, and a password that can be rotated.
@@ -53,9 +62,8 @@ export class DatabaseLogin extends pulumi.ComponentResource implements Linkable 
   constructor(name: string, args: DatabaseLoginArgs, opts?: pulumi.ComponentResourceOptions) {
     super("sless:index:DatabaseLogin", name, {}, opts);
     const label = `DatabaseLogin "${name}"`;
-    const { database: source, access, version = 1, timeouts, endpoint, namespace, ...others } = args ?? {};
-    const [unknown] = Object.keys(others);
-    if (unknown) throw badArgument(label, unknown, "is no argument. It takes database, access and version.");
+    const { database: source, access, version = 1, timeouts, endpoint, namespace } = args ?? {};
+    refuseUnknown(label, args, ARGUMENTS);
     const db = source instanceof Migrations ? source.target : source;
     if (!(db instanceof Database)) throw badArgument(label, "database", "must be a Database or Migrations component.");
     if (!Number.isSafeInteger(version) || version < 0) {

@@ -12,7 +12,7 @@ import type { NubesPlace } from "../../providers/sless/login/resource";
 import { after } from "./after";
 import { childOptions } from "./child-options";
 import { connectionUrl, connectionVariables } from "./connection";
-import { badArgument, readWord } from "./errors";
+import { type ArgumentNames, badArgument, readWord, refuseUnknown } from "./errors";
 import { externalHostOf, guardedAccess, guardedInstance } from "./network";
 
 /** The arguments of a {@link Database}. */
@@ -47,6 +47,18 @@ export interface DatabaseArgs extends Pick<PostgresArgs, "adopt" | "timeouts" | 
    */
   onDelete?: pulumi.Input<"retain" | "suspend" | "delete">;
 }
+
+const ARGUMENTS: ArgumentNames<DatabaseArgs> = {
+  adopt: true,
+  timeouts: true,
+  endpoint: true,
+  postgres: true,
+  instance: true,
+  name: true,
+  owner: true,
+  network: true,
+  onDelete: true,
+};
 
 /**
  * A PostgreSQL database and the user that owns it, on an instance of its own or a shared one.
@@ -85,6 +97,7 @@ export class Database extends pulumi.ComponentResource implements Linkable {
   constructor(name: string, args: DatabaseArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     super("sless:index:Database", name, {}, opts);
     const label = `Database "${name}"`;
+    refuseUnknown(label, args, ARGUMENTS);
     if (args.postgres && args.instance) {
       throw badArgument(label, "instance", "has no effect when `postgres` gives an instance to share. Remove one.");
     }

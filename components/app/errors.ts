@@ -23,3 +23,14 @@ export function readWord<Word extends string>(
   if (word) return word;
   throw badArgument(component, property, `must be ${words.map((one) => `"${one}"`).join(" or ")}, as a plain value.`);
 }
+
+/** A component's arguments, by name. The type has the compiler see to it that none is missing. */
+export type ArgumentNames<Args> = Record<keyof Args, true>;
+
+/** A mistyped argument would be ignored. Its value is not shown, since it may be a secret. */
+export function refuseUnknown(component: string, args: object | undefined, known: Record<string, true>): void {
+  const unknown = Object.keys(args ?? {}).filter((name) => !Object.hasOwn(known, name));
+  if (unknown.length === 0) return;
+  const reason = `is not an argument. These are: ${Object.keys(known).sort().join(", ")}.`;
+  throw badArgument(component, unknown.join(", "), reason);
+}

@@ -2,8 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import type * as sless from "../../providers/sless";
 import { after } from "./after";
-import { readWord } from "./errors";
-import { createLinkedFunction, type LinkedFunctionArgs } from "./linked-function";
+import { readWord, refuseUnknown } from "./errors";
+import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 
 /** The arguments of an {@link HttpFunction}. */
 export interface HttpFunctionArgs extends LinkedFunctionArgs, Pick<sless.TriggerArgs, "probe"> {
@@ -37,10 +37,12 @@ export class HttpFunction extends pulumi.ComponentResource implements Linkable {
    */
   readonly token?: pulumi.Output<string>;
 
-  constructor(name: string, { probe, access, ...args }: HttpFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, given: HttpFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
     super("sless:index:HttpFunction", name, {}, opts);
-    const isPrivate =
-      readWord(`HttpFunction "${name}"`, "access", access, ["public", "linked"]) === "linked" || undefined;
+    const label = `HttpFunction "${name}"`;
+    refuseUnknown(label, given, { ...FUNCTION_ARGUMENTS, probe: true, access: true });
+    const { probe, access, ...args } = given;
+    const isPrivate = readWord(label, "access", access, ["public", "linked"]) === "linked" || undefined;
     const { fn, trigger } = createLinkedFunction(this, name, { ...args, isPrivate }, { type: "http", probe }, opts);
     this.function = fn;
     this.trigger = trigger;

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as sless from "../../providers/sless";
 import { detectRuntime, SourceError } from "../../src/source";
 import { childOptions } from "./child-options";
-import { badArgument } from "./errors";
+import { type ArgumentNames, badArgument } from "./errors";
 import { linkEnv, type Links } from "./link";
 
 /** The arguments that `HttpFunction` and `CronFunction` share. */
@@ -16,6 +16,28 @@ export interface LinkedFunctionArgs extends sless.FunctionArgs {
   /** The trigger's name on the platform, which is needed to adopt one. */
   triggerName?: pulumi.Input<string>;
 }
+
+type Internal = "sourceKind" | "seedFile" | "isPrivate" | "unpublished" | "planHash";
+
+/** @internal */
+export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal>> = {
+  name: true,
+  adopt: true,
+  timeouts: true,
+  endpoint: true,
+  namespace: true,
+  sourceDir: true,
+  runtime: true,
+  allowUnknownRuntime: true,
+  entrypoint: true,
+  memoryMb: true,
+  timeoutSec: true,
+  env: true,
+  literalEnv: true,
+  exclude: true,
+  link: true,
+  triggerName: true,
+};
 
 type Env = Record<string, pulumi.Input<string>>;
 

@@ -13,7 +13,7 @@ import { after } from "./after";
 import { childOptions } from "./child-options";
 import { connectionVariables } from "./connection";
 import { Database } from "./database";
-import { badArgument } from "./errors";
+import { type ArgumentNames, badArgument, refuseUnknown } from "./errors";
 
 /** The arguments of {@link Migrations}. */
 export interface MigrationsArgs extends Pick<
@@ -53,6 +53,21 @@ export interface MigrationsArgs extends Pick<
    */
   memoryMb?: pulumi.Input<number>;
 }
+
+const ARGUMENTS: ArgumentNames<MigrationsArgs> = {
+  name: true,
+  adopt: true,
+  timeouts: true,
+  endpoint: true,
+  namespace: true,
+  database: true,
+  dir: true,
+  baseline: true,
+  seed: true,
+  outOfOrder: true,
+  timeoutSec: true,
+  memoryMb: true,
+};
 
 /** A database has one ledger, so two folders would each find the other's files missing. */
 const migrated = new WeakMap<Database, string>();
@@ -106,6 +121,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
       ...common
     } = args;
     const label = `Migrations "${name}"`;
+    refuseUnknown(label, args, ARGUMENTS);
     claim(label, database);
     this.target = database;
     const warn = (message: string): void => void pulumi.log.warn(message, this);

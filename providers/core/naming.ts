@@ -12,6 +12,7 @@ export interface NameRules {
 const MAX_LENGTH = 40;
 const HASH_LENGTH = 5;
 const CHECK_LENGTH = 3;
+const ADOPTED = "adopted";
 
 /** Lower-case letters and digits. */
 export function digest(length: number, ...parts: string[]): string {
@@ -43,8 +44,13 @@ export function hashOfStack(stack: string): string {
  * which tells apart two stacks that share `sless:stackId`. A function's has the stack's identity too, which tells apart
  * two stacks of one name. Release 0.1.0 wrote only the first part, and 0.2.0 the first two.
  */
-export function markerOf({ stack, fullName = stack, identity }: Meta): string {
-  return [hashOfStack(stack), digest(8, fullName), identity].filter(Boolean).join("-");
+export function markerOf({ stack, fullName = stack, identity, adopted }: Meta): string {
+  return [hashOfStack(stack), digest(8, fullName), identity, identity && adopted && ADOPTED].filter(Boolean).join("-");
+}
+
+/** Whether the stack that wrote a function's marker had adopted that function. */
+export function wasAdopted(marker: string): boolean {
+  return marker.split("-")[3] === ADOPTED;
 }
 
 export function identityIn(marker: string): string | undefined {

@@ -1,7 +1,7 @@
 // What the components hand to their children, under Pulumi's mocks. app.test.ts has the real engine.
 import * as pulumi from "@pulumi/pulumi";
 import { beforeAll, expect, test, vi } from "vitest";
-import { CronFunction, Database, HttpFunction, Migrations } from "../../components/app";
+import { CronFunction, Database, DatabaseLogin, HttpFunction, Migrations } from "../../components/app";
 import { Service } from "../../providers/sless";
 import { folder } from "../source/folders";
 
@@ -56,6 +56,18 @@ test("arguments that contradict each other are refused", () => {
   expect(() => new Database("c", { postgres: database.instance, instance: {} })).toThrow('Database "c": instance:');
   expect(() => new HttpFunction("d", { sourceDir, link: database as any })).toThrow("Write link: { db }");
 });
+
+test.each([Database, Migrations, DatabaseLogin, HttpFunction, CronFunction].map((one) => [one.name, one] as const))(
+  "%s refuses an unknown argument, and one that only its children take, without the value",
+  (name, Component: any) => {
+    for (const argument of ["onDelte", "token", "sourceKind"]) {
+      const declare = () => new Component(argument, { [argument]: "hunter2" });
+      expect(declare).toThrow(
+        new RegExp(`^${name} "${argument}": ${argument}: is not an argument. These are: [a-zA-Z, ]+.$`),
+      );
+    }
+  },
+);
 
 test("an error in declaring a resource points at the program", () => {
   expect(() => new Service("", { sourceDir })).toThrow(

@@ -173,7 +173,7 @@ test("bad arguments, and an owner without CREATEROLE, are refused in the first p
     [`${adopted}, postgres: nubes.getPostgres({ name: "legacy" })`, 'access: "read"', "lacks CREATEROLE"],
     ["", 'access: "admin"', /access.*"read".*"write"/],
     ["", 'access: "read", version: pulumi.output(2)', "version: must be a plain whole number"],
-    ["", 'access: "read", verison: 2', "verison: is no argument"],
+    ["", 'access: "read", verison: 2', "verison: is not an argument"],
   ] as const) {
     project.setProgram(`new DatabaseLogin("app", { database: new Database("shop", { ${database} }), ${args} });`);
     expect(await project.fails("preview")).toMatch(message);

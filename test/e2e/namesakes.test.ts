@@ -57,6 +57,10 @@ test("a second stack is refused before it writes, until it adopts; a stack's own
   expect(await first.fails(...UP)).toContain("now belongs to another stack");
   await first.destroy();
   await expectServedBy("second");
+
+  // `adopt` that stays in a program does not let in whoever runs that program next.
+  first.setProgram(app(`adopt: true, name: "${name}"`));
+  expect(await first.fails(...UP)).toMatch(/is live: it runs "schema-migrations/);
 });
 
 test("a namesake is found in a namespace that only an argument names, as an Output", async () => {

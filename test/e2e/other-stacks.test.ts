@@ -42,7 +42,7 @@ test("after `state move`, the source's own `up` and `destroy` leave the instance
   await expectRow("data");
 });
 
-test("on a second backend, preview announces the takeover and the rows stay, until adopt claims them", async () => {
+test("on a second backend, with no function to show that the first is live, preview announces the takeover and the rows stay, until adopt claims them", async () => {
   const { cloud, expectRow, held, uid } = await deployed(DELETABLE);
   const second = await createProject({ program: DELETABLE, stack: "dev", env: cloud.env });
   onTestFinished(second.remove);

@@ -56,15 +56,21 @@ test("preview reports all faults by property, shows no secret, and passes over u
     program: program(""),
     files: { [handler]: "exports.handle = () => 1;" },
   });
-  expect(await project.run("preview")).toContain("4 to create");
+  expect(await project.run("preview")).toContain("5 to create");
 
   project.setProgram(
     program(
-      `timeoutSec: 901, name: "My API", env: pulumi.secret({ "A B": "hunter2" }), runtime: pulumi.secret("hunter2")`,
+      `timeoutSec: 901, name: "My API", env: pulumi.secret({ "A B": "hunter2" }), runtime: pulumi.secret("hunter2"), token: "hunter2"`,
     ),
   );
   const output = await project.fails("preview");
-  for (const fault of [/timeoutSec.*1 to 900/, /name.*Try "my-api"/, /env\.A B: /, /runtime: must be/])
+  for (const fault of [
+    /timeoutSec.*1 to 900/,
+    /name.*Try "my-api"/,
+    /env\.A B: /,
+    /runtime: must be/,
+    /token: is not an/,
+  ])
     expect(output).toMatch(fault);
   expect(output).not.toContain("hunter2");
   expect(cloud.requests.filter(({ method }) => method !== "GET")).toEqual([]);

@@ -8,7 +8,7 @@ import { resolveSettings } from "../../../src/settings";
 import type { SlessApi } from "../../../src/sless/api";
 import type { SlessObject } from "../../../src/sless/wire";
 import { Deadline } from "../../../src/http/deadline";
-import { identityIn, markerOf, mayBeOurs } from "../../core/naming";
+import { identityIn, markerOf, mayBeOurs, wasAdopted } from "../../core/naming";
 import type { Run } from "../../core/run";
 import { locate } from "../../core/site";
 import { type Declaration, IDENTITY_TYPE, type Inputs, metaOf, type StackFacts } from "../../core/state";
@@ -69,8 +69,11 @@ export async function refuseNamesakeAt(
   // Functions with no identity are all one stack's, and this is it if its state holds one.
   if (namesakes.some(isHeld)) ours.add(NO_IDENTITY);
   const strangers = namesakes.filter((one) => !isHeld(one) && !ours.has(identityOf(one)));
-  for (const one of strangers.filter(isAdopted)) run.predecessors.add(identityOf(one));
-  const rivals = strangers.filter((one) => !run.predecessors.has(identityOf(one)));
+  // If the other stack adopted it too, `adopt` is simply left over in a program that both run, and says nothing of the rest.
+  for (const one of strangers.filter((one) => isAdopted(one) && !wasAdopted(markerOn(one)!))) {
+    run.predecessors.add(identityOf(one));
+  }
+  const rivals = strangers.filter((one) => !isAdopted(one) && !run.predecessors.has(identityOf(one)));
   if (rivals.length > 0) throw anotherIsLive(meta.stack, rivals);
 }
 

@@ -7,10 +7,11 @@ import { createObject, deleteObject, differences, mustGet, readBack } from "../.
 import { awaitClosed, awaitRollout, isVerifiable, UNVERIFIED } from "../../../src/sless/rollout";
 import { awaitNoRoute } from "../../../src/sless/route";
 import type { SlessObject, TriggerSpec } from "../../../src/sless/wire";
-import type { Definition, Result, WriteStep } from "../../core/definition";
+import type { Definition, Result, Step, WriteStep } from "../../core/definition";
+import { identityIn, readMarker } from "../../core/naming";
 import type { Inputs } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
-import { asPartOfFunction, idOf, keyOf, sless, urlOf, warnOfLongName } from "../cloud";
+import { asPartOfFunction, idOf, keyOf, markerOn, sless, urlOf, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { triggerFields, type TriggerInputs } from "./fields";
 import { closingOnFailure } from "./private";
@@ -104,11 +105,25 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     return result;
   },
 
-  async delete({ api }, saved) {
+  async delete({ api, marker }, saved) {
+    if (await wentWithFunction(api, marker, saved)) {
+      return { kept: `not deleting "${saved.name}", whose function now belongs to another stack.` };
+    }
     await deleteObject(api, "trigger", saved.name);
     if (saved.probe) await awaitNoRoute(api, saved.function, saved.probe, saved.revision);
   },
 };
+
+/**
+ * Whether another stack has adopted the trigger's function, and so serves by this trigger now. One that was made for
+ * another stack's function in the first place has no `revision`.
+ */
+async function wentWithFunction(api: SlessApi, ours: string, saved: TriggerInputs): Promise<boolean> {
+  if (!identityIn(ours)) return false;
+  const found = markerOn(await api.get("function", saved.function)) ?? "";
+  const isAnothers = ![undefined, identityIn(ours)].includes(identityIn(found));
+  return isAnothers && (saved.revision !== undefined || readMarker(found, ours) === "namesake");
+}
 
 async function publish(
   step: WriteStep<SlessApi, TriggerOutputs>,
