@@ -19,7 +19,7 @@ const CASES: Record<string, Case> = {
   "A1-fn": { finds: { A1: "none" }, alone: true },
   A3: { finds: { A3: "sless:namespace" }, readOnly: true },
   A4: { finds: { A4: "tolerated" }, readOnly: true },
-  A6: { finds: { A6: "tolerated" } },
+  A6: { finds: { A6: "none" } },
   A7: { finds: { A7: "none" } },
   A8: { finds: { A8: "sless:eventField=event" } },
   "A8-phase": { finds: { A8: "tolerated" } },
@@ -54,7 +54,7 @@ const CASES: Record<string, Case> = {
   A25: { finds: { A25: "none" } },
   A35: { finds: { A35: "tolerated" }, hiddenBy: ["A15-event", "A24"] },
   A36: { finds: { A36: "tolerated" } },
-  "service-entrypoint-ignored": { finds: { A15: "none" } },
+  "service-entrypoint-ignored": { finds: { A15: "tolerated" } },
 };
 
 /** A run with --write builds and starts code, so faults that show on different lines share one. */

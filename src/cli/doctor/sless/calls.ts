@@ -52,8 +52,11 @@ export class Calls {
     } else if (!echo) {
       findings.note("A15", unfixable(`what a handler returns is not the JSON body: a call gives ${describe(reply)}`));
     } else {
-      if (echo.module !== "probe")
-        findings.note("A15", unfixable(`a ${kind} runs handler.handle, whatever its entrypoint`));
+      if (echo.module !== "probe") {
+        // A deployment gives a service SLESS_ENTRYPOINT itself, which is enough where functions obey theirs.
+        const verdict = kind === "service" ? tolerated : unfixable;
+        findings.note("A15", verdict(`a ${kind} runs handler.handle, whatever its entrypoint`));
+      }
       if (!echo.hasVariable) findings.note("A17", unfixable(`variables do not reach a ${kind}'s handler`));
     }
     return echo;

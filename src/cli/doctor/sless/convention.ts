@@ -36,7 +36,6 @@ export async function probeListsAndBytes(probe: Probe, name: string): Promise<Ve
 
 export function judgeDollars({ dollars }: Echo): Verdict {
   if (dollars === undefined) return notChecked("variables do not reach the handler");
-  if (dollars === DOLLARS)
-    return tolerated("values arrive as they are, so ignore the preview's warning, and double no $");
+  if (dollars === DOLLARS) return tolerated("values arrive as they are, and so do those that the wrapper decodes");
   return holds(`"${DOLLARS}" arrives as "${dollars}"`);
 }

@@ -44,7 +44,10 @@ async function probeFunction(probe: Probe, objects: Throwaways, calls: Calls, na
   const publish = async (): Promise<Verdict | void> => {
     if (!calls.arePossible) return;
     if (await probe.watch(pace.quietMs, async () => !isAbsent(await probe.call(name)))) {
-      findings.note("A6", tolerated("a function has a public URL without a trigger"));
+      findings.note(
+        "A6",
+        unfixable("a function has a public URL without a trigger, so `up` refuses one that has no HTTP trigger"),
+      );
     }
     await objects.mustCreate("trigger", { type: "http", function: name });
     if (await calls.awaitEcho("function", name)) return holds();
