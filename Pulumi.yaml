@@ -105,7 +105,7 @@ config:
   routingConsoleGuardedElsewhere:
     type: boolean
     default: false
-    description: With a Gateway, which ignores those annotations, says that something else puts a login before the console.
+    description: Says that something else puts a login before the console, as it must with a Gateway, which ignores those annotations.
   maxFunctionTimeoutSec:
     type: integer
     default: 900

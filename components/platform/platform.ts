@@ -27,7 +27,7 @@ export interface PlatformArgs
   routing: RoutingOptions;
   /** The operator's image, ports, variables and pod. */
   operator?: OperatorOptions;
-  /** Turns the console on. Warning: it shows every function's source, and is not known to have a login. */
+  /** Turns the console on. It shows every function's source, so `routing` must put a login before it. */
   console?: ConsoleOptions;
   /**
    * Takes over an installation that is already in the cluster, changing only what the program sets, and never a CRD.

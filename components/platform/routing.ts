@@ -49,8 +49,8 @@ export interface RoutingOptions {
   /** For the console's route, such as those that put a login before it. */
   consoleAnnotations?: Record<string, string>;
   /**
-   * With `gateway`, which ignores an Ingress's login annotations: says that something else, such as a policy of the
-   * Gateway's controller, puts a login before the console.
+   * Says that something other than `consoleAnnotations`, such as a policy of the Gateway's controller, puts a login
+   * before the console. On an Ingress, a console with neither is refused.
    * @default false
    */
   consoleGuardedElsewhere?: boolean;
@@ -123,12 +123,23 @@ export const routingOptions = z
     rule("externalTls", "contradicts tlsSecret, issuer and clusterIssuer", (args) => {
       return !(args.externalTls && hasCertificate(args));
     }),
+    rule(
+      "annotations",
+      "restrict who may call, but a Gateway ignores them and would admit everyone. Use a policy of its controller, and remove them.",
+      (args) => !(args.gateway && restrictsCallers(args.annotations)),
+    ),
     ...[...TLS_CHOICES, "ingressClass" as const].map((key) =>
       rule<RoutingOptions>(key, "is for an Ingress, and contradicts gateway", (args) => !(args.gateway && args[key])),
     ),
   );
 
-/** Annotations that only an Ingress's controller reads, such as a login or a list of addresses. */
+/** Whether they ask an Ingress's controller for a login or a list of addresses. */
+function restrictsCallers(annotations?: object): boolean {
+  const guards = /auth-(url|secret|tls-secret|type)$|(white|allow)list-source-range$|router\.middlewares$/;
+  return Object.keys(annotations ?? {}).some((key) => guards.test(key));
+}
+
+/** Annotations that only an Ingress's controller reads. */
 const forIngress = (annotations: object = {}): string[] =>
   Object.keys(annotations).filter((key) => /ingress|auth/i.test(key));
 
@@ -142,11 +153,14 @@ export const consoleKeepsLogin = <T>(
 ): z.core.$ZodCheck<T> =>
   rule<T>(
     [...path, "consoleAnnotations"].join("."),
-    "are for an Ingress: a Gateway ignores them, and would leave the console open. " +
-      "Put a login before it by other means, then set consoleGuardedElsewhere.",
+    "must put a login before the console, which shows every function's source. A Gateway ignores them, and would " +
+      "leave the console open. If a login is there by other means, set consoleGuardedElsewhere.",
     (args) => {
-      const { gateway, consoleGuardedElsewhere, consoleAnnotations } = routingOf(args) ?? {};
-      return !gateway || consoleGuardedElsewhere || forIngress(consoleAnnotations ?? {}).length === 0;
+      const routing = routingOf(args);
+      if (!routing || routing.consoleGuardedElsewhere) return true;
+      // A Gateway's own policies cannot be seen from here.
+      if (routing.gateway) return forIngress(routing.consoleAnnotations ?? {}).length === 0;
+      return restrictsCallers(routing.consoleAnnotations);
     },
   );
 

@@ -6,10 +6,10 @@ import { change } from "./change";
 import { fill } from "./form";
 import { awaitSettled, gone } from "./idle";
 import { createInstance, holdersOf, markerOn, mustGetInstance, register, resume } from "./instances";
-import { sameValue, valueAt } from "./params";
+import { differences, sameValue, valueAt } from "./params";
 import { isStorage, liveValue } from "./postgres-params";
 import { exclusively } from "./queue";
-import type { Instance } from "./wire";
+import type { Instance, Json } from "./wire";
 
 /** Every release must find the storage by these, so they can never change. */
 export const ACCOUNT_STORAGE = { name: "pulumi-sless-backups", serviceId: SERVICES.s3, counter: "-" };
@@ -58,7 +58,9 @@ export async function makeUsable(api: NubesApi, found: Instance, say: (line: str
   };
   await advance(isShell, "creating", () => create(api, storage));
   await advance(isSuspended, "resuming", () => resume(api, storage));
-  await advance(isLimited, "ending the trial and lifting the bucket limit of", () => liftLimits(api, storage));
+  await advance(isLimited, "ending the trial and lifting the bucket limit of", () =>
+    endTrial(api, storage, { maxBucketsPerUser: STORAGE_BUCKETS.most }),
+  );
   return storage;
 }
 
@@ -102,10 +104,10 @@ function create(api: NubesApi, shell: Instance): Promise<Instance> {
 }
 
 /** Any modify ends the trial. It resets the quotas that it is not sent, so those are sent again. */
-function liftLimits(api: NubesApi, storage: Instance): Promise<Instance> {
+export function endTrial(api: NubesApi, storage: Instance, quotas: Json = {}): Promise<Instance> {
   return change(api, storage, {
     operation: "modify",
-    values: (now) => (form) => fill(form, [{ maxBucketsPerUser: STORAGE_BUCKETS.most }, now.params]),
-    effect: (now) => (isLimited(now) ? undefined : now),
+    values: (now) => (form) => fill(form, [quotas, now.params]),
+    effect: (now) => (isOnTrial(now) || differences(quotas, now.params).length > 0 ? undefined : now),
   });
 }

@@ -49,11 +49,7 @@ async function seedShop({ cloud }: Cloud, isFlat = false) {
   return { pg, storage, bucket };
 }
 
-const PROGRAM = `const filesStorage = new nubes.Instance("files", {
-  name: "files",
-  adopt: true,
-  serviceId: 12,
-});
+const PROGRAM = `const filesStorage = new nubes.Instance("files", { name: "files", adopt: true, serviceId: 12 });
 
 new nubes.S3Bucket("uploads", {
   name: "uploads",

@@ -145,7 +145,7 @@ describe.concurrent("an instance that comes without its state", () => {
     await (times === 3 ? up : expect(up).rejects.toThrow(/as running, but without its state/));
     expect(answered.length).toBeGreaterThan(2);
     expect(Number(held(id).params.maxSizeGbPerUser)).toBe(5000);
-    expect(operations(id)).toEqual(times === 3 ? ["create", "modify", "modify"] : ["create", "modify"]);
+    expect(operations(id)).toEqual(["create", "modify", "modify", ...(times === 3 ? ["modify"] : [])]);
   });
 
   test("is never one with no databases, in any spelling; a shell needs none", async ({ world }) => {

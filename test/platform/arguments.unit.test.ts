@@ -69,6 +69,7 @@ test("pasted values are cleaned, and cleaning twice changes nothing", () => {
   const settings = accept({
     host: "https://Функции.example.com/",
     ...registry({ host: "https://Registry.example.com/team/", password: "hush\n" }),
+    ...routing({ consoleGuardedElsewhere: true }),
     console: { token: "Bearer abc\r\n" },
   });
 
@@ -91,6 +92,14 @@ function behindGateway(more = {}) {
   const consoleAnnotations = { "nginx.ingress.kubernetes.io/auth-url": "https://login.example.com" };
   return { console: { token: "hush" }, routing: { gateway: { name: "public" }, consoleAnnotations, ...more } };
 }
+
+test("a console with no login is refused, and so is a list of addresses that a Gateway would ignore", () => {
+  const annotations = { "nginx.ingress.kubernetes.io/whitelist-source-range": "10.0.0.0/8" };
+  const withConsole = (args: object) => ({ console: { token: "hush" }, ...routing(args) });
+  expect(refusal(withConsole({}))).toThrow("routing.consoleAnnotations: must put a login before the console");
+  expect(accept(withConsole({ consoleAnnotations: annotations })).console).toBeDefined();
+  expect(refusal({ routing: { gateway: { name: "public" }, annotations } })).toThrow("would admit everyone");
+});
 
 test("a console behind a Gateway is accepted once something else is said to guard it", () => {
   expect(accept(behindGateway({ consoleGuardedElsewhere: true })).console).toBeDefined();

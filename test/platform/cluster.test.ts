@@ -57,6 +57,7 @@ describe("pulumi up at the root", () => {
         storageBucket: "code",
         routingClusterIssuer: "letsencrypt",
         console: true,
+        routingConsoleGuardedElsewhere: true,
         "tenants[0]": "shop",
       },
       {

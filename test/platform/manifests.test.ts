@@ -4,7 +4,10 @@ import { Operator, Platform, Registry, Routing, Storage } from "../../components
 import { declare, install } from "./mocks";
 import { minimal } from "./support";
 
-const withConsole = { console: { token: "token-hush" } };
+const withConsole = {
+  console: { token: "token-hush" },
+  routing: { ...minimal.routing, consoleGuardedElsewhere: true },
+};
 const podsOf = ({ all }) => all("Deployment").map(({ spec }) => spec.template.spec);
 const containerOf = (stack) => podsOf(stack)[0].containers[0];
 const nginx = (key: string) => `nginx.ingress.kubernetes.io/${key}`;
@@ -64,7 +67,7 @@ test.each([
   [{}, "930", "33m"],
   [{ maxFunctionTimeoutSec: 120, maxUploadMb: 100 }, "150", "101m"],
   [{ maxFunctionTimeoutSec: 1 }, "60", "33m"],
-  [{ routing: { externalTls: true, timeoutSec: 3600 } }, "3600", "33m"],
+  [{ routing: { externalTls: true, timeoutSec: 3600, consoleGuardedElsewhere: true } }, "3600", "33m"],
 ])("ingress-504: with %j both Ingresses wait %s s and take %s", async (args, timeout, size) => {
   const annotations = {
     [nginx("proxy-read-timeout")]: timeout,

@@ -7,6 +7,7 @@ import { fieldOf, fill, isList } from "../../../src/nubes/form";
 import { entriesOf, holdsList, mergeList, namedEntries } from "../../../src/nubes/lists";
 import { differences, hiddenIn, type Path, sameValue, shows, valueAt } from "../../../src/nubes/params";
 import type { Instance, Json, Operation, Param } from "../../../src/nubes/wire";
+import { Problem } from "../../../src/problem";
 import type { Step } from "../../core/definition";
 import { refuseChanges } from "../../core/diff";
 import type { Inputs, Saved } from "../../core/state";
@@ -107,7 +108,7 @@ export class ParamChanges<I extends InstanceInputs> {
     let doneAt: number | undefined;
     const effect = (now: Instance, last?: Operation): Instance | undefined => {
       if (last?.phase === "succeeded") doneAt ??= performance.now();
-      // Nubes puts some entries back, such as a VM's SSH port. So once the state has had time to settle, they may stay.
+      // Nubes puts some entries back, such as a VM's SSH port. So once the state has had time to settle, waiting is of no use.
       const hasSettled = doneAt !== undefined && performance.now() - doneAt > WAITS.settleMs / 2;
       const live = this.shaped(now.params);
       const holds = (path: Path): boolean => this.holds(form, live, path, last?.phase === "succeeded");
@@ -121,8 +122,14 @@ export class ParamChanges<I extends InstanceInputs> {
       paths.length > 0 ? await change(api, this.instance, { operation: "modify", values, effect }) : this.instance;
 
     const live = this.shaped(instance.params);
-    for (const code of this.leftOver(form, live)) {
-      say(`warning: Nubes has kept entries that were taken out of ${this.kind.argumentFor([code])}.`);
+    const kept = this.leftOver(form, live).map((code) => this.kind.argumentFor([code]));
+    if (kept.length > 0) {
+      throw new Problem(
+        `Nubes has kept entries that were taken out of ${kept.join(", ")}, so they are still in force.`,
+        {
+          next: "It always puts some back, such as a VM's SSH port. Declare those again, or ask Nubes to remove them.",
+        },
+      );
     }
     const rewritten = this.rewrittenOf(this.plainDifferences(form, live), live);
     const isNew = ({ path }: { path: Path }): boolean =>

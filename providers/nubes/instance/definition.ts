@@ -5,6 +5,7 @@ import { sameValue, shows, valueAt } from "../../../src/nubes/params";
 import { isJson, type Json, structured } from "../../../src/nubes/wire";
 import { type AnyInstanceInputs, instanceFields } from "./fields";
 import { instanceOf } from "./lifecycle";
+import { endTrialIfDue, guardData } from "./services";
 import { asSent } from "./written";
 
 export const anyInstance = instanceOf<AnyInstanceInputs, { out: Json; secrets: Json }>({
@@ -18,6 +19,9 @@ export const anyInstance = instanceOf<AnyInstanceInputs, { out: Json; secrets: J
   argumentFor: (path) => ["params", ...path].join("."),
   rewrites: true,
   drift: ({ params, written }, live) => ({ params: withLiveValues(params, asSent(live, written), written?.lists) }),
+
+  prepare: guardData,
+  afterWrite: endTrialIfDue,
 
   pending: { out: {}, secrets: {} },
   outputs: async (api, instance) => ({ out: instance.out, secrets: await readSecrets(api, instance) }),

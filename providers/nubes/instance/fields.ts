@@ -15,6 +15,8 @@ export const instanceFields = {
   ...sharedFields,
   serviceId: field(wholeNumber(1), "refuse"),
   params: field(z.record(z.string(), z.unknown()).default({}), "update", { secret: true }),
+  /** It is an S3 storage that the stack made. */
+  endsTrial: derived<true | undefined>("update"),
 };
 
 export type AnyInstanceInputs = InputsOf<typeof instanceFields, "onDelete">;

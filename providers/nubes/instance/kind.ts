@@ -49,11 +49,13 @@ export interface InstanceKind<I extends InstanceInputs, O> {
   /** The saved arguments, with the instance's values where those differ. */
   drift?(saved: I & Pick<InstanceOutputs, "written">, live: Json): Partial<I>;
 
-  prepare?(draft: Draft<I, NubesApi>): Promise<void>;
+  prepare?(draft: Draft<I, NubesApi>): Promise<void> | void;
   validateChange?(inputs: I, saved: I, live: Instance): void;
   validateModify?(inputs: I, live: Json, form: Param[]): void;
   /** Makes ready what the instance refers to, and returns the inputs with its id. A new instance has no `live` yet. */
   beforeWrite?(step: Step<NubesApi>, inputs: Inputs & I, live?: Instance): Promise<Inputs & I>;
+  /** The last step of a write. Returns the instance as it is then. */
+  afterWrite?(step: Step<NubesApi>, inputs: I, live: Instance): Promise<Instance> | Instance;
   /** For a refresh: why `up` has work to do, though no argument shows it. */
   needsRepair?(api: NubesApi, saved: I, live: Instance): Promise<string | undefined>;
   /** The outputs before the instance has any. */

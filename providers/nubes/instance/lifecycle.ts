@@ -64,6 +64,7 @@ export function instanceOf<I extends InstanceInputs, O>(
     written = changes.pending;
     step.checkpoint(await result());
     ({ instance, written } = await changes.apply(step));
+    instance = (await kind.afterWrite?.(step, inputs, instance)) ?? instance;
     return result();
   }
 

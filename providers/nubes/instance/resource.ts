@@ -35,7 +35,7 @@ const shape: Shape<InstanceArgs, typeof instanceFields> = {
 /**
  * An instance of any Nubes service, such as a virtual machine or S3 storage. It is never replaced. RabbitMQ, and a
  * service with no such operation, cannot be suspended. An organisation, a vDC or a vApp can be deleted only 14 days after its suspension, so `delete`
- * suspends it and prints that date.
+ * suspends it and prints that date. `up` ends the trial of an S3 storage that the stack makes.
  *
  * @example
  * ```ts

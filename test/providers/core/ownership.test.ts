@@ -21,7 +21,8 @@ describe.concurrent("ownership", () => {
     expect(stack.printed).toMatch(/will take over the existing instance.*never delete or suspend/);
     expect((await stack.up("nubes.Postgres main", { onDelete: "delete" })).id).toBe(uid);
     await stack.destroy();
-    expect(operations(uid)).toEqual([]);
+    // The one operation gives it backups.
+    expect(operations(uid)).toEqual(["modify"]);
   });
 
   test("a bucket's instanceName cannot change", async ({ world: { stack } }) => {

@@ -89,8 +89,7 @@ describe.concurrent("the account's storage", () => {
     const { id } = await world.otherStack().up("nubes.Instance s3", theirs);
     await expect(world.stack.up(PG)).rejects.toThrow(`pulumi config set nubes:backupStorage ${id}`);
     world.stack.config["nubes:backupStorage"] = id;
-    expect([storageOf(world, (await world.stack.up(PG)).id), world.operations(id)]).toEqual([id, ["create"]]);
-    expect(world.stack.printed).toContain("is on trial");
+    expect(storageOf(world, (await world.stack.up(PG)).id)).toBe(id);
   });
 });
 
@@ -112,7 +111,8 @@ describe.concurrent("an instance", () => {
     await stack.up(PG);
     expect(storageOf(world, id)).toBe(first);
     await stack.up(PG, { backup: { storageId: second } });
-    expect([storageOf(world, id), storages(world).length]).toEqual([second, 2]);
+    expect([storageOf(world, id), storages(world).length, world.operations(first)]).toEqual([second, 2, []]);
+    expect(stack.printed).toContain('the storage "a" is on trial');
   });
 
   test("has none with backup: false, or in a throwaway stack", async ({ world }) => {
@@ -180,6 +180,20 @@ describe.concurrent("an instance", () => {
     await stack.preview(PG, args);
     expect(stack.printed.includes("Nubes cannot restore")).toBe(isSaid);
   });
+});
+
+test("a storage that a stack declares is taken off its trial, and PostgreSQL by its codes needs one", async ({
+  world,
+}) => {
+  const { stack, operations } = world;
+  const args = { serviceId: S3, params: { displayName: "team" } };
+  const { id, out } = await stack.up("nubes.Instance s3", args);
+  expect([out.isTrial, operations(id)]).toEqual([false, ["create", "modify"]]);
+  expect(await world.requestsOf(() => stack.up("nubes.Instance s3", args))).toEqual([]);
+  const theirs = await seed(world, "theirs", { serviceId: S3 });
+  await stack.up("nubes.Instance theirs", { serviceId: S3, name: "theirs", adopt: true });
+  expect(operations(theirs)).toEqual([]);
+  await expect(stack.preview("nubes.Instance pg", { serviceId: 90 })).rejects.toThrow("would have no backups");
 });
 
 test("the local cloud holds a storage to its trial, and to a limit that counts the buckets of backups", async ({

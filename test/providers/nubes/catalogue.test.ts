@@ -120,11 +120,13 @@ describe.concurrent("lists of groups", () => {
     expect(stack.printed).toBe("");
   });
 
-  test("an entry that Nubes puts back is no dead end", async ({ world }) => {
+  test("a port that Nubes puts back is not reported as closed, and is no dead end", async ({ world }) => {
     const args = await vm(world);
     await world.stack.up(ANY, args([{ port: 22, type: "tcp" }, { port: 80 }]));
-    await world.stack.up(ANY, args([{ port: 80 }]));
-    expect(world.stack.printed).toContain("Nubes has kept entries that were taken out of params.accessPortList");
+    await expect(world.stack.up(ANY, args([{ port: 80 }]))).rejects.toThrow(
+      "Nubes has kept entries that were taken out of params.accessPortList",
+    );
+    await world.stack.up(ANY, args([{ port: 22, type: "tcp" }, { port: 80 }]));
   });
 
   test("a port that a failed update was to close is closed by the next", async ({ world }) => {
