@@ -23,6 +23,7 @@ type Internal = "sourceKind" | "seedFile" | "isPrivate" | "unpublished" | "planH
 export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal>> = {
   name: true,
   adopt: true,
+  onDelete: true,
   timeouts: true,
   endpoint: true,
   namespace: true,
@@ -62,10 +63,10 @@ export function createLinkedFunction(
     { ...args, ...variables },
     childOptions(component, opts, (argument) => (OF_TRIGGER.has(argument) ? undefined : argument)),
   );
-  const { adopt, timeouts, endpoint, namespace } = args;
+  const { adopt, onDelete, timeouts, endpoint, namespace } = args;
   const trigger = new sless.Trigger(
     name,
-    { ...triggerArgs, function: fn, name: triggerName, adopt, timeouts, endpoint, namespace },
+    { ...triggerArgs, function: fn, name: triggerName, adopt, onDelete, timeouts, endpoint, namespace },
     childOptions(component, opts, (argument) => OF_TRIGGER.get(argument)),
   );
   return { fn, trigger };

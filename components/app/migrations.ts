@@ -18,7 +18,7 @@ import { type ArgumentNames, badArgument, refuseUnknown } from "./errors";
 /** The arguments of {@link Migrations}. */
 export interface MigrationsArgs extends Pick<
   sless.FunctionArgs,
-  "name" | "adopt" | "timeouts" | "endpoint" | "namespace"
+  "name" | "adopt" | "onDelete" | "timeouts" | "endpoint" | "namespace"
 > {
   /** The database to migrate. Each has at most one `Migrations`. */
   database: Database;
@@ -57,6 +57,7 @@ export interface MigrationsArgs extends Pick<
 const ARGUMENTS: ArgumentNames<MigrationsArgs> = {
   name: true,
   adopt: true,
+  onDelete: true,
   timeouts: true,
   endpoint: true,
   namespace: true,

@@ -25,8 +25,8 @@ export interface CommonArgs {
    */
   name?: pulumi.Input<string>;
   /**
-   * Takes over the object of this `name`, whoever made it, with the right to delete it. It must exist. The preview
-   * prints how it differs. Pulumi's own `import` does not work on these resources.
+   * Takes over the object of this `name`, whoever made it. It must exist, and the preview prints how it differs.
+   * `destroy` leaves it running, unless `onDelete` says otherwise. Pulumi's own `import` does not work on these resources.
    * @default false
    */
   adopt?: pulumi.Input<boolean>;

@@ -30,7 +30,7 @@ real. Exit code: the command's, or 127 if there is no such command.`,
   status: `
 It calls each URL with its probe. What was changed outside Pulumi is listed, and
 pulumi up --refresh undoes it. The last migration is the state's word, and
-"backups on" means that the instance has a storage for them.
+"backups on" means that the instance has a running storage for them.
 
 Exit code: 1 if something is down or cannot be seen, or the last migration failed.`,
 

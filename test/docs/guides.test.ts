@@ -54,7 +54,7 @@ test("the database has a month of backups, and runs on after a destroy", async (
   expect(instance.params.backupConfiguration).toMatchObject({ s3Uid: storage.uid, retain: 30 });
 });
 
-test("what Terraform made is adopted, with its rows", async () => {
+test("what Terraform made is adopted with its rows, and runs on through a destroy and an up", async () => {
   const { project, cloud } = await startApp(filesIn("terraform"));
   const [nubes, sless] = [new RawNubes(cloud.env), rawSless(cloud)];
   const uid = await nubes.createPostgres("main");
@@ -65,7 +65,13 @@ test("what Terraform made is adopted, with its rows", async () => {
   await sless.post("triggers", { name: "api-http", type: "http", function: "api" });
 
   await project.up();
-  expect(await get((await project.outputs()).url)).toEqual(TEA);
+  const { url } = await project.outputs();
+  expect(await get(url)).toEqual(TEA);
+
+  await project.destroy();
+  expect(await get(url)).toEqual(TEA);
+  await project.up();
+  expect(await get(url)).toEqual(TEA);
 });
 
 test("the test of the guide to testing passes", async () => {

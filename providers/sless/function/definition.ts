@@ -14,6 +14,7 @@ import { loadedEntrypoint, platformSpec, programVariables } from "../../../src/s
 import type { Source } from "../../../src/source";
 import type { Definition, Observation, Result, Step, WriteStep } from "../../core/definition";
 import { pick } from "../../core/fields";
+import { settleKeep } from "../../core/keep";
 import { mayBeOurs } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
 import { knownOr } from "../../core/unknown";
@@ -62,6 +63,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
     ],
     async prepare(draft) {
       warnOfLongName(draft);
+      settleKeep(draft);
       draft.inputs.marker = draft.marker;
       await prepareCode(draft);
       checkVariables(draft);
@@ -102,6 +104,18 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       // Before the build, which may fail and leave the old code callable.
       await refuseIfExposed(step.api, inputs, { isOurs: saved !== undefined && !step.unproven });
       return reconcile(step, kind, inputs, found, saved);
+    },
+
+    /** With our marker on it, it would pass for a sign that this stack is still deployed. */
+    async disown(step, saved, live) {
+      if (!markerOn(live) || isTakenOver(step, live, saved)) return;
+      const { name, runtime, entrypoint, memoryMb = saved.memoryMb, timeoutSec = saved.timeoutSec } = live;
+      // A PUT takes the whole spec, and a guess at these could stop it.
+      if (!runtime || !entrypoint) return;
+      const env = Object.fromEntries(Object.entries(live.env!).filter(([variable]) => variable !== OWNER_VARIABLE));
+      const spec = { name, runtime, entrypoint, memoryMb, timeoutSec, env };
+      await step.api.put(kind, spec);
+      await readBack(step.api, kind, spec);
     },
 
     async delete(step, saved, live) {

@@ -4,6 +4,7 @@ import { withDatabaseOf } from "../../../src/migrations/variables";
 import { DEFAULTS } from "../../../src/sless/assumptions";
 import { type Packaging, RESERVED_VARIABLES } from "../../../src/sless/workload";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
+import { keepField } from "../../core/keep";
 import { wholeNumber } from "../../core/schemas";
 import { objectName } from "../schemas";
 
@@ -48,6 +49,7 @@ export const specFields = {
 export const workloadFields = {
   ...commonFields,
   name: field(objectName.optional(), "replace"),
+  onDelete: keepField,
   sourceDir: field(folder, "ignore"),
   sourceKind: field(z.enum(["migrations", "sql"]).optional(), "ignore"),
   seedFile: field(z.string().optional(), "ignore"),

@@ -1,11 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { KeepArgs } from "../../core/keep";
 import { PerProgram, Registry } from "../../core/registry";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../args";
 import { workloadFields } from "./fields";
 
 /** The arguments of a {@link Function}. */
-export interface FunctionArgs extends SlessArgs {
+export interface FunctionArgs extends SlessArgs, KeepArgs {
   /**
    * The folder with the code, relative to the program's folder. Its `handler.*` exports a function `handle`, or an app:
    * a fetch handler (Hono), a request listener (Express, Koa, Fastify), or a WSGI or ASGI `app` (Flask, FastAPI).

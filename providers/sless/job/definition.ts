@@ -8,6 +8,7 @@ import { awaitJob, eventJsonOf, hasFailed, hasSucceeded, jobFailure, requireRunn
 import { createObject, deleteObject, differences, readBack } from "../../../src/sless/objects";
 import type { JobSpec, SlessObject } from "../../../src/sless/wire";
 import type { Definition, Result, WriteStep } from "../../core/definition";
+import { settleKeep } from "../../core/keep";
 import { pick } from "../../core/fields";
 import { hashOfStack } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
@@ -41,6 +42,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   key: (inputs) => keyOf("job", inputs),
   prepare(draft) {
     warnOfLongName(draft);
+    settleKeep(draft);
     const { migrations } = draft.inputs;
     if (migrations && isKnown(migrations))
       migrations.dir = relative(".", resolve(draft.programDir, migrations.dir)) || ".";

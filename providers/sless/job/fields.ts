@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { commonFields, field, type InputsOf } from "../../core/fields";
+import { keepField } from "../../core/keep";
 import { planHash } from "../function/fields";
 import { objectName } from "../schemas";
 
@@ -16,6 +17,7 @@ export const jobFields = {
   ...commonFields,
   // An unknown name may follow from a function that is being replaced, which is no reason to run again.
   name: field(objectName.optional(), "replaceIfKnown"),
+  onDelete: keepField,
   ...runFields,
   migrations: field(
     z.object({ dir: z.string(), timeoutSec: z.number(), seedFile: z.string().optional() }).optional(),

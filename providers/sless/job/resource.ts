@@ -1,11 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../args";
 import { type Function, tiedToFunction } from "../function/resource";
 import { jobFields } from "./fields";
 
 /** The arguments of a {@link Job}. */
-export interface JobArgs extends SlessArgs {
+export interface JobArgs extends SlessArgs, KeepArgs {
   /** The function, or the name of one. A change runs the job again. */
   function: Function | pulumi.Input<string>;
   /** Any JSON value, for the handler. It is a secret in the state. A change runs the job again. */

@@ -8,6 +8,7 @@ import { awaitClosed, awaitRollout, isVerifiable, UNVERIFIED } from "../../../sr
 import { awaitNoRoute } from "../../../src/sless/route";
 import type { SlessObject, TriggerSpec } from "../../../src/sless/wire";
 import type { Definition, Result, Step, WriteStep } from "../../core/definition";
+import { settleKeep } from "../../core/keep";
 import { identityIn, readMarker } from "../../core/naming";
 import type { Inputs } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
@@ -40,6 +41,7 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
   prepare(draft) {
     const { inputs, refuse } = draft;
     warnOfLongName(draft);
+    settleKeep(draft);
     if (inputs.type !== "cron") inputs.url = urlOf(inputs, inputs.function);
     if (inputs.type === "http" && inputs.schedule && isKnown(inputs.schedule))
       refuse("schedule", 'is only for the type "cron".');

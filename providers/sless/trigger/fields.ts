@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
+import { keepField } from "../../core/keep";
 import { oneOf } from "../../core/schemas";
 import { objectName, probe } from "../schemas";
 import { schedule } from "./schedule";
@@ -7,6 +8,7 @@ import { schedule } from "./schedule";
 export const triggerFields = {
   ...commonFields,
   name: field(objectName.optional(), "replace"),
+  onDelete: keepField,
   // An unknown function is one that is being replaced, and its route goes with it.
   function: field(objectName, "replace"),
   type: field(oneOf("http", "cron"), "replace"),

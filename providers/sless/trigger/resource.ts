@@ -1,11 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
 import type { ProbeArgs, SlessArgs } from "../args";
 import { type Function, notePublished, tiedToFunction } from "../function/resource";
 import { triggerFields } from "./fields";
 
 /** The arguments of a {@link Trigger}. */
-export interface TriggerArgs extends SlessArgs {
+export interface TriggerArgs extends SlessArgs, KeepArgs {
   /** The function, or the name of one. A change replaces the trigger. */
   function: Function | pulumi.Input<string>;
   /** What calls the function. A function has one HTTP trigger at most, which by default takes its name. */

@@ -4,7 +4,7 @@ import { awaitSettled, gone } from "../../nubes/idle";
 import { deleteDatabase } from "../../nubes/members";
 import { OutcomeUnknown, runOperation } from "../../nubes/operation";
 import { addressOf, databasesOf, named } from "../../nubes/outputs";
-import { isStorage, liveValue } from "../../nubes/postgres-params";
+import { storageOf } from "../../nubes/storage";
 import { readPassword } from "../../nubes/vault";
 import type { Instance } from "../../nubes/wire";
 import { Problem } from "../../problem";
@@ -105,11 +105,13 @@ export async function backUp(stack: Deployed, name: string): Promise<{ instance:
   const api = stack.nubes(saved.site, OPERATION_MS);
   const found = (await api.getInstance(saved.instanceId)) ?? gone({ uid: saved.instanceId });
   const instance = requireRunning(await awaitSettled(api, found));
-  if (!isStorage(liveValue(instance.params, "backup.storageId"))) {
+  const storage = await storageOf(api, instance);
+  if (!storage) {
     throw new Problem(`the instance "${instance.name}" has no storage for backups, so a backup would go nowhere.`, {
-      next: "Set backup.storageId (in a Database, instance.backup.storageId) to the id of an S3 storage, and run `pulumi up`.",
+      next: "Set backup: true (in a Database, instance: { backup: true }), and run `pulumi up --refresh`.",
     });
   }
+  requireRunning(storage);
   return { instance: instance.name, operation: await createBackup(api, instance) };
 }
 

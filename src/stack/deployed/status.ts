@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Semaphore } from "async-mutex";
 import { databasesOf, named } from "../../nubes/outputs";
 import { isStorage, liveValue, withLiveValues } from "../../nubes/postgres-params";
+import { storageOf } from "../../nubes/storage";
 import { Problem } from "../../problem";
 import { explain } from "../../redact";
 import { findRevision, withStamp } from "../../runtime/wrapper/protocol";
@@ -119,7 +120,8 @@ async function lookAtRoute(
 }
 
 async function lookAtDatabase(stack: Deployed, { saved, instance, migrations }: DeployedDatabase): Promise<Findings> {
-  const live = await stack.nubes(saved.site, LOOK_MS).getInstance(saved.instanceId);
+  const api = stack.nubes(saved.site, LOOK_MS);
+  const live = await api.getInstance(saved.instanceId);
   const listed = live && databasesOf(live);
   if (!live || (listed && !named(listed, saved.name) && live.status === "running")) return MISSING;
 
@@ -130,7 +132,12 @@ async function lookAtDatabase(stack: Deployed, { saved, instance, migrations }: 
     const values = typeof value === "object" ? "differs" : `is ${String(value)}, not ${String(before)}`;
     return isDeepStrictEqual(before, value) ? [] : `${argument} ${values}`;
   });
+  const storage = await storageOf(api, live);
+  const hasBackups = storage !== undefined && storage.status !== "suspended";
   const problems = [
+    !hasBackups &&
+      isStorage(liveValue(live.params, "backup.storageId")) &&
+      `Its backups' storage is ${storage?.status ?? "gone"}.`,
     live.status === "suspended" && "Its instance is suspended, and Nubes may purge it after 14 days.",
     live.status !== "running" && live.status !== "suspended" && `Its instance is ${live.status}.`,
     migrations?.failed && "The last run of its migrations did not succeed.",
@@ -140,6 +147,6 @@ async function lookAtDatabase(stack: Deployed, { saved, instance, migrations }: 
     problem: problems.filter(Boolean).join(" ") || undefined,
     drift,
     lastMigration: migrations?.failed ? undefined : migrations?.last,
-    backups: isStorage(liveValue(live.params, "backup.storageId")),
+    backups: hasBackups,
   };
 }

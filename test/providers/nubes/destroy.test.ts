@@ -81,6 +81,27 @@ describe.concurrent("what was adopted", () => {
     expect(world.operations(uid)).toEqual(["delete_user", "delete"]);
   });
 
+  test("a function and its trigger go on answering, with no marker; onDelete removes them", async ({ world }) => {
+    const { stack, sless } = world;
+    const sourceDir = world.code();
+    const up = async (on: typeof stack, more = {}) => {
+      await on.up("sless.Function api", { name: "api", sourceDir, env: { KEY: "value" }, ...more });
+      await on.up("sless.Trigger api", { function: "api", type: "http", ...more, name: "api" });
+    };
+    await up(world.otherStack());
+    await up(stack, { adopt: true });
+    await up(stack);
+    await stack.destroy();
+    expect(stack.printed).toMatch(/kept the function "api", since it was adopted.*onDelete: "delete"/);
+    expect((await sless.call("api")).status).toBe(200);
+    const listed = JSON.stringify(await sless.list("functions"));
+    expect([listed.includes('"KEY"'), listed.includes("PULUMI_SLESS_OWNER")]).toEqual([true, false]);
+
+    await up(stack, { adopt: true, onDelete: "delete" });
+    await stack.destroy();
+    expect((await sless.call("api")).status).toBe(404);
+  });
+
   test("a user that the stack makes in place of an adopted one is the stack's", async ({ world }) => {
     const { uid: instanceId } = await world.cloud.control.nubes.seed({ name: "main", users: { old: "app_user" } });
     await world.stack.up("nubes.PostgresUser app", { instanceId, name: "old", adopt: true });
