@@ -6,6 +6,7 @@ import { findMemoryProblem } from "../../src/migrations/memory";
 import { readAhead } from "../../src/migrations/outcome";
 import { readMigrations, readSeed } from "../../src/migrations/plan";
 import { DEFAULT_TIMEOUT_SEC, planHashOf } from "../../src/migrations/source";
+import { PLACEHOLDERS_VARIABLE } from "../../src/migrations/variables";
 import { resolveSettings } from "../../src/settings";
 import { DEFAULTS } from "../../src/sless/assumptions";
 import { some, SourceError } from "../../src/source/error";
@@ -14,6 +15,7 @@ import { childOptions } from "./child-options";
 import { connectionVariables } from "./connection";
 import { Database } from "./database";
 import { type ArgumentNames, badArgument, refuseUnknown } from "./errors";
+import { readPlaceholders } from "./placeholders";
 
 /** The arguments of {@link Migrations}. */
 export interface MigrationsArgs extends Pick<
@@ -24,7 +26,8 @@ export interface MigrationsArgs extends Pick<
   database: Database;
   /**
    * The folder of .sql files, relative to the program's folder: numbered files, or the folder of Prisma, Drizzle,
-   * Flyway, golang-migrate, goose, dbmate, Diesel, sqlx, node-pg-migrate, Supabase or Atlas, as it is.
+   * Flyway, golang-migrate, goose, dbmate, Diesel, sqlx, node-pg-migrate, Supabase or Atlas, as it is. A file that may
+   * be a rollback script or a stray copy is refused, until the folder's .slessignore says whether it runs.
    */
   dir: pulumi.Input<string>;
   /**
@@ -32,6 +35,11 @@ export interface MigrationsArgs extends Pick<
    * A database with no tables, or one that `Migrations` has migrated before, ignores this.
    */
   baseline?: pulumi.Input<string>;
+  /**
+   * The values of Flyway's `${name}` in the files, which are kept secret. A file with a `${name}` that has no value is
+   * refused. A new value runs an `R__` file again, and no other. With `false`, the text runs as it is written.
+   */
+  placeholders?: pulumi.Input<Record<string, pulumi.Input<string | number | boolean>> | false>;
   /**
    * A .sql file of rows to develop and test with. It runs once, after the migrations, in `pulumi-sless dev` and in test
    * environments, and never in any other stack.
@@ -64,6 +72,7 @@ const ARGUMENTS: ArgumentNames<MigrationsArgs> = {
   database: true,
   dir: true,
   baseline: true,
+  placeholders: true,
   seed: true,
   outOfOrder: true,
   timeoutSec: true,
@@ -75,7 +84,7 @@ const migrated = new WeakMap<Database, string>();
 
 /**
  * Applies a folder of .sql files from inside the platform. Link it in place of its database to wait for that. Its job
- * runs when the files change, when the database was recreated, and after a failure. Deleting it undoes nothing.
+ * runs when the files or `placeholders` change, when the database was recreated, and after a failure. Deleting it undoes nothing.
  *
  * @example
  * ```ts
@@ -115,6 +124,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
       database,
       dir,
       baseline = "",
+      placeholders,
       seed,
       outOfOrder,
       timeoutSec = DEFAULT_TIMEOUT_SEC,
@@ -128,6 +138,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
     const warn = (message: string): void => void pulumi.log.warn(message, this);
     const folder = pulumi.output({ dir, baseline, memoryMb, seed }).apply((known) => checkFolder(label, known, warn));
     const order = pulumi.output(outOfOrder).apply((value) => orderVariable(label, value));
+    const given = placeholders === undefined ? undefined : readPlaceholders(label, placeholders);
 
     const seedFile = seed === undefined ? undefined : folder.apply((checked) => checked.seedFile);
 
@@ -144,7 +155,11 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
         timeoutSec,
         memoryMb,
         // Nothing of the database, so that it is built while Nubes works. The job brings the URL.
-        env: { MIGRATIONS_BASELINE: baseline, MIGRATIONS_OUT_OF_ORDER: order },
+        env: {
+          MIGRATIONS_BASELINE: baseline,
+          MIGRATIONS_OUT_OF_ORDER: order,
+          ...(given && { [PLACEHOLDERS_VARIABLE]: given.encoded }),
+        },
       },
       childOptions(this, opts, (argument) => (["timeoutSec", "memoryMb"].includes(argument) ? argument : undefined)),
     );
@@ -155,9 +170,9 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
         // An adopted job does not run, and then nothing would show that the files are applied.
         adopt: undefined,
         function: this.function.name,
-        rerunOn: [this.function.codeHash, database.postgresDatabase.generation],
+        rerunOn: [this.function.codeHash, database.postgresDatabase.generation, ...(given ? [given.encoded] : [])],
         planHash: folder.planHash,
-        migrations: pulumi.output({ dir, timeoutSec, seedFile }),
+        migrations: pulumi.output({ dir, timeoutSec, seedFile, placeholders: given?.names }),
         databaseUrl: database.url,
       },
       { parent: this },

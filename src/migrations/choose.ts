@@ -2,18 +2,14 @@
 import { posix } from "node:path";
 import { some, SourceError } from "../source/error";
 import type { Listed, Listing } from "./layouts";
-import { byName, inOrder, isNumbered } from "./names";
+import { byName, groupByNumber, inOrder, isNumbered } from "./names";
+import { findStrays } from "./strays";
 import { isFile, type Tool, TOOLS } from "./tools";
+import { findUndoFiles } from "./undo";
 
 const SQL = /\.sql$/i;
 const NOTES_OR_DATA = /(?<!\.sql)\.(md|markdown|rst|adoc|txt|pdf|html|png|jpe?g|svg|csv|tsv)$|\/readme$|\/\.[^/]*$/i;
 const YEAR_LAST = /^\d\d?([._-])\d\d?\1(19|20)\d\d(?!\d)/;
-
-const UNDO = "(?:down|downgrade|undo|rollback|revert)";
-const UNDO_FILE = new RegExp(`[./]${UNDO}\\.sql$|^\\d+\\.undo\\.`);
-const UNDO_WORD = new RegExp(`([ ._/-])${UNDO}(?=[ ._/-])`, "g");
-const UNDO_SUFFIX = new RegExp(`^((?:.*/)?v?\\d[\\d._-]*)[^/]*[ _-]${UNDO}\\.sql$`);
-const UP_SUFFIX = /^((?:.*\/)?v?\d[\d._-]*)[^/]*[ ._-]up\.sql$/;
 
 export interface Choice {
   /** The tool whose layout the folder has, if it is more than numbered files. */
@@ -22,18 +18,27 @@ export interface Choice {
   /** SQL files that this tool would not run. */
   skipped: string[];
   undo: string[];
+  /** Why some of `files` may be no migrations, going by their names. */
+  doubts: Map<string, string>;
 }
 
-/** Refuses a folder in which it is unclear when a file should run, or in which one cannot. */
-export function chooseFiles(folder: Omit<Listing, "sql">): Choice {
+/**
+ * Refuses a folder in which it is unclear when a file should run, or in which one cannot. `settled` are the files that
+ * the user has said are migrations.
+ */
+export function chooseFiles(folder: Omit<Listing, "sql">, settled: Set<string>): Choice {
   const { dir, paths } = folder;
-  const lowerCase = new Set(paths.map((path) => path.toLowerCase()));
-  const undo = new Set(paths.filter((path) => SQL.test(path) && undoes(path, lowerCase)));
+  const { certain, doubtful } = findUndoFiles(paths.filter((path) => SQL.test(path)));
+  const undo = new Set([...certain, ...doubtful.keys()]);
   const forward = paths.filter((path) => SQL.test(path) && !undo.has(path));
   const sql = forward.filter((path) => !isFile("repeatable", path));
 
-  const { tool, files } = listVersioned({ ...folder, sql });
+  const choice = listVersioned({ ...folder, sql });
+  const { tool } = choice;
+  const mayRun = [...undo].filter((path) => doubtful.has(path) || settled.has(path));
+  const files = mayRun.length > 0 ? listWith(mayRun, choice, { ...folder, sql }) : choice.files;
   const listed = new Set(files.map(({ name }) => name));
+  const versioned = [...listed].filter((path) => !doubtful.has(path));
   const repeatable = forward.filter((path) => isFile("repeatable", path) && !listed.has(path));
   files.push(...repeatable.sort((a, b) => byName(descriptionOf(a), descriptionOf(b))).map((name) => ({ name })));
 
@@ -52,7 +57,28 @@ export function chooseFiles(folder: Omit<Listing, "sql">): Choice {
         `Rewrite or rename it as one, or if it is no migration, list it in a .slessignore.`,
     );
   }
-  return { tool, files, skipped: sql.filter((path) => !listed.has(path)).sort(), undo: [...undo].sort() };
+  const doubts = tool?.hasJournal ? [] : [...findStrays(versioned, repeatable, folder, tool), ...doubtful];
+  return {
+    tool,
+    files,
+    skipped: sql.filter((path) => !listed.has(path)).sort(),
+    undo: [...undo].filter((path) => !listed.has(path)).sort(),
+    doubts: new Map(doubts),
+  };
+}
+
+/** The files, with some that are named as undo files in their places. Those have no say in whose folder it is. */
+function listWith(more: string[], { tool, files }: Pick<Choice, "tool" | "files">, folder: Listing): Listed[] {
+  const all = { ...folder, sql: [...folder.sql, ...more] };
+  const listed = tool ? tool.list!(all) : listNumbered(all);
+  if (listed) return listed;
+  const merged = [...files];
+  const withNumberOf = groupByNumber(folder.sql);
+  for (const name of more) {
+    const sibling = merged.findLastIndex((file) => withNumberOf(name).includes(file.name));
+    merged.splice(sibling < 0 ? merged.length : sibling + 1, 0, { name });
+  }
+  return merged;
 }
 
 function listVersioned(folder: Listing): Pick<Choice, "tool" | "files"> {
@@ -60,6 +86,10 @@ function listVersioned(folder: Listing): Pick<Choice, "tool" | "files"> {
     const files = tool.list?.(folder);
     if (files) return { tool, files };
   }
+  return { files: listNumbered(folder) };
+}
+
+function listNumbered(folder: Listing): Listed[] {
   const refuse = (unclear: string[], advice: string): void => {
     if (unclear.length === 0) return;
     throw new SourceError("sourceDir", `Cannot tell when to run ${some(unclear.sort())} in "${folder.dir}". ${advice}`);
@@ -73,21 +103,7 @@ function listVersioned(folder: Listing): Pick<Choice, "tool" | "files"> {
     folder.sql.filter((path) => YEAR_LAST.test(path)),
     "Put the year first in a date, as in 2024-01-31_tags.sql.",
   );
-  return { files: inOrder(folder.sql).map((name) => ({ name })) };
-}
-
-/** "3_scale_down.sql" undoes only if there is a "3_scale_up.sql" or a "3_scale.sql". */
-function undoes(path: string, lowerCasePaths: Set<string>): boolean {
-  const name = path.toLowerCase();
-  if (UNDO_FILE.test(name) || isFile("undo", path)) return true;
-  // The two halves may be described differently, as "3_add_tags_up.sql" and "3_drop_tags_down.sql" are.
-  const [, number] = UNDO_SUFFIX.exec(name) ?? [];
-  if (number && [...lowerCasePaths].some((other) => UP_SUFFIX.exec(other)?.[1] === number)) return true;
-  return [...name.matchAll(UNDO_WORD)].some(({ 0: word, 1: separator, index }) => {
-    const [before, after] = [name.slice(0, index), name.slice(index + word.length)];
-    const partners = [`${before}${separator}up${after}`, `${before}${separator}upgrade${after}`];
-    return [...partners, ...(after === ".sql" ? [before + after] : [])].some((other) => lowerCasePaths.has(other));
-  });
+  return inOrder(folder.sql).map((name) => ({ name }));
 }
 
 /** A file that is named as a migration is, or is all that a migration's own folder has, and is not SQL. */

@@ -31,6 +31,19 @@ export interface Migration {
   steps: Step[];
   /** Its SET statements, which a run that carries on from the middle of the file has to repeat. */
   settings: Batch[];
+  /** Why it may be no migration, as words that follow its name. It never runs, but a ledger may have it. */
+  doubt?: string;
+  /** Set if its statements have `${name}` in them. */
+  template?: Template;
+}
+
+export interface Template {
+  names: string[];
+  /** Whether its tool would fill them in. In any other file they are text, unless the program gives `placeholders`. */
+  isCertain: boolean;
+  /** What its steps depend on besides its text, since they are found anew once it is filled in. */
+  noTransaction: boolean;
+  procedures: string[];
 }
 
 export interface Step {

@@ -55,3 +55,37 @@ function timeOf(name: string): bigint[] | undefined {
   const time = clock.length === 4 ? `${clock}00` : clock.slice(0, 6);
   return [date, time, clock.slice(6), ...rest].map(BigInt);
 }
+
+/** Unlike `VERSION`, it leaves out digits that begin a word, as in 002_2fa.sql. */
+const WHOLE_NUMBER = /^[vb]?(\d+(?:[._T-]\d+(?![a-z\d]))*)/i;
+const DAY = /^20(\d{6}|\d\d[._-]\d\d?[._-]\d\d?)$/;
+
+/** The last part of a path that starts with a number, and the folders before it. */
+function splitAtNumber(path: string): { folder: string; number: string } {
+  const parts = path.split("/");
+  const at = parts.findLastIndex((part) => WHOLE_NUMBER.test(part));
+  return { folder: parts.slice(0, at).join("/"), number: WHOLE_NUMBER.exec(parts[at] ?? "")?.[1] ?? "" };
+}
+
+/** Whether its number is a date with no time, which unrelated migrations often share. */
+export const isNumberedByDay = (path: string): boolean => DAY.test(splitAtNumber(path).number);
+
+/** Returns a way to find the other `paths` that have a file's number, in its folder. */
+export function groupByNumber(paths: string[]): (path: string) => string[] {
+  const keyOf = (path: string): string => {
+    const { folder, number } = splitAtNumber(path);
+    // B5 stands for all files up to V5, and is no second V5.
+    const series = /(^|\/)B\d[^/]*$/.test(path) ? "B" : "";
+    return `${folder}/${series}${number.match(/\d+/g)?.map(BigInt).join(".")}`;
+  };
+  const groups = new Map<string, string[]>();
+  for (const path of paths) groups.set(keyOf(path), [...(groups.get(keyOf(path)) ?? []), path]);
+  return (path) => groups.get(keyOf(path))?.filter((other) => other !== path) ?? [];
+}
+
+/** The words of a name or a path, in lower case, without its numbers and ".sql". */
+export function wordsOf(path: string): string[] {
+  const parts = path.split("/").map((part) => part.replace(WHOLE_NUMBER, "").replace(/\.sql$/i, ""));
+  const spaced = parts.join(" ").replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
+  return spaced.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+}

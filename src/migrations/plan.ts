@@ -2,14 +2,17 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { some, SourceError } from "../source/error";
-import { listFolder, readFiles } from "../source/folder";
+import { readFiles } from "../source/folder";
 import { decodeText } from "../source/text";
 import { chooseFiles } from "./choose";
-import { type Migration, SEED } from "./format";
+import { type Migration, SEED, type Template } from "./format";
 import type { Listed } from "./layouts";
+import { listMigrations } from "./listing";
 import { findUpHalf, OWN_MARKER_LINE, type Refuse } from "./markers";
+import { findPlaceholders } from "./placeholders";
+import type { Statement } from "./statements";
 import { toSteps } from "./steps";
-import { isFile, TOOLS } from "./tools";
+import { type FileText, isFile, TOOLS } from "./tools";
 
 export interface MigrationFile {
   migration: Migration;
@@ -29,17 +32,23 @@ export interface MigrationFolder {
 
 /** Reads a folder of SQL. Throws a `SourceError` for anything that the user can put right. */
 export function readMigrations(dir: string, exclude?: string[]): MigrationFolder {
-  const folder = listFolder(dir, exclude);
+  const { folder, settled, contested } = listMigrations(dir, exclude);
   // macOS and Linux may spell the same name differently, and the ledger must see one.
   const byPath = new Map(folder.files.map((file) => [file.path.normalize("NFC"), file]));
   const bytesOf = (path: string): Uint8Array => readFiles({ ...folder, files: [byPath.get(path)!] })[0]!.bytes;
   const read = (path: string): string => (byPath.has(path) ? decodeText(bytesOf(path), join(dir, path)) : "");
 
-  const { tool, files: chosen, skipped, undo } = chooseFiles({ dir, paths: [...byPath.keys()], read });
+  const { tool, files: chosen, skipped, undo, doubts } = chooseFiles({ dir, paths: [...byPath.keys()], read }, settled);
   const procedures = new Set<string>();
   const files = chosen.map((file) => {
     const noTransaction = TOOLS.some(({ sidecar }) => sidecar?.noTransaction.test(read(sidecar.path(file.name))));
-    return readFile(file, bytesOf(file.name), join(dir, file.name), { noTransaction, procedures });
+    const { name } = file;
+    const settings = read(`${name}.conf`);
+    const found = readFile(file, bytesOf(name), join(dir, name), { noTransaction, procedures, settings });
+    const condition = findCondition({ name, text: found.sql.toString(), settings, owner: tool });
+    const reasons = settled.has(name) ? [] : [contested.get(name), doubts.get(name), condition].filter(Boolean);
+    if (reasons.length > 0) found.migration.doubt = reasons.join(", and ");
+    return found;
   });
 
   const warnings: string[] = [];
@@ -48,11 +57,6 @@ export function readMigrations(dir: string, exclude?: string[]): MigrationFolder
       `Skipping ${some(skipped)} in "${dir}", which ${tool!.name} would not run either. ` +
         `To end this warning, delete it or list it in a .slessignore.`,
     );
-  }
-  for (const { migration, sql } of files) {
-    const [placeholder] = tool?.placeholder?.exec(sql.toString()) ?? [];
-    if (placeholder)
-      warnings.push(`${migration.name} has ${placeholder}, which ${tool!.name} may fill in. It runs as written.`);
   }
   const withChecksum = (name: string): Pick<Migration, "name" | "checksum"> => ({
     name,
@@ -66,7 +70,15 @@ export function readSeed(path: string): MigrationFile {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new SourceError("sourceDir", `There is no file "${path}".`);
   const name = SEED + basename(path).normalize("NFC");
-  return readFile({ name }, readFileSync(path), path, { noTransaction: false, procedures: new Set() });
+  return readFile({ name }, readFileSync(path), path, { noTransaction: false, procedures: new Set(), settings: "" });
+}
+
+function findCondition(file: FileText): string | undefined {
+  for (const tool of TOOLS) {
+    const found = tool.findCondition?.(file);
+    if (found) return `has "${found.trim()}", which only ${tool.name} can work out`;
+  }
+  return undefined;
 }
 
 function checksumOf(text: string): string {
@@ -74,12 +86,24 @@ function checksumOf(text: string): string {
   return createHash("sha256").update(plain.trimEnd()).digest("hex");
 }
 
-function readFile(
-  { name, id }: Listed,
-  bytes: Uint8Array,
-  shownPath: string,
-  context: { noTransaction: boolean; procedures: Set<string> },
-): MigrationFile {
+/** What the folder says about a file. */
+interface Context {
+  noTransaction: boolean;
+  /** Those that commit, from the files before it. */
+  procedures: Set<string>;
+  /** The text of Flyway's .sql.conf. */
+  settings: string;
+}
+
+function findTemplate(name: string, sql: Buffer, statements: Statement[], context: Context): Template | undefined {
+  const { noTransaction, procedures, settings } = context;
+  const names = [...new Set(findPlaceholders(sql, statements).map((use) => use.name))];
+  if (names.length === 0 || /^\s*placeholderReplacement\s*=\s*false/im.test(settings)) return undefined;
+  const file = { name, text: sql.toString(), settings };
+  return { names, isCertain: TOOLS.some((tool) => tool.fillsIn?.(file)), noTransaction, procedures: [...procedures] };
+}
+
+function readFile({ name, id }: Listed, bytes: Uint8Array, shownPath: string, context: Context): MigrationFile {
   const refuse: Refuse = (line, problem) => {
     throw new SourceError("sourceDir", `"${shownPath}", line ${line}: ${problem}`);
   };
@@ -92,9 +116,10 @@ function readFile(
 
   const half = findUpHalf(sql, refuse);
   half.noTransaction ||= context.noTransaction;
+  const template = findTemplate(name, sql, half.statements, context);
   const { steps, settings } = toSteps(sql, half, context.procedures, refuse);
   const isSnapshot = half.snapshot || isFile("snapshot", name);
   const kind = isFile("repeatable", name) ? "repeatable" : isSnapshot ? "snapshot" : "versioned";
   const longestQuote = half.statements.reduce((most, statement) => Math.max(most, statement.longestQuote), 0);
-  return { migration: { name, checksum: checksumOf(text), id, kind, steps, settings }, sql, longestQuote };
+  return { migration: { name, checksum: checksumOf(text), id, kind, steps, settings, template }, sql, longestQuote };
 }

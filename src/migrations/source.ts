@@ -52,14 +52,17 @@ function codeHashOf({ files, skipped }: MigrationFolder): string {
 
 /**
  * What the code hash cannot see: which files run, in what order, and which of their statements in which transactions.
- * Drizzle's journal, a file beside a migration and our own markers change those without changing any checksum.
+ * Drizzle's journal, a file beside a migration, a .slessignore and our own markers change those without changing any checksum.
  */
 export function planHashOf({ files }: MigrationFolder, seed?: MigrationFile): string {
   const hash = createHash("sha256").update(seed?.migration.checksum ?? "");
-  for (const { name, id, kind, steps } of files.map(({ migration }) => migration)) {
+  for (const { name, id, kind, steps, doubt, template } of files.map(({ migration }) => migration)) {
     // Lines and not offsets, which depend on how the file's lines end.
     const outline = steps.map((step) => [step.kind, step.batches[0]?.line, step.batches.at(-1)?.line]);
     hash.update(JSON.stringify([name, id, kind, outline]));
+    // A runner that was built before a doubt was known, or settled, must not be the one that runs.
+    if (doubt) hash.update("doubt");
+    if (template?.isCertain) hash.update("template");
   }
   return hash.digest("hex");
 }

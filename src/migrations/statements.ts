@@ -89,6 +89,15 @@ export function scan(bytes: Buffer, endsStatement: (comment: string) => boolean)
   return items;
 }
 
+/** Each token of a text, with the end of what it opens. */
+export function* tokensOf(sql: string): Generator<{ token: string; start: number; end: number }> {
+  const pattern = new RegExp(TOKEN);
+  for (let match = pattern.exec(sql); match; match = pattern.exec(sql)) {
+    const end = (pattern.lastIndex = endOf(match[0], sql, pattern.lastIndex) ?? sql.length);
+    yield { token: match[0], start: match.index, end };
+  }
+}
+
 /** The end of what `token` opens, or of the token itself. Nothing, if the file ends first. */
 function endOf(token: string, sql: string, from: number): number | undefined {
   if (token.length > 1 && token.startsWith("$")) {

@@ -6,14 +6,29 @@ export interface Tool {
   name: string;
   /** The files that the tool would run, in its order. Nothing, if the folder is not the tool's. */
   list?(folder: Listing): Listed[] | undefined;
+  /** It keeps a list of its files, so their names raise no doubt. */
+  hasJournal?: true;
   /** Matched against a file's path. */
   files?: Partial<Record<"undo" | "repeatable" | "snapshot" | "metadata", RegExp>>;
   /** A file beside a migration that can turn its transaction off. */
   sidecar?: { path(migration: string): string; noTransaction: RegExp };
   markers?: Markers;
-  /** A variable in the SQL, which the tool would fill in from its settings. */
-  placeholder?: RegExp;
+  /** Matched against a file's text. The tool that wrote it reads no subfolder. */
+  flatFolder?: RegExp;
+  /** Whether the tool would fill in the `${name}` in this file. */
+  fillsIn?(file: FileText): boolean;
+  /** A condition or a template in this file, which only the tool itself could work out. */
+  findCondition?(file: FileText): string | undefined;
   ledger?: ForeignLedger;
+}
+
+export interface FileText {
+  name: string;
+  text: string;
+  /** Of Flyway's file of settings beside it, or empty. */
+  settings: string;
+  /** The tool whose layout its folder has, if that is more than numbered files. */
+  owner?: Tool;
 }
 
 /** Matched against a comment in lower case, without the dashes and other decoration around it. */
@@ -43,10 +58,18 @@ export interface ForeignLedger {
 
 const leadingNumber: ForeignLedger["idOf"] = ({ name }) => /^\d+/.exec(name)?.[0];
 
+const LIQUIBASE_CONDITION =
+  /(?<=^[ \t]*--[ \t]*(?:changeset|liquibase formatted sql)\b.*\s)(?:(?:ignore|runAlways):\s*"?true|(?:contexts?|contextFilter|labels):\s*\S+|dbms:\s*(?!"?(?:postgresql|all)"?(?:\s|$))\S+)|^[ \t]*--[ \t]*(?:precondition-[\w-]+|ignoreLines:\S*)/im;
+const LIQUIBASE_FILE = /^[ \t]*--[ \t]*(liquibase formatted sql|changeset[ \t]+\S+:\S)/im;
+/** An action of a Go template. Not '{{1,2},{3,4}}', which is an array, nor "Hello {{name}}", which is a row's text. */
+const GO_TEMPLATE =
+  /\{\{-?\s*(?:\.[A-Za-z_]|\$\w|\/\*|["`].*?["`]\s*\||(?:template|include|define|block|env|expandenv|default|printf|if|range|with)\s)[^}\n]{0,60}(?:\}\})?/;
+
 export const TOOLS: Tool[] = [
   {
     name: "Drizzle",
     list: listDrizzle,
+    hasJournal: true,
     files: { metadata: /(^meta\/.*|\/snapshot\.json)$/ },
     markers: { separator: /^> statement-breakpoint$/ },
     ledger: {
@@ -78,7 +101,8 @@ export const TOOLS: Tool[] = [
       metadata: /\.sql\.conf$/,
     },
     sidecar: { path: (migration) => `${migration}.conf`, noTransaction: /^\s*executeInTransaction\s*=\s*false/im },
-    placeholder: /\$\{[\w:.-]+\}/,
+    fillsIn: ({ name }) => /(^|\/)([VB]\d[\d._]*|R)__[^/]*$/i.test(name),
+    findCondition: ({ settings }) => /^[ \t]*shouldExecute\s*=(?!\s*true\s*$).*/im.exec(settings)?.[0],
     ledger: {
       table: "flyway_schema_history",
       column: "installed_rank",
@@ -124,6 +148,7 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "goose",
+    flatFolder: /^\s*--\s*\+ ?goose up/im,
     markers: {
       up: /^\+ ?goose up$/,
       down: /^\+ ?goose down\b/,
@@ -151,6 +176,7 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "dbmate or Supabase",
+    flatFolder: /^\s*--\s*migrate ?: ?up/im,
     markers: {
       up: /^migrate ?: ?up( \S+:\S+)*$/,
       down: /^migrate ?: ?down\b/,
@@ -176,6 +202,7 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "sql-migrate",
+    flatFolder: /^\s*--\s*\+ ?migrate up/im,
     markers: {
       up: /^\+ ?migrate up( notransaction)?$/,
       down: /^\+ ?migrate down\b/,
@@ -192,12 +219,25 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "tern",
+    flatFolder: /^-+ create above ?\/ ?drop below/im,
+    // In another tool's folder it is data, such as the text of an email.
+    findCondition: ({ text, owner }) => (owner ? undefined : GO_TEMPLATE.exec(text)?.[0]),
     markers: { down: /^create above ?\/ ?drop below$/, noTransaction: /^tern: disable-tx$/ },
   },
-  { name: "MyBatis Migrations", markers: { down: /^@undo$/ } },
+  {
+    name: "Liquibase",
+    fillsIn: ({ text }) => LIQUIBASE_FILE.test(text),
+    findCondition: ({ text }) => (LIQUIBASE_FILE.test(text) ? LIQUIBASE_CONDITION.exec(text)?.[0] : undefined),
+  },
+  {
+    name: "MyBatis Migrations",
+    markers: { down: /^@undo$/ },
+    fillsIn: ({ text }) => /^--\s*\/\/\s*@undo/im.test(text),
+  },
   // Its markers are plain English, so it comes last: in a file with another tool's markers they are comments.
   {
     name: "node-pg-migrate",
+    flatFolder: /^\s*--\s*up migration\s*$/im,
     markers: { up: /^up migration$/, down: /^down migration$/ },
     ledger: {
       table: "pgmigrations",

@@ -3,6 +3,7 @@
 type Variables = Record<string, string>;
 
 export const DATABASE_VARIABLE = "MIGRATIONS_URL";
+export const PLACEHOLDERS_VARIABLE = "MIGRATIONS_PLACEHOLDERS";
 
 /** A function's variables, with the database that `other` has. Older releases saved that among the function's own. */
 export function withDatabaseOf(

@@ -173,10 +173,10 @@ describe("a tool's own folder", () => {
     expect(namesIn(named(["V10__b.sql", "V9__a.sql", "atlas.sum"]))).toEqual(["V9__a.sql", "V10__b.sql"]);
   });
 
-  test("may hold notes and settings, and a placeholder is pointed out", () => {
+  test("may hold notes and settings", () => {
     const dir = folder({ "V1__a.sql": "GRANT ALL ON t TO ${reader};", "V1__a.sql.conf": "", "V2__why.md": "" });
     expect(namesIn(dir)).toEqual(["V1__a.sql"]);
-    expect(readMigrations(dir).warnings).toEqual([expect.stringContaining("V1__a.sql has ${reader}, which Flyway")]);
+    expect(readMigrations(dir).warnings).toEqual([]);
   });
 
   test("changes the plan's hash, and not the code's, when only the journal or a marker of ours changes", async () => {

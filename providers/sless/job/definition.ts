@@ -16,6 +16,7 @@ import { isKnown, knownOr } from "../../core/unknown";
 import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../cloud";
 import { naming } from "../schemas";
 import { pointAtDatabase } from "./database";
+import { refuseDoubts } from "./doubts";
 import { jobFields, type JobInputs, runFields } from "./fields";
 import { guardSeed } from "./seed";
 
@@ -46,6 +47,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     const { migrations } = draft.inputs;
     if (migrations && isKnown(migrations))
       migrations.dir = relative(".", resolve(draft.programDir, migrations.dir)) || ".";
+    refuseDoubts(draft);
   },
 
   async observe(step, inputs, state) {

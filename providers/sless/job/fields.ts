@@ -20,7 +20,14 @@ export const jobFields = {
   onDelete: keepField,
   ...runFields,
   migrations: field(
-    z.object({ dir: z.string(), timeoutSec: z.number(), seedFile: z.string().optional() }).optional(),
+    z
+      .object({
+        dir: z.string(),
+        timeoutSec: z.number(),
+        seedFile: z.string().optional(),
+        placeholders: z.array(z.string()).or(z.literal(false)).optional(),
+      })
+      .optional(),
     "ignore",
   ),
   // Another database is a new run through `rerunOn`. Another address of the same one is not.

@@ -21,7 +21,7 @@ export interface JobArgs extends SlessArgs, KeepArgs {
   /** @internal */
   planHash?: pulumi.Input<string>;
   /** @internal What the function of a `Migrations` is built from. */
-  migrations?: pulumi.Input<{ dir: string; timeoutSec: number; seedFile?: string }>;
+  migrations?: pulumi.Input<{ dir: string; timeoutSec: number; seedFile?: string; placeholders?: string[] | false }>;
   /** @internal The database that the function of a `Migrations` is to migrate. */
   databaseUrl?: pulumi.Input<string>;
 }

@@ -24,6 +24,7 @@ export interface Session {
   timeoutSec: number;
   lockWaitMs: number;
   log(line: string): void;
+  mask(text: string): string;
 }
 
 export class FileRun {
@@ -77,7 +78,7 @@ export class FileRun {
   }
 
   private async runWithRetries(step: Step, entry?: Entry): Promise<void> {
-    const { client, pid, watcher, deadline, timeoutSec, lockWaitMs, log } = this.session;
+    const { client, pid, watcher, deadline, timeoutSec, lockWaitMs, log, mask } = this.session;
     // Before lock_timeout, which a statement could catch.
     const maxWaitMs = step.kind === "concurrent" ? Infinity : lockWaitMs * 0.9;
     let lock: string | undefined;
@@ -107,7 +108,17 @@ export class FileRun {
         if (step.builds && code) await this.dropLeftovers(step).catch(() => {});
         const { migration, script, batch, doneBytes } = this;
         const cause = seen.stopped === "deadline" ? "deadline" : blocked ? "lock" : (error as Error);
-        const failure = { name: migration.name, script, step, batch, doneBytes, cause, lock, timeoutSec } as const;
+        const failure = {
+          name: migration.name,
+          script,
+          step,
+          batch,
+          doneBytes,
+          cause,
+          lock,
+          timeoutSec,
+          mask,
+        } as const;
         throw new Error(describeFailure(failure), { cause: error });
       }
     }

@@ -19,10 +19,13 @@ export interface Failure {
   /** The lock that it had to wait for, and who held it. */
   lock?: string;
   timeoutSec: number;
+  /** Takes the values of placeholders out of the server's words. */
+  mask(text: string): string;
 }
 
 export function describeFailure(failure: Failure): string {
   const { name, step, cause, lock, timeoutSec } = failure;
+  const quote = (text: string): string => failure.mask(shorten(text));
   const failed = `${name} failed${describePlace(failure)}`;
   const remains = describeRemains(failure);
   const waited = `End that session or wait for it, or raise timeoutSec.`;
@@ -70,6 +73,6 @@ function describeRemains({ script, step, doneBytes }: Failure): string {
   );
 }
 
-function quote(text: string): string {
+function shorten(text: string): string {
   return text.length > MAX_QUOTE_LENGTH ? `${text.slice(0, MAX_QUOTE_LENGTH)}…` : text;
 }

@@ -29,7 +29,7 @@ export function compare(plan: Pick<Plan, "migrations" | "unused">, all: Entry[],
   // beside it may be the same one under another name, or assume a schema that this database no longer has.
   const known = new Set([...migrations.map(({ name }) => name), ...unused]);
   const gone = entries.filter(({ name }) => !known.has(name) && !isFile("repeatable", name));
-  const added = new Set(pending.filter(({ kind }) => kind !== "repeatable"));
+  const added = new Set(pending.filter(({ kind, doubt }) => kind !== "repeatable" && !doubt));
   for (const { name, checksum, doneBytes } of added.size > 0 ? gone : []) {
     const renamed = [...added].find((candidate) => candidate.checksum === checksum);
     if (renamed) added.delete(renamed);

@@ -2,6 +2,7 @@
 import { writeSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { describeOutcome } from "../../migrations/outcome";
+import { decodePlaceholders } from "../../migrations/placeholders";
 import { requireRunKey } from "../run-key";
 import { decodeEnvironment } from "../wrapper/variables";
 import { migrate } from "./migrate";
@@ -18,6 +19,7 @@ export async function handle(event: unknown): Promise<string> {
       url: process.env.MIGRATIONS_URL!,
       baseline: process.env.MIGRATIONS_BASELINE || undefined,
       outOfOrder: process.env.MIGRATIONS_OUT_OF_ORDER === "true",
+      placeholders: decodePlaceholders(process.env.MIGRATIONS_PLACEHOLDERS),
       connectWithinMs: 60_000,
       lockWaitMs: 5000,
       log: console.log,

@@ -1,12 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Client } from "pg";
-import { type Plan, PLAN_FILE, SEED, sqlFile } from "../../migrations/format";
+import { describeDoubts } from "../../migrations/doubts";
+import { type Migration, type Plan, PLAN_FILE, SEED, sqlFile } from "../../migrations/format";
 import type { Outcome } from "../../migrations/outcome";
+import type { Placeholders } from "../../migrations/placeholders";
 import { connect } from "../connect";
 import { LOCK, takeLock } from "../lock";
 import { FileRun, type Session } from "./apply";
 import { findBaseline } from "./baseline";
+import { Values } from "./fill";
 import { compare } from "./history";
 import { Ledger, LEDGER } from "./ledger";
 import { Script } from "./script";
@@ -18,6 +21,7 @@ export interface MigrateOptions {
   url: string;
   baseline?: string;
   outOfOrder?: boolean;
+  placeholders?: Placeholders;
   /** How long the database may refuse connections. */
   connectWithinMs: number;
   /** How long a statement may wait for one lock, and so hold up the app. */
@@ -29,6 +33,9 @@ export interface MigrateOptions {
 export async function migrate(options: MigrateOptions): Promise<Outcome> {
   const { folder, url, connectWithinMs, lockWaitMs, log } = options;
   const plan = JSON.parse(readFileSync(join(folder, PLAN_FILE), "utf8")) as Plan;
+  const values = options.placeholders ? new Values(options.placeholders) : undefined;
+  if (values) plan.migrations = plan.migrations.map((migration) => values.withChecksum(migration));
+  const mask = values?.mask ?? ((text: string): string => text);
   const { timeoutSec } = plan;
   const deadline = Date.now() + timeoutSec * 1000;
   const connectBy = (): number => Math.min(deadline, Date.now() + connectWithinMs);
@@ -45,8 +52,8 @@ export async function migrate(options: MigrateOptions): Promise<Outcome> {
         const ledger = await Ledger.read(client);
         const ahead = await advance(
           plan,
-          { client, pid, ledger, watcher, deadline, timeoutSec, lockWaitMs, log },
-          options,
+          { client, pid, ledger, watcher, deadline, timeoutSec, lockWaitMs, log, mask },
+          { ...options, values },
         );
         if (ahead) return { last: plan.migrations.at(-1)!.name, ahead };
       } finally {
@@ -59,11 +66,17 @@ export async function migrate(options: MigrateOptions): Promise<Outcome> {
   }
 }
 
+type Options = MigrateOptions & { values?: Values };
+
 /** Moves the ledger on by a baseline or by one file. Once nothing is pending, returns what the database is ahead by. */
-async function advance(plan: Plan, session: Session, options: MigrateOptions): Promise<string[] | undefined> {
+async function advance(plan: Plan, session: Session, options: Options): Promise<string[] | undefined> {
   const { client, ledger, log } = session;
   const { entries } = ledger;
   const { pending, ahead, conflicts } = compare(plan, entries, options.outOfOrder ?? false);
+  const isSeeded = entries.some(({ name, doneBytes }) => name.startsWith(SEED) && !doneBytes);
+  const toRun = pending.concat((!isSeeded && plan.seed) || []);
+  const doubts = describeDoubts(toRun, options.placeholders && Object.keys(options.placeholders));
+  if (doubts) throw new Error(`Some files are in doubt, so none was applied.\n  ${doubts}`);
   if (conflicts.length > 0) {
     throw new Error([`The files disagree with ${LEDGER}, so none was applied.`, ...conflicts].join("\n  "));
   }
@@ -77,13 +90,19 @@ async function advance(plan: Plan, session: Session, options: MigrateOptions): P
     return undefined;
   }
 
-  const isSeeded = entries.some(({ name, doneBytes }) => name.startsWith(SEED) && !doneBytes);
-  const next = pending[0] ?? (isSeeded ? undefined : plan.seed);
+  const [next] = toRun;
   if (!next) return ahead;
-  const script = new Script(join(options.folder, sqlFile([...plan.migrations, plan.seed].indexOf(next))));
-  await new FileRun(session, next, script).apply().finally(() => script.close());
+  const { migration, script } = open(plan, next, options);
+  await new FileRun(session, migration, script).apply().finally(() => script.close());
   log(`Applied ${next.name}`);
   return undefined;
+}
+
+function open(plan: Plan, file: Migration, { folder, values }: Options): { migration: Migration; script: Script } {
+  const path = join(folder, sqlFile([...plan.migrations, plan.seed].indexOf(file)));
+  if (!values || !file.template) return { migration: file, script: new Script(path) };
+  const { migration, sql } = values.fill(file, readFileSync(path));
+  return { migration, script: new Script(sql) };
 }
 
 async function lock(client: Client, deadline: number, timeoutSec: number): Promise<number> {

@@ -2,16 +2,16 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Batch } from "../../migrations/format";
 
-/** A migration's text. It stays on disk, so that memory does not depend on its size. */
+/** A migration's text. It stays on disk, so that memory does not depend on its size, unless it has been filled in. */
 export class Script {
-  private readonly file: number;
+  private readonly source: number | Buffer;
   /** Reused, because freed buffers count against the job's memory until the collector gets round to them. */
   private readonly scratch = Buffer.allocUnsafe(64 * 1024);
   private hash = createHash("sha256");
   private hashed = 0;
 
-  constructor(path: string) {
-    this.file = openSync(path, "r");
+  constructor(pathOrText: string | Buffer) {
+    this.source = typeof pathOrText === "string" ? openSync(pathOrText, "r") : pathOrText;
   }
 
   /** SHA-256 of its first bytes. */
@@ -44,14 +44,15 @@ export class Script {
   }
 
   close(): void {
-    closeSync(this.file);
+    if (typeof this.source === "number") closeSync(this.source);
   }
 
   /** Each chunk is overwritten by the next. */
   *chunks(start: number, end: number): Generator<Buffer> {
-    const { scratch } = this;
+    const { scratch, source } = this;
+    if (typeof source !== "number") return yield source.subarray(start, end);
     for (let at = start; at < end; at += scratch.length) {
-      yield scratch.subarray(0, readSync(this.file, scratch, 0, Math.min(scratch.length, end - at), at));
+      yield scratch.subarray(0, readSync(source, scratch, 0, Math.min(scratch.length, end - at), at));
     }
   }
 }
