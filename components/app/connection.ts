@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { LinkContext, LinkVariables } from "../../providers/core/linkable";
+import { authorityFile } from "../../src/runtime/wrapper/authorities";
 
 /** What it takes to reach a database. `Database`, `Migrations` and `DatabaseLogin` have it. */
 export interface Connection {
@@ -13,6 +14,8 @@ export interface Connection {
   user: pulumi.Input<string>;
   /** That user's password. */
   password: pulumi.Input<string>;
+  /** A certificate authority, as PEM, with which to verify the server. */
+  ca?: pulumi.Input<string>;
 }
 
 /**
@@ -24,20 +27,34 @@ const TLS_FOR_PG_AND_LIBPQ = "sslmode=no-verify&ssl=true";
 /** The drivers that parse a URL themselves (SQLAlchemy, asyncpg, Go's) accept only the standard modes. */
 const TLS_STANDARD = "sslmode=require";
 
-const isNode = (runtime: string): boolean => /node/i.test(runtime);
+/** With an authority, all drivers agree. One that is not told of it fails, and none falls back to less. */
+const VERIFIED = "verify-full";
 
-export function sslMode(runtime: string): string {
+const isNode = (runtime: string): boolean => /node/i.test(runtime);
+/** Only a wrapper writes the authority's file, and Go has none. */
+const hasWrapper = (runtime: string | undefined): boolean => !/^\s*go/i.test(runtime ?? "");
+
+function sslMode(runtime: string): string {
   return isNode(runtime) ? "no-verify" : "require";
 }
 
 /** Without a `runtime`, the URL is the one that both `pg` and libpq accept. */
 export function connectionUrl(connection: pulumi.Unwrap<Connection>, runtime?: string): string {
-  const { host, port, database, user, password } = connection;
+  const { host, port, database, user, password, ca } = connection;
   // `destroy --run-program` and `refresh --run-program` create nothing, so a new database has no values at all.
   if (host === undefined) return "";
-  const tls = runtime === undefined || isNode(runtime) ? TLS_FOR_PG_AND_LIBPQ : TLS_STANDARD;
+  const unverified = runtime === undefined || isNode(runtime) ? TLS_FOR_PG_AND_LIBPQ : TLS_STANDARD;
+  const tls = ca === undefined ? unverified : `sslmode=${VERIFIED}`;
   const login = `${encodeURIComponent(user)}:${encodeURIComponent(password)}`;
   return `postgresql://${login}@${host.includes(":") ? `[${host}]` : host}:${port}/${encodeURIComponent(database)}?${tls}`;
+}
+
+/** The URL inside a function, where the authority is a file. */
+function linkedUrl(connection: pulumi.Unwrap<Connection>, runtime?: string): string {
+  const url = connectionUrl(connection, runtime);
+  return url && connection.ca !== undefined && hasWrapper(runtime)
+    ? `${url}&sslrootcert=${authorityFile(connection.ca)}`
+    : url;
 }
 
 /** The link with this prefix also sets the variables that drivers read when they are given no argument. */
@@ -45,11 +62,11 @@ const DEFAULT_PREFIX = "DB";
 
 /** What a database links as. All are saved as secrets. */
 export function connectionVariables(link: Connection, { prefix, runtime }: LinkContext): LinkVariables {
-  const { host, database, user, password } = link;
+  const { host, database, user, password, ca } = link;
   const port = pulumi.interpolate`${link.port}`;
   const url = pulumi
-    .output({ host, port: link.port, database, user, password, runtime })
-    .apply((values) => connectionUrl(values, values.runtime));
+    .output({ host, port: link.port, database, user, password, ca, runtime })
+    .apply((values) => linkedUrl(values, values.runtime));
 
   const variables = {
     [`${prefix}_URL`]: url,
@@ -58,6 +75,7 @@ export function connectionVariables(link: Connection, { prefix, runtime }: LinkC
     [`${prefix}_NAME`]: database,
     [`${prefix}_USER`]: user,
     [`${prefix}_PASSWORD`]: password,
+    ...(ca !== undefined && { [`${prefix}_CA`]: ca }),
     ...(prefix === DEFAULT_PREFIX && {
       DATABASE_URL: url,
       PGHOST: host,
@@ -66,6 +84,12 @@ export function connectionVariables(link: Connection, { prefix, runtime }: LinkC
       PGUSER: user,
       PGPASSWORD: password,
       ...(runtime !== undefined && { PGSSLMODE: pulumi.output(runtime).apply(sslMode) }),
+      ...(ca !== undefined && {
+        PGSSLMODE: VERIFIED,
+        PGSSLROOTCERT: pulumi
+          .output({ ca, runtime })
+          .apply((known) => (hasWrapper(known.runtime) ? authorityFile(known.ca) : "")),
+      }),
     }),
   };
   return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, pulumi.secret(value)]));

@@ -1,7 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
+import { typeToken } from "../../providers/core/resource";
+import { withoutStack } from "../../providers/core/saved-stack";
 import * as sless from "../../providers/sless";
 import { Login } from "../../providers/sless/login/resource";
+import { savedVersions } from "../../providers/sless/login/versions";
 import { after } from "./after";
 import { childOptions } from "./child-options";
 import { connectionUrl, connectionVariables } from "./connection";
@@ -15,12 +18,12 @@ export interface DatabaseLoginArgs extends Pick<sless.SlessArgs, "timeouts" | "e
   database: Database | Migrations;
   /**
    * `read` reads every table, later ones included, and writes none. `write` also changes rows and uses sequences, but
-   * cannot change the schema or the migrations' ledger.
+   * cannot change the schema or the migrations' ledger. A change of it gives nothing back that was hidden from the login.
    */
   access: pulumi.Input<"read" | "write">;
   /**
    * Change it to rotate the login. One `up` makes a new user and password, moves the linked functions to them, and
-   * then drops the old. It must be a plain whole number.
+   * then ends the old. The login's rights stay as they are. It must be a plain whole number.
    * @default 1
    */
   version?: number;
@@ -52,12 +55,16 @@ export class DatabaseLogin extends pulumi.ComponentResource implements Linkable 
   readonly port: pulumi.Output<number>;
   /** The database's name. */
   readonly database: pulumi.Output<string>;
-  /** The role's name, which is new with each version. */
+  /** The role to name in grants, revokes and policies. No rotation changes it, and it is every session's `current_user`. */
+  readonly role: pulumi.Output<string>;
+  /** The name to log in with, which is new with each version. */
   readonly user: pulumi.Output<string>;
   /** Its password. Secret. */
   readonly password: pulumi.Output<string>;
   /** Secret. Connects over TLS with both `pg` and libpq (`psql`, `psycopg`). */
   readonly url: pulumi.Output<string>;
+  /** The database's certificate authority, if it has one. */
+  readonly ca?: pulumi.Output<string>;
 
   constructor(name: string, args: DatabaseLoginArgs, opts?: pulumi.ComponentResourceOptions) {
     super("sless:index:DatabaseLogin", name, {}, opts);
@@ -81,14 +88,21 @@ export class DatabaseLogin extends pulumi.ComponentResource implements Linkable 
       { parent: this },
     );
     // Each version is a child of its own, and Pulumi deletes a child that has left the program after all else.
-    const role = new Login(
-      `${name}-v${version}`,
+    const childName = `${name}-v${version}`;
+    const place = { runner: runner.name, instanceId: db.place.instanceId, database: source.database };
+    // As a promise, since an Output of this component's URN would be a dependency on all its children.
+    const urn = new Promise<string>((resolve) =>
+      pulumi.createUrn(childName, typeToken("sless.Login"), this).apply(resolve),
+    );
+    const versions = pulumi.output(place).apply(async (known) => savedVersions(withoutStack(await urn), known));
+    const login = new Login(
+      childName,
       {
         ...common,
+        ...place,
         access,
-        runner: runner.name,
-        instanceId: db.place.instanceId,
-        database: source.database,
+        versions,
+        ca: db.ca,
         generation: db.postgresDatabase.generation,
         host: source.host,
         port: source.port,
@@ -100,14 +114,20 @@ export class DatabaseLogin extends pulumi.ComponentResource implements Linkable 
       childOptions(this, opts, (argument) => (argument === "access" ? argument : undefined)),
     );
 
-    this.host = after(role, source.host);
-    this.port = after(role, source.port);
-    this.database = after(role, source.database);
-    this.user = role.name;
-    this.password = pulumi.secret(role.password);
-    const { host, port, database, user, password } = this;
-    this.url = pulumi.output({ host, port, database, user, password }).apply((values) => connectionUrl(values));
-    this.registerOutputs({ host, port, database, user });
+    this.host = after(login, source.host);
+    this.port = after(login, source.port);
+    this.database = after(login, source.database);
+    // From the state where possible, so that the preview of a rotation promises no change to whatever names the role.
+    this.role = after(
+      login,
+      versions.apply((saved) => (saved?.[0] ? pulumi.output(saved[0].role) : login.role)),
+    );
+    this.user = login.name;
+    this.password = pulumi.secret(login.password);
+    this.ca = db.ca;
+    const { host, port, database, role, user, password, ca } = this;
+    this.url = pulumi.output({ host, port, database, user, password, ca }).apply((values) => connectionUrl(values));
+    this.registerOutputs({ host, port, database, role, user });
   }
 
   /** Links as `KEY_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and `_PASSWORD`. */

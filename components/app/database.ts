@@ -10,6 +10,7 @@ import {
 } from "../../providers/nubes";
 import type { NubesPlace } from "../../providers/sless/login/resource";
 import { after } from "./after";
+import { readAuthority } from "./authority";
 import { childOptions } from "./child-options";
 import { connectionUrl, connectionVariables } from "./connection";
 import { type ArgumentNames, badArgument, readWord, refuseUnknown } from "./errors";
@@ -41,6 +42,12 @@ export interface DatabaseArgs extends Pick<PostgresArgs, "adopt" | "timeouts" | 
    */
   network?: "internal" | "external";
   /**
+   * The certificate of the authority that signed the server's, as PEM text. Linked functions, migrations, logins and
+   * `pulumi-sless sql` then verify the server and its name, and fail if they cannot.
+   * @default connections are encrypted, and the server's certificate is not checked
+   */
+  ca?: pulumi.Input<string>;
+  /**
    * What `destroy` does with the database, and with the instance if it was made here. `retain` leaves both
    * running; `delete` destroys the data; `suspend` stops the instance, which Nubes may then purge after 14 days.
    * @default the stack's `nubes:onDelete`, or else `retain`
@@ -57,6 +64,7 @@ const ARGUMENTS: ArgumentNames<DatabaseArgs> = {
   name: true,
   owner: true,
   network: true,
+  ca: true,
   onDelete: true,
 };
 
@@ -90,6 +98,8 @@ export class Database extends pulumi.ComponentResource implements Linkable {
   readonly password: pulumi.Output<string>;
   /** Secret. Connects over TLS with both `pg` and libpq (`psql`, `psycopg`). */
   readonly url: pulumi.Output<string>;
+  /** The certificate authority, if one was given. */
+  readonly ca?: pulumi.Output<string>;
 
   /** @internal Where Nubes has it. The names are the arguments', which a first preview knows. */
   readonly place: NubesPlace;
@@ -103,6 +113,7 @@ export class Database extends pulumi.ComponentResource implements Linkable {
     }
     const { adopt, timeouts, endpoint, onDelete } = args;
     const common = { adopt, timeouts, endpoint };
+    this.ca = readAuthority(args.ca, (reason) => badArgument(label, "ca", reason));
 
     const optionsWith = (names: Record<string, string>): pulumi.CustomResourceOptions =>
       childOptions(this, opts, (argument) => names[argument]);
@@ -150,9 +161,9 @@ export class Database extends pulumi.ComponentResource implements Linkable {
     this.user = usable(this.postgresUser.name);
     this.password = pulumi.secret(usable(this.postgresUser.password));
 
-    const { host, port, database, user, password } = this;
-    this.url = pulumi.output({ host, port, database, user, password }).apply((values) => connectionUrl(values));
-    this.registerOutputs({ host, port, database, user });
+    const { host, port, database, user, password, ca } = this;
+    this.url = pulumi.output({ host, port, database, user, password, ca }).apply((values) => connectionUrl(values));
+    this.registerOutputs({ host, port, database, user, ca });
   }
 
   /** Links as `KEY_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and `_PASSWORD`. */

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkVariables } from "../../providers/core/linkable";
+import { readAuthority } from "./authority";
 import { type Connection, connectionVariables } from "./connection";
 
 /**
@@ -8,7 +9,7 @@ import { type Connection, connectionVariables } from "./connection";
  *
  * - A database, its migrations, a login, or `{ host, port, database, user, password }`: `KEY_URL`, `_HOST`, `_PORT`,
  *   `_NAME`, `_USER` and `_PASSWORD`, all secret. Under the key `db`, also `DATABASE_URL`, `PGHOST`, `PGPORT`,
- *   `PGDATABASE`, `PGUSER`, `PGPASSWORD` and `PGSSLMODE`.
+ *   `PGDATABASE`, `PGUSER`, `PGPASSWORD` and `PGSSLMODE`. With a `ca`, also `KEY_CA`, and under `db` `PGSSLROOTCERT`.
  * - A function or service: `KEY_URL`, and `KEY_TOKEN` if it is private.
  * - A bucket: `KEY_BUCKET` and `KEY_ENDPOINT`, and through `withKeys` also `KEY_ACCESS_KEY_ID` and
  *   `KEY_SECRET_ACCESS_KEY`.
@@ -52,7 +53,11 @@ function variablesOf(key: string, link: Linkable | Connection, { runtime }: Link
       return variables;
     throw new Error(`linkVariables of the link "${key}" must return a plain object, whose values may be Outputs.`);
   }
-  if (host !== undefined && password !== undefined) return connectionVariables(link as Connection, context);
+  if (host !== undefined && password !== undefined) {
+    const { port, database, user, ca } = link as Connection;
+    const authority = readAuthority(ca, (reason) => new Error(`The \`ca\` of the link "${key}": ${reason}`));
+    return connectionVariables({ host, port, database, user, password, ca: authority }, context);
+  }
   throw new Error(
     `The link "${key}" is not a Database or Migrations, a DatabaseLogin, HttpFunction, Service or S3Bucket, and has no ` +
       "method linkVariables. Write link: { db }, with the component as the value.",

@@ -114,6 +114,8 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
   readonly password: pulumi.Output<string>;
   /** The database's connection URL, once it is migrated. Secret. */
   readonly url: pulumi.Output<string>;
+  /** The database's certificate authority, if it has one. */
+  readonly ca?: pulumi.Output<string>;
 
   /** @internal */
   readonly target: Database;
@@ -159,6 +161,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
           MIGRATIONS_BASELINE: baseline,
           MIGRATIONS_OUT_OF_ORDER: order,
           ...(given && { [PLACEHOLDERS_VARIABLE]: given.encoded }),
+          ...(database.ca && { MIGRATIONS_CA: database.ca }),
         },
       },
       childOptions(this, opts, (argument) => (["timeoutSec", "memoryMb"].includes(argument) ? argument : undefined)),
@@ -170,7 +173,11 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
         // An adopted job does not run, and then nothing would show that the files are applied.
         adopt: undefined,
         function: this.function.name,
-        rerunOn: [this.function.codeHash, database.postgresDatabase.generation, ...(given ? [given.encoded] : [])],
+        rerunOn: [
+          this.function.codeHash,
+          database.postgresDatabase.generation,
+          ...[given?.encoded, database.ca].filter(Boolean),
+        ],
         planHash: folder.planHash,
         migrations: pulumi.output({ dir, timeoutSec, seedFile, placeholders: given?.names }),
         databaseUrl: database.url,
@@ -187,6 +194,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
     this.database = after(this.job, database.database);
     this.user = after(this.job, database.user);
     this.password = after(this.job, database.password);
+    this.ca = database.ca;
     this.url = after(this.job, database.url);
     this.registerOutputs({ applied: this.applied });
   }

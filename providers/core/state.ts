@@ -111,6 +111,12 @@ export const IDENTIFYING = [
   "type",
   "onDelete",
   "predecessors",
+  // Of a login: what its next version goes on from.
+  "runner",
+  "database",
+  "role",
+  "access",
+  "markers",
 ] as const;
 
 /** A resource as the stack's state had it when this run began: its identifying outputs, under its present URN. */

@@ -8,27 +8,46 @@ export interface Target {
   database: string;
   user: string;
   password: string;
+  /** A certificate authority, as PEM, with which to verify the server. */
+  ca?: string;
 }
 
 export type Access = "read" | "write";
 
-interface RoleRequest {
-  role: string;
-  /** The comments that show a role to be ours. A grant writes the first. */
-  markers: string[];
-}
-
 export interface Requests {
-  /** Makes a role, or brings it up to date. */
-  grant: RoleRequest & { password: string; access: Access };
-  /** Drops a role, whose sessions get `drainMs` to end. */
-  revoke: RoleRequest & { drainMs: number };
+  /** Makes one version of a login, or brings it up to date. */
+  login: {
+    /** The lasting role, which has the rights. */
+    role: string;
+    /** Who logs in. The first version's user is the role itself. */
+    user: string;
+    password: string;
+    access: Access;
+    /** The comments that show a role to be ours. The first is the one to write. */
+    markers: string[];
+    /** The users of the login's other versions that the stack knows. When a user is new, all others are dropped. */
+    otherUsers?: string[];
+    /** What the stack last gave the role. It counts only where the role's own comment does not say. */
+    earlierAccess?: Access;
+  };
+  /** Drops a user, whose sessions get `drainMs` to end, and the lasting role if it has no other. */
+  revoke: {
+    /** The user. */
+    role: string;
+    markers: string[];
+    drainMs: number;
+    /** Absent if that is the user itself. */
+    lastingRole?: string;
+    /** The program still has a version of this login. */
+    keepRole?: boolean;
+    password?: string;
+  };
   /** With `values` for its $1, $2…, it is one statement. */
   query: { sql: string; write: boolean; values?: (string | null)[] };
 }
 
 export interface Results {
-  grant: { warnings: string[] };
+  login: { warnings: string[] };
   /** `kept` completes the sentence "The role is still there, since ...". */
   revoke: { kept?: string; endedSessions: number };
   query: QueryResult;
@@ -45,6 +64,16 @@ export interface QueryResult {
   truncated: boolean;
   /** What each statement did, such as "UPDATE 3". */
   commands: string[];
+}
+
+/** What to do about a role that was made on PostgreSQL 15 without the ADMIN option, once the server is 16 or later. */
+export function adminCure(role: string, owner: string): string {
+  const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+  return (
+    `The database's owner may not change the role "${role}", so its password still works: from PostgreSQL 16 that takes ` +
+    "the ADMIN option, which a role that was made on 15 lacks. Ask Nubes's support to run this as a superuser, and " +
+    `then try again:\n  GRANT ${quote(role)} TO ${quote(owner)} WITH ADMIN OPTION;`
+  );
 }
 
 /** The result has to fit in a job's message. */

@@ -2,7 +2,7 @@ import { hashFiles, prepareZip } from "../source/archive";
 import { readRunner } from "../source/runner";
 
 /** Stands for the runner's bytes in the hash. Raise it only when all deployed runners must be replaced. */
-const RUNNER_FORMAT = "sless-sql-1";
+const RUNNER_FORMAT = "sless-sql-2";
 
 /** The function that runs SQL inside the platform. */
 export function sqlSource(): { runtime: string; entrypoint: string; hash: string; zip(): Uint8Array } {

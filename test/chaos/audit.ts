@@ -157,7 +157,9 @@ export class Audit {
       if (database.key !== stack.databases[0].key) continue;
       const steps = Array.from({ length: 2 * stack.migrations }, (_, index) => index + 1);
       assert.deepEqual(await column(url, "SELECT n FROM steps ORDER BY n"), steps, "each step should have run once");
-      const logins = await column(url, "SELECT left(rolname, -8) FROM pg_roles WHERE rolname LIKE 'appv%'");
+      // While there is a login, its first user stays as its role, and cannot log in.
+      const which = live && stack.login.declared ? "AND rolcanlogin" : "";
+      const logins = await column(url, `SELECT left(rolname, -8) FROM pg_roles WHERE rolname LIKE 'appv%' ${which}`);
       assert.deepEqual(logins, live && stack.login.declared ? [`appv${stack.login.version}`] : []);
     }
   }
@@ -171,7 +173,7 @@ export class Audit {
       password: encodeURIComponent(password),
       search: "sslmode=no-verify",
     });
-    const [name] = await column(url.href, "SELECT DISTINCT current_user FROM steps").catch((error) => [error.message]);
+    const [name] = await column(url.href, "SELECT DISTINCT session_user FROM steps").catch((error) => [error.message]);
     return { ...rest, user: masked(name) };
   }
 

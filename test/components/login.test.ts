@@ -11,7 +11,7 @@ import { instancesOf } from "../support/raw-nubes";
 import { until } from "../support/until";
 
 const files = {
-  "sql/1.sql": "CREATE TABLE calls (id serial, who text DEFAULT current_user);",
+  "sql/1.sql": "CREATE TABLE calls (id serial, who text DEFAULT session_user);",
   "api/package.json": JSON.stringify({ dependencies: { pg: "^8" } }),
   // With no pool, an old pod has no session between two calls, and only the grace period protects it.
   "api/handler.js": `const { Client } = require("pg");
@@ -27,7 +27,7 @@ const schema = new Migrations("schema", { database: db, dir: "sql" });
 module.exports = { owner: db.url };`;
 const app = (version: number, more = "") => `${DATABASE}
 const app = new DatabaseLogin("app", { database: schema, access: "write", version: ${version} });
-Object.assign(module.exports, { login: app.url, url: new HttpFunction("api", { sourceDir: "api", link: { db: app } }).url });
+Object.assign(module.exports, { login: app.url, role: app.role, url: new HttpFunction("api", { sourceDir: "api", link: { db: app } }).url });
 ${more}`;
 const env = { SLESS_POD_GRACE_SEC: "0" };
 
@@ -36,8 +36,8 @@ async function ask(url: string, text: string) {
   await client.connect();
   return (await client.query({ text, rowMode: "array" }).finally(() => client.end())).rows.flat();
 }
-const logins = (owner: string) =>
-  ask(owner, "SELECT rolname FROM pg_roles WHERE shobj_description(oid, 'pg_authid') IS NOT NULL");
+const ROLES = "SELECT rolname FROM pg_roles WHERE shobj_description(oid, 'pg_authid') IS NOT NULL";
+const logins = (owner: string) => ask(owner, `${ROLES} AND rolcanlogin`);
 const userOf = (url: string) => new URL(url).username;
 
 /** Calls the URL without a pause until `work` ends. Returns who answered each call, or how it failed. */
@@ -89,6 +89,8 @@ test("without the grace period, those pods do fail", async () => {
 test("a rotation that is killed at any of its writes is finished by the next up", async () => {
   const { project, cloud, sless } = await startProject({ program: app(1), files, env });
   await project.up();
+  const first = await project.outputs();
+  await ask(first.owner, `REVOKE DELETE ON calls FROM ${first.role}`);
   const writes = () =>
     cloud.requests.filter(({ method, path }) => /POST|PUT|DELETE/.test(method) && path.startsWith("/v1")).length;
 
@@ -105,7 +107,8 @@ test("a rotation that is killed at any of its writes is finished by the next up"
 
     const after = await project.outputs();
     expect(await (await fetch(after.url)).json()).toBe(userOf(after.login));
-    expect(await logins(after.owner)).toEqual([userOf(after.login)]);
+    expect(await ask(after.owner, `${ROLES} ORDER BY oid`)).toEqual([first.role, userOf(after.login)]);
+    await expect(ask(after.login, "DELETE FROM calls")).rejects.toThrow("permission denied");
     await expect(ask(before.login, "SELECT")).rejects.toThrow("password authentication failed");
     expect((await sless.get("jobs")).json).toHaveLength(1);
   }
@@ -141,9 +144,36 @@ test("a login follows later migrations and its access, and leaves no row behind 
   await expect(ask(first.reader, "SELECT")).rejects.toThrow("password authentication failed");
 
   await project.destroy();
-  expect(await logins(first.owner)).toEqual([]);
+  expect(await ask(first.owner, ROLES)).toEqual([]);
   expect(await ask(first.owner, "SELECT who FROM calls")).toEqual([userOf(first.reader)]);
   for (const kind of ["functions", "jobs"]) expect((await sless.get(kind)).json).toEqual([]);
+});
+
+test("a migration restricts a login by its role, and neither a rename, a replacement nor a rotation undoes that", async () => {
+  const program = (name: string, version: number) => `
+    const db = new Database("shop");
+    const app = new DatabaseLogin("${name}", { database: db, access: "read", version: ${version} }, { aliases: [{ name: "app" }] });
+    new Migrations("schema", { database: db, dir: "sql", placeholders: { reader: app.role } });
+    module.exports = { login: app.url, role: app.role };`;
+  const hiding = { "sql/1.sql": "CREATE TABLE hidden (); REVOKE ALL ON hidden FROM ${reader};" };
+  const { project } = await startProject({ program: program("app", 1), files: hiding, env });
+  await project.up();
+  const { role } = await project.outputs();
+  const expectSameRights = async () => {
+    const { login } = await project.outputs();
+    expect(await ask(login, "SELECT current_user")).toEqual([role]);
+    await expect(ask(login, "TABLE hidden")).rejects.toThrow("permission denied");
+  };
+
+  await project.up("--replace", saved(project, "Login app-v1").urn);
+  await expectSameRights();
+  project.setProgram(program("app", 2));
+  expect(await project.run("preview")).not.toContain("schema-migrations");
+  project.setProgram(program("renamed", 2));
+  await project.up();
+  await expectSameRights();
+  await project.up("--replace", saved(project, "Login renamed-v2").urn);
+  await expectSameRights();
 });
 
 test("a login moves to another database only with a new version", async () => {
@@ -159,7 +189,7 @@ test("a login moves to another database only with a new version", async () => {
   await project.up();
   const { owner, login } = await project.outputs();
   expect(await ask(login, "SELECT current_database()")).toEqual([expect.stringMatching(/^other/)]);
-  expect(await logins(owner)).toEqual([userOf(login)]);
+  expect(await ask(owner, ROLES)).toEqual([userOf(login)]);
   await project.destroy();
   expect(instancesOf(cloud).map(({ status }) => status)).toEqual(["deleted"]);
 });

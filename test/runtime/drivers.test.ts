@@ -1,9 +1,12 @@
-// The lines that docs/apps.md prints, run as they stand against a real server with a self-signed certificate.
+// The lines that docs/apps.md prints, run as they stand against a real server with a certificate from a private authority.
+import * as pulumi from "@pulumi/pulumi";
 import { Client } from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { connectionUrl, sslMode } from "../../components/app/connection";
+import { connectionUrl } from "../../components/app/connection";
+import { linkEnv } from "../../components/app/link";
 import { filesIn, page } from "../docs/pages";
 import { startWorld, type World } from "../support/direct";
+import { authorityFor, serveCertificate } from "../support/certificates";
 import { until } from "../support/until";
 
 const lineFor = (driver: string) => RegExp(`^\\| ${driver} +\\| \`(.*)\``, "m").exec(page("docs/apps.md"))![1];
@@ -11,6 +14,7 @@ const IS_ENCRYPTED = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
 
 let world: World;
 let login: any;
+let ca: string;
 
 beforeAll(async () => {
   world = await startWorld();
@@ -18,32 +22,48 @@ beforeAll(async () => {
   const { name: user, password } = await world.stack.up("nubes.PostgresUser app", { instanceId, role: "ddl_user" });
   const { name: database } = await world.stack.up("nubes.PostgresDatabase shop", { instanceId, owner: user });
   login = { host, port, user, password, database };
+  const authority = await authorityFor(host);
+  await serveCertificate(world.cloud.control.nubes.adminUrl(instanceId), authority);
+  ca = authority.ca;
 });
 afterAll(() => world[Symbol.asyncDispose]());
 
 /** With the variables of `link: { db }`. */
-async function deploy(name: string, runtime: string, files: Record<string, string>) {
-  const { host: PGHOST, port: PGPORT, user: PGUSER, password: PGPASSWORD, database: PGDATABASE } = login;
-  const defaults = { PGHOST, PGPORT, PGUSER, PGPASSWORD, PGDATABASE, PGSSLMODE: sslMode(runtime) };
-  const env = { ...defaults, DB_URL: connectionUrl(login, runtime) };
+async function deploy(name: string, runtime: string, files: Record<string, string>, ca?: string) {
+  const linked = pulumi.output(linkEnv({ db: { ...login, ca } }, { runtime }));
+  const env = await new Promise((resolve) => linked.apply(resolve));
   await world.stack.up(`sless.Service ${name}`, { name, sourceDir: world.code(files), env });
   return async () => (await world.sless.call(name)).json;
 }
 
-test.concurrent("Postgres.js connects", async () => {
-  const call = await deploy("postgres-js", "nodejs20", {
-    "package.json": JSON.stringify({ dependencies: { postgres: "3.4.7" } }),
-    "handler.ts": `import postgres from "postgres";
+const AUTHORITIES = ["no", "the right", "a wrong"];
+const authorityOf = async (which: string) =>
+  which === "no" ? undefined : which === "the right" ? ca : (await authorityFor(login.host)).ca;
+
+test.concurrent.each(AUTHORITIES)("Postgres.js, with %s authority", async (which) => {
+  const call = await deploy(
+    `postgres-js-${AUTHORITIES.indexOf(which)}`,
+    "nodejs20",
+    {
+      "package.json": JSON.stringify({ dependencies: { postgres: "3.4.7" } }),
+      "handler.ts": `import postgres from "postgres";
 ${lineFor("Postgres.js")}
-export const handle = () => sql\`${IS_ENCRYPTED}\`;`,
-  });
-  expect(await call()).toEqual([{ ssl: true }]);
+export const handle = () => sql\`${IS_ENCRYPTED}\`.catch((error) => error.message);`,
+    },
+    await authorityOf(which),
+  );
+  expect(await call()).toEqual(which === "a wrong" ? expect.stringMatching(/certificate/) : [{ ssl: true }]);
 });
 
-test.concurrent("SQLAlchemy over asyncpg connects, and its pool serves request after request", async () => {
-  const call = await deploy("asyncpg", "python3.11", {
-    "requirements.txt": "fastapi==0.120.0\nsqlalchemy[asyncio]==2.0.44\nasyncpg==0.30.0",
-    "handler.py": `import os
+test.concurrent.each(AUTHORITIES)(
+  "SQLAlchemy over asyncpg, request after request, with %s authority",
+  async (which) => {
+    const call = await deploy(
+      `asyncpg-${AUTHORITIES.indexOf(which)}`,
+      "python3.11",
+      {
+        "requirements.txt": "fastapi==0.120.0\nsqlalchemy[asyncio]==2.0.44\nasyncpg==0.30.0",
+        "handler.py": `import os
 from fastapi import FastAPI
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import create_async_engine
@@ -51,11 +71,18 @@ ${lineFor("SQLAlchemy over asyncpg")}
 app = FastAPI()
 @app.get("/")
 async def ask():
-    async with engine.connect() as connection:
-        return await connection.scalar(text("${IS_ENCRYPTED}"))`,
-  });
-  expect([await call(), await call()]).toEqual([true, true]);
-});
+    try:
+        async with engine.connect() as connection:
+            return await connection.scalar(text("${IS_ENCRYPTED}"))
+    except OSError as error:
+        return str(error)`,
+      },
+      await authorityOf(which),
+    );
+    const expected = which === "a wrong" ? expect.stringContaining("CERTIFICATE_VERIFY_FAILED") : true;
+    expect([await call(), await call()]).toEqual([expected, expected]);
+  },
+);
 
 test.concurrent("the page's handler outlives an idle connection that the server ends", async () => {
   const files = filesIn("apps");

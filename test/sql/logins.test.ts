@@ -1,10 +1,8 @@
 // What a login may do, as PostgreSQL itself judges it. Version 16 changed what a user with CREATEROLE may grant.
 import { describe, expect, test } from "vitest";
 import type { Target } from "../../src/sql/protocol";
-import { migrate } from "../../src/runtime/migrations/migrate";
-import { archiveOf, folder } from "../source/folders";
 import { until } from "../support/until";
-import { ask, clientOf, run, useServer } from "./servers";
+import { ask, clientOf, migrateWith, run, useServer } from "./servers";
 
 const SCHEMA = `
   CREATE TABLE notes (id serial, body text); INSERT INTO notes (body) VALUES ('one');
@@ -19,18 +17,12 @@ let count = 0;
 
 async function grant(owner: Target, access: string, role = `login${++count}`) {
   const password = `p'${role}`;
-  const { warnings } = await run("grant", owner, { role, password, access, markers });
+  const { warnings } = await run("login", owner, { role, user: role, password, access, markers });
   return { ...owner, user: role, password, warnings };
 }
 const revoke = (owner: Target, { user }: Target, drainMs = 0) => run("revoke", owner, { role: user, markers, drainMs });
 const exists = async (owner: Target, { user }: Target) =>
   (await ask(owner, `SELECT 1 FROM pg_roles WHERE rolname = '${user}'`)).length > 0;
-
-async function migrateWith({ user, password, port, database }: Target, files: Record<string, string>) {
-  const url = `postgresql://${user}:${encodeURIComponent(password)}@127.0.0.1:${port}/${encodeURI(database)}?sslmode=no-verify`;
-  const unpacked = folder(await archiveOf(folder(files), { kind: "migrations" }));
-  await migrate({ folder: unpacked, url, connectWithinMs: 0, lockWaitMs: 5000, log: () => {} });
-}
 
 describe.each(["the installed PostgreSQL", "PostgreSQL 17"] as const)("on %s", (version) => {
   const newDatabase = useServer(version);
@@ -118,7 +110,9 @@ describe.each(["the installed PostgreSQL", "PostgreSQL 17"] as const)("on %s", (
       expect.stringContaining("may create tables in the schema public"),
     ]);
     await ask(owner, "GRANT UPDATE (body) ON notes TO PUBLIC");
-    await expect(grant(owner, "read", "refused")).rejects.toThrow("Every role may write public.notes");
+    await expect(grant(owner, "read", "refused")).rejects.toThrow(
+      /may write public.notes.*\n  REVOKE UPDATE ON public.notes FROM PUBLIC;/,
+    );
     expect(await exists(owner, { ...owner, user: "refused" })).toBe(false);
   });
 
@@ -130,11 +124,11 @@ describe.each(["the installed PostgreSQL", "PostgreSQL 17"] as const)("on %s", (
     const { owner } = await newDatabase(SCHEMA);
     const theirs = await grant(owner, "read");
     const request = { role: theirs.user, markers: ["another"] };
-    await expect(run("grant", owner, { ...request, password: "new", access: "write" })).rejects.toThrow(
-      "another stack's",
-    );
+    await expect(
+      run("login", owner, { ...request, user: theirs.user, password: "new", access: "write" }),
+    ).rejects.toThrow("another stack's");
     expect(await run("revoke", owner, { ...request, drainMs: 0 })).toMatchObject({
-      kept: "this stack did not make it",
+      kept: "it is not this stack's",
     });
     expect(await ask(theirs, "SELECT body FROM notes")).toEqual(["one"]);
   });

@@ -4,14 +4,16 @@ import { randomBytes } from "node:crypto";
 import type { Instance } from "../../../src/nubes/wire";
 import { Problem } from "../../../src/problem";
 import { keepSecret } from "../../../src/redact";
-import { resolveSettings, type Settings } from "../../../src/settings";
+import { resolveSettings } from "../../../src/settings";
 import type { SlessApi } from "../../../src/sless/api";
-import { POD_GRACE_SEC } from "../../../src/sless/assumptions";
+import { graceMsOf } from "../../../src/sless/grace";
 import { deleteObject } from "../../../src/sless/objects";
-import type { Operation, Requests, Results } from "../../../src/sql/protocol";
+import { adminCure, type Operation, type Requests, type Results } from "../../../src/sql/protocol";
 import { runSql } from "../../../src/sql/run";
-import type { Definition, Result, Step, WriteStep } from "../../core/definition";
-import type { Inputs } from "../../core/state";
+import type { Definition, Draft, Result, Step, WriteStep } from "../../core/definition";
+import type { Run } from "../../core/run";
+import type { Inputs, Saved } from "../../core/state";
+import { isKnown, UNKNOWN } from "../../core/unknown";
 import { sless } from "../cloud";
 import { loginFields, type LoginInputs } from "./fields";
 import { checkOwner, instanceOf, locateInstance } from "./instance";
@@ -22,7 +24,7 @@ interface LoginOutputs {
   markers: string[];
 }
 
-const MAX_GRACE_SEC = 900;
+type SavedLogin = Saved<LoginInputs, LoginOutputs>;
 
 export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = {
   type: "sless.Login",
@@ -36,6 +38,7 @@ export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = 
   async prepare(draft) {
     graceMsOf(draft.settings);
     locateInstance(draft);
+    chooseRole(draft);
     if (!draft.previous) await checkOwner(draft);
   },
   validateChange(_step, _inputs, _state, changed) {
@@ -66,49 +69,93 @@ export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = 
       step.say(`giving old pods ${graceMs / 1000}s to stop using it.`);
       await step.deadline.excluding("old pods to stop", new Promise((resolve) => setTimeout(resolve, graceMs)));
     }
-    const request = { markers: saved.markers, drainMs: graceMs };
-    const { kept, endedSessions } = await run(step, saved, "revoke", request).catch((error: unknown) => {
-      const giveUp = `To leave the role "${saved.name}" as it is, \`pulumi state delete\` this resource.`;
-      throw error instanceof Problem ? error.advise(`${error.next ?? "The next run tries again."} ${giveUp}`) : error;
-    });
-    if (endedSessions > 0) step.say(`ended ${endedSessions} of its sessions.`);
-    if (kept) step.say(`warning: the role "${saved.name}" is still there, since ${kept}.`);
+    await revoke(step, saved, graceMs);
   },
 };
+
+/** The role of the version before it. The first version's is its own user. */
+function chooseRole({ inputs, previous, refuse }: Draft<LoginInputs, SlessApi>): void {
+  const { versions, name } = inputs;
+  if (!previous && !versions) {
+    refuse("", "the stack's state could not be read, and without it a new version might get other rights. Try again.");
+  }
+  inputs.role = previous?.role ?? (isKnown(versions) ? (versions?.[0]?.role ?? name) : UNKNOWN);
+}
 
 async function grant(
   step: WriteStep<SlessApi, LoginOutputs>,
   inputs: Inputs & LoginInputs,
   saved?: LoginOutputs,
 ): Promise<Result<LoginOutputs>> {
+  const { name: user, role, access, generation, versions = [] } = inputs;
   const password = saved?.password ?? randomBytes(24).toString("base64url");
   keepSecret(password);
   // The generation is random and in this stack's state alone, so unlike a name it proves whose the role is.
-  const markers = [...new Set([`Managed by Pulumi (pulumi-sless:${inputs.generation})`, ...(saved?.markers ?? [])])];
-  const result = { id: `${inputs.instanceId}/${inputs.name}`, outputs: { password, markers } };
+  const earlierMarkers = [saved, ...versions].flatMap((version) => version?.markers ?? []);
+  const markers = [...new Set([`Managed by Pulumi (pulumi-sless:${generation})`, ...earlierMarkers])];
+  const result = { id: `${inputs.instanceId}/${user}`, outputs: { password, markers } };
   // Before the job, whose outcome we may never learn. A delete leaves alone a role that is not ours.
   step.checkpoint(result);
-  const { warnings } = await run(step, inputs, "grant", { markers, password, access: inputs.access });
+  const { warnings } = await run(step, inputs, "login", {
+    user,
+    role,
+    password,
+    access,
+    markers,
+    otherUsers: inputs.versions?.map((version) => version.user),
+    earlierAccess: versions.find((version) => version.role === role && version.access)?.access,
+  });
   for (const warning of warnings) step.say(`warning: ${warning}`);
   return { ...result, outputs: { password, markers: markers.slice(0, 1) } };
 }
 
+async function revoke(step: Step<SlessApi>, saved: SavedLogin, drainMs: number): Promise<void> {
+  const { name, role, markers, password, owner } = saved;
+  keepSecret(password);
+  const successor = successorOf(step.run, saved);
+  const keepRole = successor !== undefined || step.run.holder(login.key(saved)) !== undefined;
+  const request = { role: name, lastingRole: role, markers, password, drainMs, keepRole };
+  // The successor has the newer address and authority, should those have changed too.
+  const way = { ...(successor ?? saved), name };
+  const { kept, endedSessions } = await run(step, way, "revoke", request).catch((error: unknown) => {
+    if (!(error instanceof Problem)) throw error;
+    // A runner from 0.2.0, which a destroy still uses, passes on only PostgreSQL's words.
+    if (error.said?.includes("permission denied to alter role")) throw error.advise(adminCure(name, owner));
+    const giveUp = `To leave the user "${name}" and its password as they are, \`pulumi state delete\` this resource.`;
+    throw error.advise(`${error.next ?? "The next run tries again."} ${giveUp}`);
+  });
+  // That runner goes by the comment alone, and does not try the password.
+  if (kept === "this stack did not make it" && !saved.__sless.unfinished) {
+    throw new Problem(
+      `the comment of the role "${name}" was changed, so it was not dropped, and its password may still work.`,
+      {
+        next: `Drop the role, or run COMMENT ON ROLE "${name}" IS '${markers[0]}'; and then try again.`,
+      },
+    );
+  }
+  if (endedSessions > 0) step.say(`ended ${endedSessions} of its sessions.`);
+  if (kept) step.say(`its password no longer works, but a role is still there, since ${kept}.`);
+}
+
+/** The version of the same login that the program now declares. */
+function successorOf(run: Run, { name, role = name, instanceId }: SavedLogin): SavedLogin | undefined {
+  return run
+    .recallAll(login.type)
+    .map(({ saved }) => saved as SavedLogin)
+    .find((other) => other.instanceId === instanceId && other.role === role && run.holder(login.key(other)));
+}
+
 async function run<Op extends Exclude<Operation, "query">>(
   { api }: Step<SlessApi>,
-  { name, runner, host, port, database, owner, ownerPassword }: Inputs & LoginInputs,
+  { name, runner, host, port, database, owner, ownerPassword, ca }: Inputs & LoginInputs,
   op: Op,
-  request: Omit<Requests[Op], "role">,
+  request: Requests[Op],
 ): Promise<Results[Op]> {
-  const target = { host, port, database, user: owner, password: ownerPassword };
+  const target = { host, port, database, user: owner, password: ownerPassword, ca };
   try {
-    return await runSql(api, { runner, job: name }, { ...({ ...request, role: name } as Requests[Op]), op, target });
+    return await runSql(api, { runner, job: name }, { ...request, op, target });
   } finally {
     // Its event holds the passwords.
     await deleteObject(api, "job", name);
   }
-}
-
-function graceMsOf({ sless: { podGraceSec = String(POD_GRACE_SEC) } }: Settings): number {
-  if (/^\d+$/.test(podGraceSec) && Number(podGraceSec) <= MAX_GRACE_SEC) return Number(podGraceSec) * 1000;
-  throw new Problem(`sless:podGraceSec is "${podGraceSec}". It must be whole seconds, from 0 to ${MAX_GRACE_SEC}.`);
 }

@@ -6,10 +6,19 @@ import { objectName } from "../schemas";
 
 const text = z.string();
 
+const access = oneOf("read", "write");
+/** `access` is absent if its last step failed. */
+const savedVersion = z.object({ user: text, role: text, markers: z.array(text), access: access.optional() });
+export type SavedVersion = z.output<typeof savedVersion>;
+
 export const loginFields = {
   ...commonFields,
   name: field(objectName.optional(), "replace"),
-  access: field(oneOf("read", "write"), "update"),
+  access: field(access, "update"),
+  /** The role that has the rights, which all versions share. */
+  role: derived<string>("update"),
+  /** The login's versions as the state had them when the run began. Absent if that could not be read. */
+  versions: field(z.array(savedVersion).optional(), "ignore"),
   /** The function that runs the SQL. */
   runner: field(objectName, "stateOnly"),
 
@@ -17,6 +26,9 @@ export const loginFields = {
   database: field(text, "refuse"),
   /** The database's. One that was made anew has none of the grants. */
   generation: field(text, "update"),
+
+  /** A new one is tried at once, so that a wrong one fails `up`. */
+  ca: field(text.optional(), "update"),
 
   // A delete has nothing but these to connect with.
   host: field(text, "stateOnly"),

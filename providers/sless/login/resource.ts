@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Access } from "../../../src/sql/protocol";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../args";
-import { loginFields } from "./fields";
+import { loginFields, type SavedVersion } from "./fields";
 
 type Text = pulumi.Input<string>;
 
@@ -17,7 +17,9 @@ export interface NubesPlace {
 /** fields.ts says what each is for. */
 interface LoginArgs extends SlessArgs {
   access: pulumi.Input<Access>;
+  versions?: pulumi.Input<SavedVersion[] | undefined>;
   runner: Text;
+  ca?: Text;
   instanceId: Text;
   database: Text;
   generation: Text;
@@ -32,11 +34,12 @@ interface LoginArgs extends SlessArgs {
 const shape: Shape<LoginArgs, typeof loginFields> = {
   type: "sless.Login",
   fields: loginFields,
-  outputs: { password: "secret" },
+  outputs: { password: "secret", role: "plain" },
 };
 
-/** One version of a `DatabaseLogin`: a PostgreSQL role that Nubes does not know of. It is not exported. */
+/** One version of a `DatabaseLogin`: a PostgreSQL user that Nubes does not know of. It is not exported. */
 export class Login extends Resource {
+  declare readonly role: pulumi.Output<string>;
   declare readonly password: pulumi.Output<string>;
 
   constructor(name: string, args: LoginArgs, opts?: pulumi.CustomResourceOptions) {

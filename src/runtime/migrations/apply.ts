@@ -2,6 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, DatabaseError } from "pg";
 import type { Batch, Migration, Step } from "../../migrations/format";
+import { WritableByReader } from "../logins/read-only";
+import { reviewLogins } from "../logins/review";
 import { describeFailure } from "./failure";
 import { dropInvalidIndexes } from "./indexes";
 import { type Entry, type Ledger, LEDGER } from "./ledger";
@@ -37,6 +39,8 @@ export class FileRun {
     private readonly session: Session,
     private readonly migration: Migration,
     private readonly script: Script,
+    /** No migration follows it that could still revoke what it opens to a login. */
+    private readonly isLast: boolean,
   ) {}
 
   async apply(): Promise<void> {
@@ -96,6 +100,8 @@ export class FileRun {
         if (blocked || seen.waiting) lock = seen.lock ?? lock ?? "a lock, held by a session that was not seen";
         // If the connection is gone, the server has rolled back already.
         await client.query("ROLLBACK").catch(() => {});
+        if (error instanceof WritableByReader)
+          throw new Error(`${this.migration.name} was rolled back. ${error.message}`, { cause: error });
 
         const left = deadline - Date.now();
         // A procedure may have committed some of its work, and only its author knows whether it can start again.
@@ -135,6 +141,7 @@ export class FileRun {
     if (entry && step === this.migration.steps[0]) await ledger.ensure();
     if (inTransaction) await this.send(step.batches);
     if (entry) await ledger.record(entry);
+    if (this.isLast && inTransaction && entry && !entry.doneBytes) await reviewLogins(client);
     await client.query("COMMIT");
   }
 

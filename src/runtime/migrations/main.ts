@@ -17,6 +17,7 @@ export async function handle(event: unknown): Promise<string> {
     const outcome = await migrate({
       folder: __dirname,
       url: process.env.MIGRATIONS_URL!,
+      ca: process.env.MIGRATIONS_CA,
       baseline: process.env.MIGRATIONS_BASELINE || undefined,
       outOfOrder: process.env.MIGRATIONS_OUT_OF_ORDER === "true",
       placeholders: decodePlaceholders(process.env.MIGRATIONS_PLACEHOLDERS),

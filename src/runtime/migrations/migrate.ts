@@ -5,8 +5,9 @@ import { describeDoubts } from "../../migrations/doubts";
 import { type Migration, type Plan, PLAN_FILE, SEED, sqlFile } from "../../migrations/format";
 import type { Outcome } from "../../migrations/outcome";
 import type { Placeholders } from "../../migrations/placeholders";
-import { connect } from "../connect";
+import { configFor, connect } from "../connect";
 import { LOCK, takeLock } from "../lock";
+import { reviewLogins } from "../logins/review";
 import { FileRun, type Session } from "./apply";
 import { findBaseline } from "./baseline";
 import { Values } from "./fill";
@@ -19,6 +20,8 @@ export interface MigrateOptions {
   /** The unpacked archive. */
   folder: string;
   url: string;
+  /** A certificate authority, with which to verify the server. */
+  ca?: string;
   baseline?: string;
   outOfOrder?: boolean;
   placeholders?: Placeholders;
@@ -39,7 +42,7 @@ export async function migrate(options: MigrateOptions): Promise<Outcome> {
   const { timeoutSec } = plan;
   const deadline = Date.now() + timeoutSec * 1000;
   const connectBy = (): number => Math.min(deadline, Date.now() + connectWithinMs);
-  const server = { connectionString: url, application_name: "sless-migrations" };
+  const server = { ...configFor(url, options.ca), application_name: "sless-migrations" };
 
   // Opened first: once the app's requests queue behind a lock, the server may have no connection to spare.
   const watcher = await connect({ ...server, query_timeout: 15_000 }, connectBy());
@@ -91,9 +94,15 @@ async function advance(plan: Plan, session: Session, options: Options): Promise<
   }
 
   const [next] = toRun;
-  if (!next) return ahead;
+  if (!next) {
+    // For what no transaction covered. It fails each run until it is cured.
+    await client.query("BEGIN");
+    await reviewLogins(client);
+    await client.query("COMMIT");
+    return ahead;
+  }
   const { migration, script } = open(plan, next, options);
-  await new FileRun(session, migration, script).apply().finally(() => script.close());
+  await new FileRun(session, migration, script, pending.length <= 1).apply().finally(() => script.close());
   log(`Applied ${next.name}`);
   return undefined;
 }

@@ -2,7 +2,7 @@
 import type { DatabaseError } from "pg";
 import { type Answer, decode, describeAnswer, type Request, type SqlEvent } from "../../sql/protocol";
 import { requireRunKey } from "../run-key";
-import { grant } from "./grant";
+import { login } from "./login";
 import { query } from "./query";
 import { revoke } from "./revoke";
 
@@ -17,7 +17,7 @@ export async function handle(event: SqlEvent): Promise<string> {
 
 export async function answer(request: Request): Promise<Answer> {
   try {
-    if (request.op === "grant") return { result: await grant(request.target, request) };
+    if (request.op === "login") return { result: await login(request.target, request) };
     if (request.op === "revoke") return { result: await revoke(request.target, request) };
     return { result: await query(request.target, request) };
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { Client } from "pg";
 import type { Target } from "../../sql/protocol";
-import { connect } from "../connect";
+import { connect, tlsFor } from "../connect";
 import { takeLock } from "../lock";
 
 const CONNECT_MS = 60_000;
@@ -16,7 +16,7 @@ export async function withSession<T>(
   connectWithinMs = CONNECT_MS,
 ): Promise<T> {
   const client = await connect(
-    { ...target, ssl: { rejectUnauthorized: false }, application_name: "sless-sql", lock_timeout: LOCK_WAIT_MS },
+    { ...target, ssl: tlsFor(target.ca), application_name: "sless-sql", lock_timeout: LOCK_WAIT_MS },
     Date.now() + connectWithinMs,
   );
   try {
@@ -33,15 +33,4 @@ export async function beginAlone(client: Client): Promise<void> {
   }
   // With no search path, the catalogue's names come with their schemas.
   await client.query("BEGIN; SET LOCAL search_path TO ''");
-}
-
-export async function column(client: Client, sql: string, ...values: unknown[]): Promise<string[]> {
-  return (await client.query<string[]>({ text: sql, values, rowMode: "array" })).rows.flat();
-}
-
-/** A role belongs to the whole instance, so its name may be that of another stack's. */
-export async function whose(client: Client, role: string, markers: string[]): Promise<"ours" | "foreign" | "absent"> {
-  const sql = "SELECT shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolname = $1";
-  const [comment] = await column(client, sql, role);
-  return comment === undefined ? "absent" : markers.includes(comment) ? "ours" : "foreign";
 }

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isFramework, recognise } from "./apps";
+import { installAuthorities } from "./authorities";
 import { asksForRevision, bearerOf, isHttpEvent, toPlainReply, toReply, toRequest } from "./convention";
 import { revisionOf, STAMP_VARIABLE } from "./protocol";
 import { decodeEnvironment } from "./variables";
@@ -30,6 +31,7 @@ type Exports = Record<string, unknown>;
  */
 export function wrap(settings: WrapperSettings): Handle {
   decodeEnvironment();
+  installAuthorities(process.env);
   if (settings.hasSourceMap) process.setSourceMapsEnabled(true);
   const exported = load(join(__dirname, settings.file));
   const loading = Promise.resolve(

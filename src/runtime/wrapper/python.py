@@ -13,6 +13,7 @@ import inspect
 import io
 import json
 import os
+import pathlib
 import re
 import sys
 import threading
@@ -30,7 +31,21 @@ def start(file, name, upload_id, token_hash):
     for key, value in list(os.environ.items()):
         if value.startswith(ENCODED):
             os.environ[key] = os.fsdecode(base64.b64decode(value.removeprefix(ENCODED)))
+    write_authorities()
     return wrap(vars(load(file)), name, upload_id, token_hash)
+
+
+def write_authorities():
+    """Writes each linked database's certificate authority to the file that its URL names. See authorities.ts."""
+    for name, pem in os.environ.items():
+        if not name.endswith("_CA"):
+            continue
+        text = os.fsencode(pem)
+        file = pathlib.Path(f"/tmp/pulumi-sless-ca-{hashlib.sha256(text).hexdigest()[:16]}.pem")
+        if str(file) in os.environ.get(name.removesuffix("CA") + "URL", "") and not (file.exists() and file.read_bytes() == text):
+            draft = file.with_suffix(f".{os.urandom(16).hex()}")
+            draft.write_bytes(text)
+            draft.replace(file)
 
 
 def load(file):

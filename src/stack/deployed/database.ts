@@ -9,7 +9,7 @@ import { readPassword } from "../../nubes/vault";
 import type { Instance } from "../../nubes/wire";
 import { Problem } from "../../problem";
 import { newRunKey } from "../../runtime/run-key";
-import { connect } from "../../runtime/connect";
+import { connect, tlsFor } from "../../runtime/connect";
 import { DEFAULTS } from "../../sless/assumptions";
 import { build, buildFailure } from "../../sless/build";
 import { refuseIfShared } from "../../sless/links";
@@ -49,13 +49,13 @@ export async function sql(
 }
 
 export async function targetOf(stack: Deployed, database: DeployedDatabase): Promise<Target> {
-  const { name, saved, address, ownerPassword } = database;
+  const { name, saved, address, ownerPassword, ca } = database;
   const api = stack.nubes(saved.site, LOOK_MS);
   const instance = requireRunning((await api.getInstance(saved.instanceId)) ?? gone({ uid: saved.instanceId }));
   const { host, port } = address ?? addressOf(instance);
   const password = ownerPassword ?? (await readPassword(api, instance, saved.owner));
   if (!host || !password) throw new Problem(`Nubes gives no ${host ? "password for the owner" : "host"} of "${name}".`);
-  return { host, port, database: saved.name, user: saved.owner, password };
+  return { host, port, database: saved.name, user: saved.owner, password, ca };
 }
 
 /** Deletes a database behind the stack's back. An `up` with a refresh then makes it anew, and migrates and seeds it. */
@@ -88,7 +88,7 @@ export async function withConnection<T>(
   const config = {
     ...(await targetOf(stack, database)),
     host: "127.0.0.1",
-    ssl: { rejectUnauthorized: false },
+    ssl: tlsFor(database.ca),
     options: "-c lock_timeout=10s",
   };
   const client = await connect(config, 0);

@@ -63,6 +63,8 @@ export interface DeployedDatabase extends Named<SavedMember & { owner: string; g
   ownerPassword?: string;
   /** What a `Database` gives its users, which follows its `network`. */
   address?: { host: string; port: number };
+  /** Its certificate authority. */
+  ca?: string;
   migrations?: { last?: string; failed: boolean; function: string };
 }
 
@@ -111,13 +113,14 @@ export class StackModel {
       .map(outputsOf<SavedMember>)
       .find((user) => user.instanceId === saved.instanceId && user.name === saved.owner);
     const component = this.componentOf(resource);
-    const { host, port } = component ? outputsOf<{ host?: string; port?: number }>(component) : {};
+    const { host, port, ca } = component ? outputsOf<{ host?: string; port?: number; ca?: string }>(component) : {};
     return {
       name,
       saved,
       instance: instance && outputsOf(instance),
       ownerPassword: owner?.password,
       address: host && port ? { host, port } : undefined,
+      ca,
       migrations: this.migrationsOf(resource),
     };
   }
