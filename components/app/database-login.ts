@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
-import { typeToken } from "../../providers/core/resource";
+import { typeToken } from "../../providers/core/forwarder";
 import { withoutStack } from "../../providers/core/saved-stack";
 import * as sless from "../../providers/sless";
 import { Login } from "../../providers/sless/login/resource";
