@@ -15,6 +15,14 @@ export const objectName = z
       `a hyphen. Try "${slugify(String(input), naming)}".`,
   });
 
+/** What Pulumi gives for an Output in a template or in `JSON.stringify`, even after URL encoding. */
+export const hasOutputAsText = (text = ""): boolean =>
+  /Calling.{2,6}to(String|JSON).{2,6}on.{1,3}an.{2,6}Output/.test(text);
+
+export const OUTPUT_AS_TEXT =
+  "holds Pulumi's warning in place of a value, since an Output was turned into text. " +
+  "Write pulumi.interpolate`…${output}…`, or pulumi.jsonStringify(…).";
+
 const probeFields = z.strictObject({
   method: oneOf("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"),
   path: z

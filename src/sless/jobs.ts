@@ -25,7 +25,9 @@ export async function requireRunnable(api: SlessApi, name: string): Promise<Sles
   const target = found.phase === "Ready" ? found : await awaitBuild(api, "function", name);
   // The job's output is quoted if it fails, and another stack's function has secrets that we were not told of.
   keepLikelySecret(
-    Object.entries({ ...target.env, ...programVariables(target) }).flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])),
+    Object.entries({ ...target.env, ...programVariables(target) }).flatMap(([key, value]) =>
+      /pass|secret|token|key/i.test(key) ? [value] : [],
+    ),
   );
   if (target.phase !== "Ready") throw buildFailure(target);
   return target;

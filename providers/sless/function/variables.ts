@@ -7,21 +7,15 @@ import type { SlessObject } from "../../../src/sless/wire";
 import { ENTRYPOINT_VARIABLE, programVariables } from "../../../src/sless/workload";
 import type { Draft } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
+import { hasOutputAsText, OUTPUT_AS_TEXT } from "../schemas";
 import type { WorkloadInputs } from "./fields";
-
-/** What Pulumi gives for an Output in a template or in `JSON.stringify`, even after URL encoding. */
-const OUTPUT_AS_TEXT = /Calling.{2,6}to(String|JSON).{2,6}on.{1,3}an.{2,6}Output/;
 
 /** Call it once the code has been read, since much depends on whether it gets the wrapper. */
 export function checkVariables({ inputs, previous, refuse }: Draft<WorkloadInputs, SlessApi>): void {
   if (typeof inputs.env !== "object") return;
   for (const [name, value] of Object.entries(inputs.env)) {
-    if (OUTPUT_AS_TEXT.test(value)) {
-      refuse(
-        `env.${name}`,
-        "holds Pulumi's warning in place of a value, since an Output was turned into text. " +
-          "Write pulumi.interpolate`…${output}…`, or pulumi.jsonStringify(…).",
-      );
+    if (hasOutputAsText(value)) {
+      refuse(`env.${name}`, OUTPUT_AS_TEXT);
     } else if (!inputs.packaging && mayBeExpanded(value)) {
       refuse(
         `env.${name}`,

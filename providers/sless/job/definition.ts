@@ -14,7 +14,7 @@ import { hashOfStack } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
 import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../cloud";
-import { naming } from "../schemas";
+import { hasOutputAsText, naming, OUTPUT_AS_TEXT } from "../schemas";
 import { pointAtDatabase } from "./database";
 import { refuseDoubts } from "./doubts";
 import { jobFields, type JobInputs, runFields } from "./fields";
@@ -44,6 +44,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
   prepare(draft) {
     warnOfLongName(draft);
     settleKeep(draft);
+    if (hasOutputAsText(JSON.stringify(draft.inputs.event))) draft.refuse("event", OUTPUT_AS_TEXT);
     const { migrations } = draft.inputs;
     if (migrations && isKnown(migrations))
       migrations.dir = relative(".", resolve(draft.programDir, migrations.dir)) || ".";

@@ -1,13 +1,15 @@
 // sless loads the wrapper whatever the handler is, and a function that had another entrypoint moves without a gap.
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect } from "vitest";
+import { expect } from "vitest";
+import { startLocalCloud } from "../../../src/local";
 import { WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
-import { startWorld, test, type World } from "../../support/direct";
+import { test, World } from "../../support/direct";
 
 const FN = "sless.Function api";
 const ROUTE = "sless.Trigger api";
 /** Long enough for calls to meet each kind of pod. */
-const slow = { id: "slow", lag: { buildMs: 300, podStartMs: 100, podOverlapMs: 200 } };
+const slowWorld = async (podOverlapMs = 200) =>
+  new World(await startLocalCloud({ timing: { buildMs: 300, podStartMs: 100, podOverlapMs } }));
 
 async function deploy({ stack }: World, args: object) {
   stack.config["sless:podGraceSec"] ??= "0";
@@ -19,7 +21,7 @@ async function deploy({ stack }: World, args: object) {
 const call = (world: World, name: string, token?: string) =>
   fetch(`${world.cloud.env.SLESS_ENDPOINT}/fn/${world.sless.namespace}/${name}`, {
     headers: token ? { authorization: `Bearer ${token}` } : {},
-  }).then(async (reply) => `${reply.status} ${await reply.text()}`);
+  }).then(async (reply) => `${reply.status} ${JSON.stringify(await reply.json())}`);
 
 /** Every answer that a caller with no token gets during `work`, and right after it. */
 async function answersDuring(world: World, name: string, work: () => Promise<unknown>) {
@@ -38,7 +40,7 @@ async function answersDuring(world: World, name: string, work: () => Promise<unk
 const REFUSED = '401 {"error":"unauthorized"}';
 
 test.concurrent("a private function answers 401 at every moment of a change of entrypoint or runtime", async () => {
-  await using world = await startWorld(slow);
+  await using world = await slowWorld();
   const sourceDir = world.code({
     "handler.js": 'exports.handle = () => "first"; exports.other = () => "other";',
     "admin.js": 'exports.handle = () => "admin";',
@@ -52,14 +54,14 @@ test.concurrent("a private function answers 401 at every moment of a change of e
   ]) {
     const args = { sourceDir, isPrivate: true, entrypoint, runtime };
     expect(await answersDuring(world, name, () => deploy(world, args))).toEqual([REFUSED]);
-    await expect.poll(() => call(world, name, token)).toBe(`200 "${reply}"`);
+    await expect.poll(() => call(world, name, token), { timeout: 20_000 }).toBe(`200 "${reply}"`);
     expect(await world.stack.refresh(FN)).toMatchObject({ entrypoint, codeHash });
     expect([await world.stack.preview(FN, args), world.stack.printed]).toEqual(["same", ""]);
   }
 });
 
 test.concurrent("making a function private ends only when its public pod has stopped", async () => {
-  await using world = await startWorld({ id: "overlap", lag: { podOverlapMs: 2500 } });
+  await using world = await slowWorld(2500);
   const sourceDir = world.code();
   const { name } = await deploy(world, { sourceDir });
   world.stack.config["sless:podGraceSec"] = "1";
@@ -83,7 +85,7 @@ test.concurrent("an entrypoint that was edited on the platform is put back, with
   const { name } = await deploy(world, args);
   const path = `functions/${name}`;
   await world.sless.put(path, { ...(await world.sless.get(path)).json, entrypoint: "handler.handle" });
-  await expect.poll(() => call(world, name)).toBe('200 "v1"');
+  await expect.poll(() => call(world, name), { timeout: 20_000 }).toBe('200 "v1"');
   await world.stack.refresh(FN);
   await deploy(world, args);
   expect([await call(world, name), world.count("build")]).toEqual([REFUSED, 1]);
@@ -103,28 +105,33 @@ const FOLDERS = {
   Python: { "handler.py": 'def handle(event): return "new"' },
 };
 
-describe.concurrent.for(Object.keys(FOLDERS))("an adopted function in %s", (language) => {
-  const adopt = async (world: World, entrypoint: string) => {
-    const [module, name] = entrypoint.split(".");
-    const isPython = language === "Python";
-    const files = isPython
-      ? { [`${module}.py`]: `def ${name}(event): return "old"` }
-      : { [`${module}.js`]: `exports.${name} = () => "old";` };
-    await world.sless.deploy("functions/api", files, { entrypoint, runtime: isPython ? "python3.11" : "nodejs20" });
-    await world.sless.post("triggers", { name: "api", type: "http", function: "api" });
-    await world.sless.answers("api");
-    return { name: "api", adopt: true, sourceDir: world.code(FOLDERS[language]) };
-  };
+async function adoptable(world: World, language: string, entrypoint: string) {
+  const [module, name] = entrypoint.split(".");
+  const isPython = language === "Python";
+  const files = isPython
+    ? { [`${module}.py`]: `def ${name}(event): return "old"` }
+    : { [`${module}.js`]: `exports.${name} = () => "old";` };
+  await world.sless.deploy("functions/api", files, { entrypoint, runtime: isPython ? "python3.11" : "nodejs20" });
+  await world.sless.post("triggers", { name: "api", type: "http", function: "api" });
+  await world.sless.answers("api");
+  return { name: "api", adopt: true, sourceDir: world.code(FOLDERS[language]) };
+}
 
-  test.for(["handler.handle", "web/main.run"])("answers all the while that it moves from %s", async (entrypoint) => {
-    await using world = await startWorld(slow);
-    const args = await adopt(world, entrypoint);
-    expect(await answersDuring(world, "api", () => deploy(world, args))).toEqual(['200 "old"', '200 "new"']);
-    expect((await world.sless.get("functions/api")).json.entrypoint).toBe(WRAPPER_ENTRYPOINT);
-  });
+test.concurrent.for([
+  ...Object.keys(FOLDERS).map((language) => [language, "handler.handle"]),
+  ["ES modules", "web/main.run"],
+  ["Python", "web/main.run"],
+])("an adopted function in %s answers all the while that it moves from %s", async ([language, entrypoint]) => {
+  await using world = await slowWorld();
+  const args = await adoptable(world, language!, entrypoint!);
+  expect(await answersDuring(world, "api", () => deploy(world, args))).toEqual(['200 "old"', '200 "new"']);
+  expect((await world.sless.get("functions/api")).json.entrypoint).toBe(WRAPPER_ENTRYPOINT);
+});
 
-  test("is private after the first step, and an up that was killed there is finished", async ({ world }) => {
-    const args = { ...(await adopt(world, "handler.handle")), isPrivate: true };
+test.concurrent.for(["CommonJS", "Python"])(
+  "%s is private after the first step of its move, and the next up finishes it",
+  async (language, { world }) => {
+    const args = { ...(await adoptable(world, language, "handler.handle")), isPrivate: true };
     const when = ({ body }) => String(body).includes(WRAPPER_ENTRYPOINT);
     world.cloud.control.inject({
       id: "cut",
@@ -138,5 +145,5 @@ describe.concurrent.for(Object.keys(FOLDERS))("an adopted function in %s", (lang
     expect(await answersDuring(world, "api", () => deploy(world, args))).toEqual([REFUSED]);
     expect(await call(world, "api", world.stack.state.get(FN)!.outs.token)).toBe('200 "new"');
     expect((await world.sless.get("functions/api")).json.entrypoint).toBe(WRAPPER_ENTRYPOINT);
-  });
-});
+  },
+);

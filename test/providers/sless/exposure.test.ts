@@ -19,11 +19,11 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
     const { name } = await world.stack.up(FN, args);
     const live = (await world.sless.get(`functions/${name}`)).json;
     await world.sless.put(`functions/${name}`, { ...live, env_vars: { ...live.env_vars, MIGRATIONS_URL: db.url } });
-    await expect.poll(() => world.count("pod-start")).toBeGreaterThan(0);
 
     for (const guess of guesses) {
-      const { headers } = await post(world, name, guess);
-      expect(atob(headers.get("x-sless-local-load-error")!)).toContain("lacks this function's key");
+      // The pod exits, and the local cloud passes on what the newest one printed.
+      const printed = async () => atob((await post(world, name, guess)).headers.get("x-sless-local-load-error") ?? "");
+      await expect.poll(printed, { timeout: 20_000 }).toContain("lacks this function's key");
     }
     expect(await db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
     await world.stack.up("sless.Job schema", { function: name, databaseUrl: db.url });

@@ -20,24 +20,27 @@ const ECHO = {
 test.concurrent.for([
   { faults: [], raw: "$" },
   { faults: ["A36"], raw: "$$" },
-])("variables and events arrive as they are written, where the platform gives $raw for two", async ({ faults, raw }) => {
-  await using world = await startWorld(...faults);
-  const { stack, sless, code } = world;
-  await sless.deploy("services/raw", returning("process.env.A"), { env_vars: { A: "$$" } });
-  await sless.answers("raw");
-  expect((await sless.call("raw")).json).toBe(raw);
+])(
+  "variables and events arrive as they are written, where the platform gives $raw for two",
+  async ({ faults, raw }) => {
+    await using world = await startWorld(...faults);
+    const { stack, sless, code } = world;
+    await sless.deploy("services/raw", returning("process.env.A"), { env_vars: { A: "$$" } });
+    await sless.answers("raw");
+    expect((await sless.call("raw")).json).toBe(raw);
 
-  for (const files of Object.values(ECHO)) {
-    const args = { sourceDir: code(files), env: TRICKY };
-    const { name } = await stack.up(SERVICE, args);
-    expect((await sless.call(name)).json).toMatchObject(TRICKY);
-    expect((await stack.refresh(SERVICE)).env).toEqual(TRICKY);
-    expect([await stack.preview(SERVICE, args), stack.printed]).toEqual(["same", ""]);
-  }
-  const { name } = await stack.up("sless.Function api", { sourceDir: code("event") });
-  const event = { ...TRICKY, $$key: 1 };
-  expect(JSON.parse((await stack.up("sless.Job run", { function: name, event })).message)).toEqual(event);
-});
+    for (const files of Object.values(ECHO)) {
+      const args = { sourceDir: code(files), env: TRICKY };
+      const { name } = await stack.up(SERVICE, args);
+      expect((await sless.call(name)).json).toMatchObject(TRICKY);
+      expect((await stack.refresh(SERVICE)).env).toEqual(TRICKY);
+      expect([await stack.preview(SERVICE, args), stack.printed]).toEqual(["same", ""]);
+    }
+    const { name } = await stack.up("sless.Function api", { sourceDir: code("event") });
+    const event = { ...TRICKY, $$key: 1 };
+    expect(JSON.parse((await stack.up("sless.Job run", { function: name, event })).message)).toEqual(event);
+  },
+);
 
 test.concurrent("Go is refused a value that may be expanded", async ({ world: { stack, code } }) => {
   const args = { sourceDir: code({ "handler.go": "" }), env: { A: "pa$$word", C: TRICKY.C } };

@@ -12,6 +12,8 @@ test.concurrent.for([`host=${host}`, JSON.stringify({ host }), encodeURIComponen
   async (A, { world: { stack, code } }) => {
     const args = { sourceDir: code(), env: { A, B: UNKNOWN } };
     await expect(stack.preview(FN, args)).rejects.toThrow(/^env\.A: .*pulumi\.interpolate/);
+    const job = { function: "api", event: { rows: [A], later: UNKNOWN } };
+    await expect(stack.preview("sless.Job run", job)).rejects.toThrow(/^event: .*pulumi\.interpolate/);
   },
 );
 
