@@ -38,7 +38,7 @@ test("postgres stores a row, and a default destroy and up gives it back", async 
   await fetch(url, { method: "POST", body: "it's kept" });
   await expectSettled(project, cloud);
 
-  expect(await project.destroy()).toMatch(/kept the database[^]*kept the user[^]*14 days/);
+  expect(await project.destroy()).toMatch(/kept the database[^]*kept the user[^]*still costs money/);
   expect([(await fetch(url)).status, instancesOf(cloud)[0]!.status]).toEqual([404, "running"]);
   await project.up();
   expect(await get(url)).toEqual([{ id: 1, text: "it's kept" }]);
