@@ -240,8 +240,9 @@ test("nor does a job's output reach a terminal through Pulumi", async () => {
       new sless.Job("loud", { function: fn, event: ${event} });`,
   });
   onTestFinished(noisy.remove);
+  // Of any other terminal, Pulumi itself asks for the background colour.
   const up = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive", "--color=never"];
-  const screen = await onTerminal(up, { cwd: noisy.dir, env: noisy.env });
+  const screen = await onTerminal(up, { cwd: noisy.dir, env: { ...noisy.env, TERM: "dumb" } });
   expect(screen).toContain(SPELT_OUT);
   expect(screen).not.toMatch(/(?![\t\n])\p{Cc}/u);
 });

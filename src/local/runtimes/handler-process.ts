@@ -1,5 +1,4 @@
 import type { ChildProcess } from "node:child_process";
-import { createInterface } from "node:readline";
 import type { Duplex, Readable } from "node:stream";
 import type { Children } from "./children";
 import type { Image } from "./images";
@@ -28,10 +27,19 @@ interface Message {
 const LOADED = 0;
 const MAX_LOAD_OUTPUT = 1500;
 
+/** Unlike with readline, a carriage return by itself ends no line, so a job's output keeps it. */
 function onLine(input: Readable, listener: (line: string) => void): void {
-  // A broken pipe means that the process has died, which its exit reports.
-  createInterface({ input, crlfDelay: Infinity })
-    .on("line", listener)
+  let unfinished = "";
+  input
+    .setEncoding("utf8")
+    .on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop()!;
+      for (const line of lines) listener(line.replace(/\r$/, ""));
+    })
+    .on("end", () => unfinished && listener(unfinished))
+    // A broken pipe means that the process has died, which its exit reports.
     .on("error", () => {});
 }
 
