@@ -234,6 +234,7 @@ test("a terminal is shown the control characters of a reply, a log, a row and an
 test("nor does a job's output reach a terminal through Pulumi", async () => {
   const event = JSON.stringify({ text: `${CONTROLS}<{%fg 1%}>`, fails: true });
   const noisy = await createProject({
+    stack: "noisy",
     files,
     env: cloud.env,
     program: `const fn = new sless.Function("loud", { sourceDir: "mirror", entrypoint: "job.run" });
@@ -285,6 +286,7 @@ test("backup runs one operation and waits for it, and is refused with no storage
 
 test("on what it takes for a real platform, logs prints what sless gives and the kubectl command", async () => {
   const real = await createProject({
+    stack: "real",
     files,
     env: { ...cloud.env, SLESS_LOCAL: "" },
     program: `const fn = new sless.Function("once", { name: "once", sourceDir: "echo" });
