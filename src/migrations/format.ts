@@ -13,7 +13,7 @@ export interface Plan {
   migrations: Migration[];
   /** Runs once, after them. Its text follows theirs in the archive. */
   seed?: Migration;
-  /** The folder's other SQL files. A ledger may have one, since version 0.1.0 ran some of them. */
+  /** The folder's other SQL files. A ledger may have one, which ran before it was known to be no migration. */
   unused: string[];
   timeoutSec: number;
 }

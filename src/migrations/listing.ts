@@ -12,16 +12,20 @@ interface ListedFolder {
   settled: Set<string>;
   /** Why some files that a line leaves out are listed all the same, as files in doubt. */
   contested: Map<string, string>;
+  /** The other files that are named as migrations are, and that a line leaves out. */
+  ignored: string[];
 }
 
 export function listMigrations(dir: string, exclude: string[] = []): ListedFolder {
   const folder = listFolder(dir, exclude);
-  const contested = findContested(folder);
+  const leftOut = findLeftOut(folder);
+  const contested = findContested(folder, leftOut);
   const broughtBack = [...contested.keys()].map((path) => `!${patternFor(path)}`);
   return {
     folder: contested.size > 0 ? listFolder(dir, [...exclude, ...broughtBack]) : folder,
     settled: new Set(folder.rules.lines.flatMap(({ patterns }) => patterns.flatMap((one) => fileNamedBy(one, folder)))),
     contested,
+    ignored: leftOut.filter((path) => !contested.has(path)),
   };
 }
 
@@ -33,8 +37,17 @@ function fileNamedBy({ bringsBack, glob, base }: Pattern, { root }: Folder): str
   return named ? [named.normalize("NFC")] : [];
 }
 
+function findLeftOut({ root, rules, files }: Folder): string[] {
+  if (rules.lines.length === 0) return [];
+  const listed = new Set(files.map(({ path }) => path));
+  return globSync("**/*.sql", { cwd: root, caseSensitiveMatch: false, followSymbolicLinks: false })
+    .filter((path) => !listed.has(path))
+    .filter((path) => isNumbered(path) || /(^|\/)[VB]\d[^/]*$/.test(path) || isFile("repeatable", path))
+    .map((path) => path.normalize("NFC"));
+}
+
 /** The project's `*test*` was written for its functions, and must not drop "3_add_test_results.sql" in silence. */
-function findContested({ root, rules, files }: Folder): Map<string, string> {
+function findContested({ root, rules }: Folder, leftOut: string[]): Map<string, string> {
   const [general, own]: [Pattern[], Pattern[]] = [[], []];
   for (const { patterns, isInherited } of rules.lines) {
     for (const pattern of patterns.filter(({ bringsBack }) => !bringsBack)) {
@@ -44,18 +57,14 @@ function findContested({ root, rules, files }: Folder): Map<string, string> {
     }
   }
   const contested = new Map<string, string>();
-  if (general.length === 0) return contested;
-
-  const listed = new Set(files.map(({ path }) => path));
-  for (const path of globSync("**/*.sql", { cwd: root, caseSensitiveMatch: false, followSymbolicLinks: false })) {
+  for (const path of leftOut) {
     const parts = path.split("/");
-    const isMigration = isNumbered(path) || /(^|\/)[VB]\d[^/]*$/.test(path) || isFile("repeatable", path);
     const leavesOut = (pattern: Pattern): boolean =>
       parts.some((_, at) => pattern.matches(join(root, ...parts.slice(0, at + 1)), at < parts.length - 1));
-    const pattern = isMigration && !listed.has(path) && !own.some(leavesOut) && general.find(leavesOut);
+    const pattern = !own.some(leavesOut) && general.find(leavesOut);
     if (pattern) {
       const reason = `matches "${pattern.glob}" in another folder's .slessignore, which may be meant for functions`;
-      contested.set(path.normalize("NFC"), reason);
+      contested.set(path, reason);
     }
   }
   return contested;

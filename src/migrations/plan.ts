@@ -27,12 +27,14 @@ export interface MigrationFolder {
   /** The files that its tool would not run. */
   skipped: Pick<Migration, "name" | "checksum">[];
   undo: string[];
+  /** The files that a .slessignore leaves out. */
+  ignored: string[];
   warnings: string[];
 }
 
 /** Reads a folder of SQL. Throws a `SourceError` for anything that the user can put right. */
 export function readMigrations(dir: string, exclude?: string[]): MigrationFolder {
-  const { folder, settled, contested } = listMigrations(dir, exclude);
+  const { folder, settled, contested, ignored } = listMigrations(dir, exclude);
   // macOS and Linux may spell the same name differently, and the ledger must see one.
   const byPath = new Map(folder.files.map((file) => [file.path.normalize("NFC"), file]));
   const bytesOf = (path: string): Uint8Array => readFiles({ ...folder, files: [byPath.get(path)!] })[0]!.bytes;
@@ -62,7 +64,7 @@ export function readMigrations(dir: string, exclude?: string[]): MigrationFolder
     name,
     checksum: checksumOf(new TextDecoder().decode(bytesOf(name))),
   });
-  return { files, skipped: skipped.map(withChecksum), undo, warnings };
+  return { files, skipped: skipped.map(withChecksum), undo, ignored, warnings };
 }
 
 /** A seed is read and run by the rules of a migration. */

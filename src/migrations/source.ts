@@ -37,8 +37,11 @@ export function migrationsSource(spec: MigrationsSpec): MigrationsSource {
   return { runtime: "nodejs20", entrypoint: "runner.handle", hash: codeHashOf(folder), zip: prepareZip(shipped, dir) };
 }
 
-export function planOf({ files, skipped, undo }: MigrationFolder): Pick<Plan, "migrations" | "unused"> {
-  return { migrations: files.map(({ migration }) => migration), unused: [...skipped.map(({ name }) => name), ...undo] };
+export function planOf({ files, skipped, undo, ignored }: MigrationFolder): Pick<Plan, "migrations" | "unused"> {
+  return {
+    migrations: files.map(({ migration }) => migration),
+    unused: [...skipped.map(({ name }) => name), ...undo, ...ignored],
+  };
 }
 
 /** Users' state holds this, so it is what version 0.1.0 hashed: each file but the undo files, in no order. */

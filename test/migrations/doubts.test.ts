@@ -19,6 +19,16 @@ test("a file in doubt stops the run before any file, unless the ledger has it", 
   expect(await db.column(entries)).toEqual(["copy", "a", "b"]);
 });
 
+test("a file that ran, and is left out since, holds up no later one", async () => {
+  const db = await newDatabase();
+  const files = { ...first, "2_a.sql": logs("a"), "2_a copy.sql": logs("copy") };
+  await db.migrate({ ...files, ".slessignore": "!2_a copy.sql" });
+  expect(await db.migrate({ ...files, "3_b.sql": logs("b"), ".slessignore": "/2_a copy.sql" })).toMatchObject({
+    ahead: [],
+  });
+  expect(await db.column(entries)).toEqual(["copy", "a", "b"]);
+});
+
 test("a forward file that was skipped as a down migration does not start to run by itself", async () => {
   const db = await newDatabase();
   const before = { ...first, "2024-01-31_add_follow_up.sql": logs("up"), "2024-02-01_b.sql": logs("b") };
