@@ -14,7 +14,7 @@ const api = (changes = {}) => join(folder({ ...app, ...changes }), "api");
 test("a handler is bundled with what it imports from outside its folder, and other files go along", async () => {
   const dir = api({ "api/page.html": "<p>", "api/handler.test.ts": "" });
   const names = Object.keys(await archiveOf(dir)).filter((name) => !name.startsWith("_sless"));
-  expect(names).toEqual(["handler.bundle.cjs", "handler.js", "page.html"]);
+  expect(names).toEqual(["handler.bundle.cjs", "page.html", "sless_entry.js"]);
   expect(await resultOf(dir)).toBe("12");
 });
 

@@ -38,7 +38,7 @@ async function answering<T extends object>(
   result: T,
 ): Promise<T> {
   const { name, probe } = inputs;
-  const revision = (result as Partial<Result<WorkloadOutputs>>).outputs?.revision;
-  if (probe) await awaitRollout(api, { kind: "service", name, revision, probe });
+  const { revision, token } = (result as Partial<Result<WorkloadOutputs>>).outputs ?? {};
+  if (probe) await awaitRollout(api, { kind: "service", name, revision, probe, token });
   return result;
 }

@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { startLocalCloud } from "../../../src/local";
 import { WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
 import { test, World } from "../../support/direct";
+import { until } from "../../support/until";
 
 const FN = "sless.Function api";
 const ROUTE = "sless.Trigger api";
@@ -54,7 +55,10 @@ test.concurrent("a private function answers 401 at every moment of a change of e
   ]) {
     const args = { sourceDir, isPrivate: true, entrypoint, runtime };
     expect(await answersDuring(world, name, () => deploy(world, args))).toEqual([REFUSED]);
-    await expect.poll(() => call(world, name, token), { timeout: 20_000 }).toBe(`200 "${reply}"`);
+    await until(
+      () => call(world, name, token),
+      (answer) => answer === `200 "${reply}"`,
+    );
     expect(await world.stack.refresh(FN)).toMatchObject({ entrypoint, codeHash });
     expect([await world.stack.preview(FN, args), world.stack.printed]).toEqual(["same", ""]);
   }
@@ -85,7 +89,10 @@ test.concurrent("an entrypoint that was edited on the platform is put back, with
   const { name } = await deploy(world, args);
   const path = `functions/${name}`;
   await world.sless.put(path, { ...(await world.sless.get(path)).json, entrypoint: "handler.handle" });
-  await expect.poll(() => call(world, name), { timeout: 20_000 }).toBe('200 "v1"');
+  await until(
+    () => call(world, name),
+    (answer) => answer === '200 "v1"',
+  );
   await world.stack.refresh(FN);
   await deploy(world, args);
   expect([await call(world, name), world.count("build")]).toEqual([REFUSED, 1]);
@@ -139,7 +146,10 @@ test.concurrent.for(["CommonJS", "Python"])(
     });
     await expect(deploy(world, args)).rejects.toThrow("cut");
     const { token } = world.stack.state.get(FN)!.outs;
-    await expect.poll(() => call(world, "api", token), { timeout: 20_000 }).toBe('200 "new"');
+    await until(
+      () => call(world, "api", token),
+      (answer) => answer === '200 "new"',
+    );
 
     world.stack.state.clear();
     expect(await answersDuring(world, "api", () => deploy(world, args))).toEqual([REFUSED]);

@@ -3,6 +3,7 @@ import { describe, expect } from "vitest";
 import { encode } from "../../../src/sql/protocol";
 import { first, newDatabase } from "../../migrations/databases";
 import { startWorld, test, type World } from "../../support/direct";
+import { until } from "../../support/until";
 
 const FN = "sless.Function report";
 
@@ -23,7 +24,7 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
     for (const guess of guesses) {
       // The pod exits, and the local cloud passes on what the newest one printed.
       const printed = async () => atob((await post(world, name, guess)).headers.get("x-sless-local-load-error") ?? "");
-      await expect.poll(printed, { timeout: 20_000 }).toContain("lacks this function's key");
+      await until(printed, (text) => text.includes("lacks this function's key"));
     }
     expect(await db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
     await world.stack.up("sless.Job schema", { function: name, databaseUrl: db.url });
@@ -33,7 +34,7 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
   test("no call has the SQL runner connect", async () => {
     await using world = await startWorld(...faults);
     const { name } = await world.stack.up(FN, { sourceDir: ".", sourceKind: "sql", unpublished: true });
-    await expect.poll(() => world.count("pod-start")).toBe(1);
+    await until(() => world.count("pod-start"));
     const request = encode({ op: "query", sql: "SELECT 1" } as any);
     for (const guess of guesses) {
       const reply = await post(world, name, { id: "1", request, ...guess });

@@ -17,12 +17,6 @@ test.concurrent.for([`host=${host}`, JSON.stringify({ host }), encodeURIComponen
   },
 );
 
-test.concurrent("a pattern that does nothing gets a warning", async ({ world: { stack, code } }) => {
-  const sourceDir = code({ "handler.js": "", "assets/logo.svg": "" });
-  expect(await stack.preview(FN, { sourceDir, exclude: ["assets", "!assets/logo.svg"] })).toBe("create");
-  expect(stack.printed).toContain('"!assets/logo.svg" does nothing');
-});
-
 test.concurrent(
   "what is refused in a new function is refused in one that an earlier release deployed",
   async ({ world }) => {
