@@ -4,7 +4,6 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Metafile } from "esbuild";
 import { choosesRegistry, isStateName } from "./credentials";
 import { some, SourceError } from "./error";
-import type { Folder } from "./folder";
 import { pathFrom, patternFor } from "./pattern";
 import { findRepository, trackedPaths } from "./repository";
 import type { Reason, Rules, Verdict } from "./rules";
@@ -16,6 +15,15 @@ export interface Unsettled {
   path: string;
   isFolder: boolean;
   reason: Reason;
+}
+
+/** What these checks need of a folder that has been listed. */
+interface Folder {
+  shown: string;
+  root: string;
+  files: { realPath: string }[];
+  rules: Rules;
+  unsettled: Unsettled[];
 }
 
 export const isUnsettled = (reason?: Reason): reason is Reason => reason === "gitignore" || reason === "credentials";
