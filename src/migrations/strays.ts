@@ -30,7 +30,7 @@ type Rule = (path: string, siblings: string[]) => string | undefined | false;
 export function findStrays(
   files: string[],
   repeatable: string[],
-  { read }: Pick<Listing, "read">,
+  { paths, read }: Pick<Listing, "paths" | "read">,
   tool?: Tool,
 ): Map<string, string> {
   const withNumberOf = groupByNumber(files);
@@ -38,7 +38,7 @@ export function findStrays(
     asCopy,
     asUndo(read),
     asSetAside(tool),
-    ...(tool ? [] : [asIgnoredByGolangMigrate(files), asInSubfolder(files, read)]),
+    ...(tool ? [] : [asIgnoredByGolangMigrate(files, paths), asInSubfolder(files, read)]),
   ];
   const doubts = new Map<string, string>();
   for (const path of files) {
@@ -116,8 +116,11 @@ const asSetAside =
 
 const GOLANG_MIGRATE_FILE = /^\d+_[^/]*\.up\.sql$/;
 
-function asIgnoredByGolangMigrate(files: string[]): Rule {
-  const example = files.find((path) => GOLANG_MIGRATE_FILE.test(path));
+/** Its folder is known by a pair, or by a serial number. A lone timestamp may be from a tool that the team has left. */
+function asIgnoredByGolangMigrate(files: string[], paths: string[]): Rule {
+  const isItsOwn = (path: string): boolean =>
+    /^\d{1,7}_/.test(path) || paths.includes(path.replace(/up\.sql$/, "down.sql"));
+  const example = files.find((path) => GOLANG_MIGRATE_FILE.test(path) && isItsOwn(path));
   return (path) =>
     example &&
     !/^\d[^/]*\.up\.sql$/i.test(path) &&

@@ -93,6 +93,8 @@ test.each([
   ["rollback/V3__tags.sql", "V2__tags.sql"],
   ["R__views_old.sql", "R__views.sql", "V1__init.sql"],
   ["000002_testdata.sql", "000001_init.up.sql", "000001_init.down.sql"],
+  ["000002_testdata.sql", "000001_init.up.sql"],
+  ["1700000001_testdata.sql", "1700000000_init.up.sql", "1700000000_init.down.sql"],
   ["2024_q1/000003_x.up.sql", "000001_init.up.sql", "000001_init.down.sql"],
 ])("%s is in doubt beside %s", (name, ...others) => expectDoubt(named(name, ...others), name));
 

@@ -5,6 +5,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { newRunKey } from "../../src/runtime/run-key";
 import { readSource } from "../../src/source";
 import { archiveOf, folder } from "../source/folders";
 import { entries, first, logs, newDatabase, run, server, urlOf } from "./databases";
@@ -278,8 +279,8 @@ test.each([
     const cwd = folder(await archiveOf(folder({ ...first, "2.sql": toSql(all) }), { kind: "migrations" }));
     // Through a shell that stays, because a process that is forked from this one starts with its peak.
     const script =
-      "process.on('exit', () => console.log(process.resourceUsage().maxRSS)); require('./runner').handle()";
-    const options = { cwd, env: { MIGRATIONS_URL: db.url }, reject: false };
+      "process.on('exit', () => console.log(process.resourceUsage().maxRSS)); require('./runner').handle(process.env.PULUMI_SLESS_RUN_KEY)";
+    const options = { cwd, env: { MIGRATIONS_URL: db.url, ...newRunKey() }, reject: false };
     const result = await execa("sh", ["-c", '"$0" -e "$1"; exit $?', process.execPath, script], options);
     expect(Number(result.stdout.split("\n").at(-1)) / 1024).toBeLessThan(80);
     return result;
@@ -292,8 +293,12 @@ test.each([
 test("the archive runs with nothing installed, and exits with 1 on a failure", async () => {
   const db = await newDatabase();
   const cwd = folder(await archiveOf(folder({ ...first, "2.sql": "nope" }), { kind: "migrations" }));
-  const env = { MIGRATIONS_URL: db.url };
-  const result = await execa(process.execPath, ["-e", "require('./runner').handle()"], { cwd, env, reject: false });
+  const env = { MIGRATIONS_URL: db.url, ...newRunKey() };
+  const result = await execa(process.execPath, ["-e", "require('./runner').handle(process.env.PULUMI_SLESS_RUN_KEY)"], {
+    cwd,
+    env,
+    reject: false,
+  });
 
   expect(result).toMatchObject({ exitCode: 1, stdout: "Applied 1_init.sql" });
   expect(result.stderr).toMatch(/^2.sql failed at line 1: syntax error/);
