@@ -111,7 +111,7 @@ describe.each(["the installed PostgreSQL", "PostgreSQL 17"] as const)("on %s", (
     ]);
     await ask(owner, "GRANT UPDATE (body) ON notes TO PUBLIC");
     await expect(grant(owner, "read", "refused")).rejects.toThrow(
-      /may write public.notes.*\n  REVOKE UPDATE ON public.notes FROM PUBLIC;/,
+      /may write public.notes.*\n +REVOKE UPDATE ON public.notes FROM PUBLIC;/,
     );
     expect(await exists(owner, { ...owner, user: "refused" })).toBe(false);
   });

@@ -93,7 +93,7 @@ describe.each(["the installed PostgreSQL", "PostgreSQL 17"] as const)("on %s", (
       ...cured,
       "4.sql": `-- no-transaction\nGRANT EXECUTE ON FUNCTION f TO ${reader.role};\nVACUUM notes;`,
     };
-    for (const _ of [1, 2])
+    for (let run = 1; run <= 2; run++)
       await expect(migrateWith(owner, granted)).rejects.toThrow(`public.f() FROM ${reader.role};`);
   });
 

@@ -5,7 +5,9 @@
 // comment, which changes in the same transaction as the role does, and which pg_upgrade and pg_dumpall carry over.
 import { type Client, escapeIdentifier, escapeLiteral } from "pg";
 import type { Access } from "../../sql/protocol";
-import type { Settings } from "./settings";
+
+/** Clauses of ALTER ROLE. The key undoes a setting, and the value makes it. */
+export type Settings = Record<string, string>;
 
 /** What a comment says after its marker. A comment that is only a marker has no notes. */
 export interface Notes {

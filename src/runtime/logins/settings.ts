@@ -3,10 +3,7 @@
 import { type Client, escapeIdentifier, escapeLiteral } from "pg";
 import { column } from "../column";
 import { runIfAllowed } from "./attempt";
-import { type Role, saveNotes } from "./roles";
-
-/** Clauses of ALTER ROLE. The key undoes a setting, and the value makes it. */
-export type Settings = Record<string, string>;
+import { type Role, saveNotes, type Settings } from "./roles";
 
 const RESET_ROLE = 'RESET "role"';
 /** The server stores these as lists of quoted names, and would take the whole text for one name. As in pg_dump. */
