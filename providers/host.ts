@@ -1,6 +1,6 @@
 // `pulumi-sless/provider`. The forwarder in users' state requires this module, so its path and exports are frozen.
 import { fstatSync } from "node:fs";
-import { printableByPulumi } from "../src/printable";
+import { printableByPulumi } from "../src/base/printable";
 import { createProvider } from "./core/provider";
 import { Run } from "./core/run";
 import { types } from "./types";

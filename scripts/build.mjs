@@ -15,7 +15,7 @@ const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--noCheck", "--module", "commonjs", "--moduleResolution", "bundler"], {
   stdio: "inherit",
 });
-chmodSync("dist/src/cli/main.js", 0o755);
+chmodSync("dist/src/tools/cli/main.js", 0o755);
 
 // Jest cannot `require` an ES module, and tsx fails on some. So the package has these as CommonJS, and loads its own.
 const ES_MODULES_ONLY = ["entities", "execa", "get-port"];
@@ -30,7 +30,7 @@ for (const file of readdirSync("dist", { recursive: true, encoding: "utf8" }).fi
 await Promise.all([
   ...VENDORED.map((name) => bundle(name, `dist/vendor/${name}.js`)),
   // With `pg` inside, so that the platform's build has nothing to install.
-  ...["migrations", "sql"].map((name) => bundle(`./src/runtime/${name}/main.ts`, `dist/${name}-runner.js`)),
+  ...["migrations", "sql"].map((name) => bundle(`./src/pod/tasks/${name}/main.ts`, `dist/${name}-runner.js`)),
 ]);
 
 /** @type {(entry: string, outfile: string) => Promise<void>} */

@@ -23,8 +23,8 @@ async function call(method, url, body) {
 /** @type {(example: string, interrupted: AbortSignal) => Promise<void>} */
 async function demonstrate(example, interrupted) {
   const require = createRequire(import.meta.url);
-  const { startLocalCloud } = require("../dist/src/local");
-  const { Deployment } = require("../dist/src/testing/deployment");
+  const { startLocalCloud } = require("../dist/src/tools/local-cloud");
+  const { Deployment } = require("../dist/src/tools/testing/deployment");
 
   heading("Starting the local cloud");
   const cloud = await startLocalCloud();

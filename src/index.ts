@@ -1,5 +1,5 @@
 export * as nubes from "../providers/nubes";
 export * as sless from "../providers/sless";
 export * from "../components/app";
-export type { Handler, HttpEvent, HttpReply } from "./runtime/wrapper/types";
+export type { Handler, HttpEvent, HttpReply } from "./pod/protocol/http";
 export type { Linkable, LinkContext } from "../providers/core/linkable";

@@ -18,7 +18,7 @@ test.for([
   ['export type Context = import("./context").CloudContext;', 1],
   ['import "./json";', 0],
 ] as const)("%s in a file that the context imports closes %i circles", async ([line, circles]) => {
-  const filePath = join(root, "src/local/random.ts");
+  const filePath = join(root, "src/tools/local-cloud/random.ts");
   const [result] = await eslint.lintText(`${line}\n${readFileSync(filePath, "utf8")}`, { filePath });
   const expected = expect.stringMatching(/^An import circle: .* -> src\/local\/random\.ts\.$/);
   expect(result!.messages.map(({ message }) => message)).toEqual(Array(circles).fill(expected));

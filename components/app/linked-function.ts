@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as sless from "../../providers/sless";
-import { detectRuntime, SourceError } from "../../src/source";
+import { detectRuntime, SourceError } from "../../src/artifact";
 import { childOptions } from "./child-options";
 import { type ArgumentNames, badArgument } from "./errors";
 import { linkEnv, type Links } from "./link";

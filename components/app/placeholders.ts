@@ -1,6 +1,11 @@
 // The argument `placeholders` of a `Migrations`. No message shows a value.
 import * as pulumi from "@pulumi/pulumi";
-import { encodePlaceholders, keyOf, PLACEHOLDER_NAME, type Placeholders } from "../../src/migrations/placeholders";
+import {
+  encodePlaceholders,
+  keyOf,
+  PLACEHOLDER_NAME,
+  type Placeholders,
+} from "../../src/pod/protocol/migrations/placeholders";
 import { badArgument } from "./errors";
 
 interface GivenPlaceholders {

@@ -1,8 +1,8 @@
 // What the cluster's contents change in an object's arguments and options, once the check has passed.
 import * as pulumi from "@pulumi/pulumi";
-import { titleOf, type Cluster, type FieldSet } from "../../src/kubernetes/cluster";
-import { DELETABLE } from "../../src/kubernetes/deletion";
-import { explain } from "../../src/redact";
+import { titleOf, type Cluster, type FieldSet } from "../../src/clients/kubernetes/cluster";
+import { DELETABLE } from "../../src/clients/kubernetes/deletion";
+import { explain } from "../../src/base/redact";
 import { valueAt } from "./edits";
 import { DeleteGuard } from "./guard";
 import { NAMESPACE_TIMEOUT_SEC } from "./objects";

@@ -1,8 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { pluralOf, type Cluster } from "../../src/kubernetes/cluster";
-import { servedKinds } from "../../src/kubernetes/sless";
+import { pluralOf, type Cluster } from "../../src/clients/kubernetes/cluster";
+import { servedKinds } from "../../src/clients/kubernetes/sless";
 import { check, text } from "./arguments";
 import { CRD_VERSION } from "./assumptions";
 import { API_GROUP, keptMetadata, onDelete, type OnDelete } from "./objects";

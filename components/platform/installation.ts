@@ -2,9 +2,9 @@
 // On a cluster where sless was installed by other means, that deletes the production namespace. So every object is
 // declared through here, and none is written until all of them have been looked up in the cluster.
 import * as pulumi from "@pulumi/pulumi";
-import type { Address, Cluster } from "../../src/kubernetes/cluster";
-import { hasOurLabel } from "../../src/kubernetes/sless";
-import { explain } from "../../src/redact";
+import type { Address, Cluster } from "../../src/clients/kubernetes/cluster";
+import { hasOurLabel } from "../../src/clients/kubernetes/sless";
+import { explain } from "../../src/base/redact";
 import { adjust, guardOf, type Declared } from "./adjust";
 import { Lookup } from "./lookup";
 import * as ownership from "./ownership";

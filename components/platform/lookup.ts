@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { Cluster, pathOf, titleOf } from "../../src/kubernetes/cluster";
+import { Cluster, pathOf, titleOf } from "../../src/clients/kubernetes/cluster";
 import type { Sighting } from "./ownership";
 import { settingsOf, type Connection } from "./provider";
 import { isWithin, savedObjects } from "./saved";

@@ -1,7 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { NAMESPACE, PART_OF } from "../../src/kubernetes/sless";
+import { NAMESPACE, PART_OF } from "../../src/clients/kubernetes/sless";
 
 export {
   API_GROUP,
@@ -11,7 +11,7 @@ export {
   OPERATOR,
   PART_OF,
   REGISTRY_SECRET,
-} from "../../src/kubernetes/sless";
+} from "../../src/clients/kubernetes/sless";
 
 export const FIELD_MANAGER = "pulumi-sless";
 export const labels = { [PART_OF]: "sless" };

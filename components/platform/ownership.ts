@@ -1,6 +1,6 @@
 // Whose an object in the cluster is, and what to tell someone who is about to write over another's.
 import type * as pulumi from "@pulumi/pulumi";
-import { titleOf, type Address, type KubernetesObject } from "../../src/kubernetes/cluster";
+import { titleOf, type Address, type KubernetesObject } from "../../src/clients/kubernetes/cluster";
 import { NAMESPACE, PART_OF, REGISTRY_SECRET } from "./objects";
 import type { Connection } from "./provider";
 

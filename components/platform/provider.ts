@@ -1,9 +1,9 @@
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { coerce, gte } from "semver";
-import type { Cluster } from "../../src/kubernetes/cluster";
-import type { ClusterChoice } from "../../src/kubernetes/kubeconfig";
-import { Problem } from "../../src/problem";
+import type { Cluster } from "../../src/clients/kubernetes/cluster";
+import type { ClusterChoice } from "../../src/clients/kubernetes/kubeconfig";
+import { Problem } from "../../src/base/problem";
 
 const SETTINGS = [
   "kubeconfig",

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { DEFAULTS, workloadNamespace } from "../../src/sless/assumptions";
+import { DEFAULTS, workloadNamespace } from "../../src/clients/sless/assumptions";
 import { API_GROUP, keptMetadata, labels } from "./objects";
 import type { Part } from "./part";
 

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { titleOf, type KubernetesObject } from "../../src/kubernetes/cluster";
-import { Problem } from "../../src/problem";
+import { titleOf, type KubernetesObject } from "../../src/clients/kubernetes/cluster";
+import { Problem } from "../../src/base/problem";
 
 /** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
 const TRIES = 5;

@@ -7,7 +7,7 @@ import {
   type Cluster,
   type FieldSet,
   type KubernetesObject,
-} from "../../src/kubernetes/cluster";
+} from "../../src/clients/kubernetes/cluster";
 import { describeEdit, entriesAt, valueAt, withValue, type Edit, type Step } from "./edits";
 import { FIELD_MANAGER, labels, OPERATOR, REGISTRY_SECRET } from "./objects";
 

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { namespaceOfSubject } from "../../src/sless/assumptions";
+import { namespaceOfSubject } from "../../src/clients/sless/assumptions";
 import { byForm, check, label, rule, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
 import { API_GROUP, keptMetadata, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";

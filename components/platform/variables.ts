@@ -1,6 +1,6 @@
 // The variables that a live container runs with. Their values are only compared, and never shown.
 import type * as k8s from "@pulumi/kubernetes";
-import { pathOf, type Cluster } from "../../src/kubernetes/cluster";
+import { pathOf, type Cluster } from "../../src/clients/kubernetes/cluster";
 import type { SecretKeyRef } from "./credentials";
 import { NAMESPACE } from "./objects";
 

@@ -1,6 +1,6 @@
 // What is said, or refused, before the engine creates or replaces a resource. Nothing here writes.
-import { Problem } from "../../src/problem";
-import { resolveSettings } from "../../src/settings";
+import { Problem } from "../../src/base/problem";
+import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, Step } from "./definition";
 import { describeUnproven, findByName, judge, nothingToAdopt } from "./ownership";
 import type { Run } from "./run";

@@ -1,9 +1,9 @@
 // Turns a program's arguments into the inputs that are saved, and reports all their faults at once.
 import { z } from "zod";
-import { printableByPulumi } from "../../src/printable";
-import { Problem } from "../../src/problem";
-import { explain, redact } from "../../src/redact";
-import { resolveSettings, type SettingArguments, type Settings } from "../../src/settings";
+import { printableByPulumi } from "../../src/base/printable";
+import { Problem } from "../../src/base/problem";
+import { explain, redact } from "../../src/base/redact";
+import { resolveSettings, type SettingArguments, type Settings } from "../../src/base/settings";
 import { parseArguments, type Refuse } from "./arguments";
 import { checkCreate, checkReplace } from "./check-create";
 import type { AnyDefinition } from "./definition";
@@ -27,7 +27,8 @@ export async function check(
   news: Declaration,
 ): Promise<{ inputs: Props; failures: Failure[] }> {
   const failures: Failure[] = [];
-  const refuse: Refuse = (property, reason) => failures.push(asFailure(definition, news, property, printableByPulumi(reason)));
+  const refuse: Refuse = (property, reason) =>
+    failures.push(asFailure(definition, news, property, printableByPulumi(reason)));
   const previous = olds.__sless ? (olds as Inputs & Props) : undefined;
   const replaced = previous ? undefined : replacedBy(run, news);
 

@@ -1,6 +1,6 @@
 // What one type of resource tells the lifecycle. providers/sless/trigger is a whole example.
-import type { Deadline } from "../../src/http/deadline";
-import type { SettingArguments, Settings } from "../../src/settings";
+import type { Deadline } from "../../src/base/http/deadline";
+import type { SettingArguments, Settings } from "../../src/base/settings";
 import type { Refuse } from "./arguments";
 import type { Fields } from "./fields";
 import type { NameRules } from "./naming";

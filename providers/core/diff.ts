@@ -1,7 +1,7 @@
 // Compares inputs only, and sends no request unless one has changed.
 import { isDeepStrictEqual } from "node:util";
-import { Problem } from "../../src/problem";
-import { resolveSettings } from "../../src/settings";
+import { Problem } from "../../src/base/problem";
+import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyState } from "./definition";
 import { type Field, namesOf, needsPlatform } from "./fields";
 import { judge } from "./ownership";

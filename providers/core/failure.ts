@@ -1,5 +1,5 @@
-import { Problem } from "../../src/problem";
-import { explain } from "../../src/redact";
+import { Problem } from "../../src/base/problem";
+import { explain } from "../../src/base/redact";
 import type { Run } from "./run";
 import { FORWARDER, IDENTIFYING, labelOf, type Meta, type Props, type Saved } from "./state";
 

@@ -9,8 +9,8 @@
 // So weak evidence is enough to use an object, and not enough to destroy it. A crash leaves only an object with nothing
 // built on it. One with contents is saved as "unproven", and a delete leaves it as it was found until `adopt` says
 // that it is ours. A marker of another stack is evidence against, and beats any name.
-import { Problem } from "../../src/problem";
-import { resolveSettings } from "../../src/settings";
+import { Problem } from "../../src/base/problem";
+import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, Owner, Step } from "./definition";
 import { identityIn, mayBeOurs, readMarker } from "./naming";
 import type { Inputs, Props, Unproven } from "./state";

@@ -1,4 +1,4 @@
-import { Problem } from "../../src/problem";
+import { Problem } from "../../src/base/problem";
 import { check, type Failure } from "./check";
 import type { AnyDefinition } from "./definition";
 import { type Diff, diff } from "./diff";

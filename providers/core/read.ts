@@ -1,7 +1,7 @@
 // Refresh, once for every type of resource.
 import { isDeepStrictEqual } from "node:util";
-import { Problem } from "../../src/problem";
-import { resolveSettings } from "../../src/settings";
+import { Problem } from "../../src/base/problem";
+import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, AnyState, Step } from "./definition";
 import { namesOf, needsPlatform, pick } from "./fields";
 import type { Run } from "./run";

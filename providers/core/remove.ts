@@ -1,6 +1,6 @@
 // Delete, once for every type of resource. The engine sends the same call for a destroy, a rename and a replacement.
-import { resolveSettings } from "../../src/settings";
-import { Problem } from "../../src/problem";
+import { resolveSettings } from "../../src/base/settings";
+import { Problem } from "../../src/base/problem";
 import { neverReplaced, UNPROVEN } from "./check-create";
 import type { AnyDefinition, AnyState, Kept } from "./definition";
 import { isKept } from "./keep";

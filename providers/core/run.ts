@@ -1,5 +1,5 @@
-import type { SettingSources } from "../../src/settings";
-import type { KnownSiblings } from "../../src/source/monorepo";
+import type { SettingSources } from "../../src/base/settings";
+import type { KnownSiblings } from "../../src/artifact/node/monorepo";
 import { type Entry, type Inputs, labelOf, type Meta, type Props, type Saved } from "./state";
 
 /** Something that only one resource may have. */

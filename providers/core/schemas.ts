@@ -1,6 +1,6 @@
 // Schemas that several resources use, with messages written for the user.
 import { z, type ZodType } from "zod";
-import { parseDuration } from "../../src/duration";
+import { parseDuration } from "../../src/base/duration";
 
 export const text = z.string().trim().min(1, "must not be empty.");
 

@@ -1,9 +1,9 @@
-import { hasStopped } from "../../src/http/local-cloud";
-import { isLoopback } from "../../src/http/url";
-import { Problem } from "../../src/problem";
-import { explain } from "../../src/redact";
-import type { SettingArguments, Settings } from "../../src/settings";
-import { subjectHash } from "../../src/token";
+import { hasStopped } from "../../src/base/http/local-cloud";
+import { isLoopback } from "../../src/base/http/url";
+import { Problem } from "../../src/base/problem";
+import { explain } from "../../src/base/redact";
+import type { SettingArguments, Settings } from "../../src/base/settings";
+import { subjectHash } from "../../src/base/token";
 import type { Refuse } from "./arguments";
 import type { Cloud } from "./definition";
 import { digest } from "./naming";

@@ -1,8 +1,8 @@
-import { parseDuration } from "../../src/duration";
-import { Deadline } from "../../src/http/deadline";
-import { Problem } from "../../src/problem";
-import { keepSecret } from "../../src/redact";
-import { resolveSettings } from "../../src/settings";
+import { parseDuration } from "../../src/base/duration";
+import { Deadline } from "../../src/base/http/deadline";
+import { Problem } from "../../src/base/problem";
+import { keepSecret } from "../../src/base/redact";
+import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, Step } from "./definition";
 import { markerOf } from "./naming";
 import type { Run } from "./run";

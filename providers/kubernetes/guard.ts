@@ -1,8 +1,8 @@
 // `pulumi-sless/platform/provider`. The forwarder in users' state requires this module, so its path and exports are frozen.
-import { Cluster } from "../../src/kubernetes/cluster";
-import { awaitNamespaceGone, refuseCrdInUse } from "../../src/kubernetes/deletion";
-import type { ClusterChoice } from "../../src/kubernetes/kubeconfig";
-import { explain } from "../../src/redact";
+import { Cluster } from "../../src/clients/kubernetes/cluster";
+import { awaitNamespaceGone, refuseCrdInUse } from "../../src/clients/kubernetes/deletion";
+import type { ClusterChoice } from "../../src/clients/kubernetes/kubeconfig";
+import { explain } from "../../src/base/redact";
 
 export interface GuardInputs extends ClusterChoice {
   server: string;

@@ -1,4 +1,4 @@
-export type { ProbeArgs, SlessArgs } from "./args";
+export type { ProbeArgs, SlessArgs } from "./shared/args";
 export { Function, type FunctionArgs } from "./function/resource";
 export { Job, type JobArgs } from "./job/resource";
 export { Service, type ServiceArgs } from "./service/resource";

@@ -1,5 +1,5 @@
 // What all rows share: the platform's times, the engine's flags, and the shape of a result.
-import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { createProject, type Project } from "../support/project";
 
 export const PARALLEL = 32;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Client } from "pg";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { instancesOf, S3 } from "../support/raw-nubes";
 import { rawSless, type RawSless } from "../support/raw-sless";
 import { SECRET } from "./program";

@@ -1,4 +1,4 @@
-import { seededRandom } from "../../src/local/random";
+import { seededRandom } from "../../src/tools/local-cloud/random";
 
 export type Dice = ReturnType<typeof diceOf>;
 

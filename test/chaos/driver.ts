@@ -1,6 +1,6 @@
 // Runs one stack's commands as its user would, with no other help than the steps of docs/recovery.md.
 import assert from "node:assert/strict";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { createProject, type Project } from "../support/project";
 import { removeEmptyAttributes, savedTexts, stateOf, stepsSince } from "./backend";
 import { type Kill, startDoomed } from "./crash";

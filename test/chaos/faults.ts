@@ -1,5 +1,5 @@
-import type { FaultRow } from "../../src/local";
-import { ingressPage } from "../../src/local/sless/replies";
+import type { FaultRow } from "../../src/tools/local-cloud";
+import { ingressPage } from "../../src/tools/local-cloud/sless/replies";
 import type { Dice } from "./dice";
 
 /** A correct client gets through these without an error. */

@@ -1,6 +1,6 @@
 // A second stack, with a database on the first one's instance. Its resources have the same logical names as the first's.
 import assert from "node:assert/strict";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { rawSless } from "../support/raw-sless";
 import { checkRounds, runningInstance } from "./audit";
 import { stateOf } from "./backend";

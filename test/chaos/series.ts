@@ -1,6 +1,6 @@
 // One seed: two stacks and a cloud that live through several rounds. The first creates a stack, and the last destroys both.
 import assert from "node:assert/strict";
-import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { RawNubes } from "../support/raw-nubes";
 import { Audit, runningInstance } from "./audit";
 import { killsWithin } from "./crash";

@@ -1,6 +1,6 @@
 // A stack with the first one's name and token, on a backend of its own. While the first is live, it must write nothing.
 import assert from "node:assert/strict";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { stateOf } from "./backend";
 import { Driver } from "./driver";
 import { filesOf, PROGRAM } from "./program";

@@ -1,14 +1,14 @@
 // Unknown is not absent: what a gateway, a failing catalogue, a missing state or a short deadline must never lead to.
 import { describe, expect } from "vitest";
-import { Deadline } from "../../src/http/deadline";
-import { NubesApi } from "../../src/nubes/api";
-import { formOf } from "../../src/nubes/catalogue";
-import { mustGetInstance } from "../../src/nubes/instances";
-import { createUser } from "../../src/nubes/members";
-import { OutcomeUnknown } from "../../src/nubes/operation";
-import { SlessApi } from "../../src/sless/api";
-import { mustGet } from "../../src/sless/objects";
-import { awaitAnswer, awaitNoRoute } from "../../src/sless/route";
+import { Deadline } from "../../src/base/http/deadline";
+import { NubesApi } from "../../src/clients/nubes/api";
+import { formOf } from "../../src/clients/nubes/catalogue";
+import { mustGetInstance } from "../../src/clients/nubes/instances";
+import { createUser } from "../../src/clients/nubes/members";
+import { OutcomeUnknown } from "../../src/clients/nubes/operation";
+import { SlessApi } from "../../src/clients/sless/api";
+import { mustGet } from "../../src/clients/sless/objects";
+import { awaitAnswer, awaitNoRoute } from "../../src/clients/sless/route";
 import { test, type World } from "../support/direct";
 import { S3 } from "../support/raw-nubes";
 

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { createProject, type Project } from "../support/project";
 
 const program = `

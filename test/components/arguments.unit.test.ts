@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { beforeAll, expect, test, vi } from "vitest";
 import { CronFunction, Database, DatabaseLogin, HttpFunction, Migrations } from "../../components/app";
 import { Service } from "../../providers/sless";
-import { folder } from "../source/folders";
+import { folder } from "../artifact/folders";
 
 const inputs = new Map<string, any>();
 const inputsOf = (child: string) => vi.waitUntil(() => inputs.get(child), { timeout: 20_000, interval: 5 });

@@ -1,6 +1,6 @@
 // `ca` on a Database, through the real engine and real TLS.
 import { expect, test } from "vitest";
-import { cli } from "../cli/support";
+import { cli } from "../tools/cli/support";
 import { authorityFor, serveCertificate } from "../support/certificates";
 import { startProject } from "../support/engine";
 

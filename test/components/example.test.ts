@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startLocalCloud } from "../../src/local";
+import { startLocalCloud } from "../../src/tools/local-cloud";
 import { createProject, root } from "../support/project";
 
 test("one up and the five-line app answers from its migrated database; one destroy and it answers 404", async () => {

@@ -1,4 +1,4 @@
-// DatabaseLogin through the real engine. test/sql has what a login may and may not do.
+// DatabaseLogin through the real engine. test/pod/tasks/sql has what a login may and may not do.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";

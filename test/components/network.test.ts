@@ -1,6 +1,6 @@
 // Functions that run in another cluster than their database, where its internal host does not resolve.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { createProject, type Project } from "../support/project";
 
 const ACCESS = `access: { ipSpace: "public", allow: ["203.0.113.0/24"] }`;

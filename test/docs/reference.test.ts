@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { folder } from "../source/folders";
+import { folder } from "../artifact/folders";
 import { root } from "../support/project";
 
 const pagesIn = (dir: string) =>

@@ -1,8 +1,8 @@
 // What rests on the engine, or on what a release really left. The other cases are in test/providers/sless.
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { WRAPPER_ENTRYPOINT } from "../../src/runtime/wrapper/protocol";
-import { secretInputs } from "../../src/stack/saved";
+import { WRAPPER_ENTRYPOINT } from "../../src/pod/protocol/wrapper";
+import { secretInputs } from "../../src/tools/stack/saved";
 import { saved, startProject } from "../support/engine";
 import { openReleased } from "../support/released";
 

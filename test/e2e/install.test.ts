@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, relative } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { json, ready } from "../cli/dev-support";
-import { cli } from "../cli/support";
+import { json, ready } from "../tools/cli/dev-support";
+import { cli } from "../tools/cli/support";
 import { saved, startProject } from "../support/engine";
 import { cleanEnv, root, writeFiles } from "../support/project";
 
@@ -33,7 +33,7 @@ let tarball: string;
 beforeAll(async () => {
   // From a copy, since npm runs `prepare` even when told not to, and other tests are using dist.
   const copy = join(scratch, "package");
-  for (const path of ["dist", "docs", "src/runtime/wrapper", "templates", "README.md", "package.json"])
+  for (const path of ["dist", "docs", "src/pod", "templates", "README.md", "package.json"])
     cpSync(join(root, path), join(copy, path), { recursive: true });
   await run(copy, "npm", ["pkg", "delete", "scripts.prepare"]);
   tarball = join(copy, (await run(copy, "npm", ["pack", "--silent"])).stdout);

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { temporaryName } from "../../src/sless/leftovers";
+import { temporaryName } from "../../src/clients/sless/leftovers";
 import { removeEmptyAttributes } from "../chaos/backend";
 import { startDoomed } from "../chaos/crash";
 import { saved, startProject } from "../support/engine";
@@ -21,7 +21,10 @@ const held = async ({ sless }: World) =>
 async function killUp({ project, cloud }: World, write: RegExp) {
   const run = startDoomed(project, ["up", "--yes", "--skip-preview"], { atWrite: 1, delayMs: 0 });
   const when = ({ path, body }) => write.test(`${path} ${body}`) && (run.onWrite(), true);
-  cloud.control.inject({ id: "kill", intercept: [{ api: "sless", method: "POST", when, afterEffect: true, drop: true }] });
+  cloud.control.inject({
+    id: "kill",
+    intercept: [{ api: "sless", method: "POST", when, afterEffect: true, drop: true }],
+  });
   expect((await run.ended).signal).toBe("SIGKILL");
   cloud.control.clearFaults();
   removeEmptyAttributes(project);
@@ -70,7 +73,7 @@ test("the job of a killed `sql`, with its password, goes by itself; after a dead
   const { project, sless } = world;
   await project.up();
   const sql = (text: string) =>
-    execa("node", [join(root, "dist/src/cli/main.js"), "sql", "shop", text, "--stack", "test"], {
+    execa("node", [join(root, "dist/src/tools/cli/main.js"), "sql", "shop", text, "--stack", "test"], {
       cwd: project.dir,
       env: project.env,
       extendEnv: false,

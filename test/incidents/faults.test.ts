@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { knownFaults } from "../../src/local";
+import { knownFaults } from "../../src/tools/local-cloud";
 import { startWorld } from "../support/direct";
 import { mayNotHappen } from "../support/fault-harness";
 import { nubesProvider } from "./nubes-provider";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { POSTGRES, RawNubes, S3, userValues, VM, vmValues } from "../support/raw-nubes";
 import { until } from "../support/until";
 

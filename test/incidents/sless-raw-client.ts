@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { expect } from "vitest";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { type Files, nodeSpec, rawSless, type RawSless, returning, zipOf } from "../support/raw-sless";
 import { until } from "../support/until";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { check } from "../../components/platform/arguments";
 import { platformSchema } from "../../components/platform/platform";
-import { derivedNamespace } from "../../src/sless/assumptions";
+import { derivedNamespace } from "../../src/clients/sless/assumptions";
 import { minimal } from "./support";
 
 const accept = (args: object) => check("Platform", platformSchema, { ...minimal, ...args });

@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { checkVersion } from "../../src/kubernetes/check/cluster";
-import { cli } from "../cli/support";
+import { checkVersion } from "../../src/tools/platform-check/cluster";
+import { cli } from "../tools/cli/support";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { until } from "../support/until";

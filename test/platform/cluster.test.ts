@@ -1,6 +1,6 @@
 // One API server and one story: each test starts from where the last one left the cluster.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { startLocalCloud, type LocalCloud } from "../../src/local";
+import { startLocalCloud, type LocalCloud } from "../../src/tools/local-cloud";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { pathOf } from "../../src/kubernetes/cluster";
+import { pathOf } from "../../src/clients/kubernetes/cluster";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, root, type Project } from "../support/project";

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generate } from "selfsigned";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { cli } from "../cli/support";
+import { cli } from "../tools/cli/support";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode, POD_ADDRESS } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";

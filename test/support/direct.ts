@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base } from "vitest";
 import { types } from "../../providers/types";
-import { type LocalCloud, startLocalCloud } from "../../src/local";
+import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { DirectEngine } from "./direct-engine";
 import { writeFiles } from "./project";
 import { instancesOf, RawNubes } from "./raw-nubes";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import { type LocalCloud, startLocalCloud, type Timing } from "../../src/local";
+import { type LocalCloud, startLocalCloud, type Timing } from "../../src/tools/local-cloud";
 import { World } from "./direct";
 import { createProject, type Project } from "./project";
 

@@ -3,8 +3,8 @@
 // With NO_FAULTS=1 every fault is cleared as it is injected: each test that injects one must then fail.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { afterAll, aroundEach } from "vitest";
-import { Faults } from "../../src/local/faults/faults";
-import type { Injection } from "../../src/local/faults/injection";
+import { Faults } from "../../src/tools/local-cloud/faults/faults";
+import type { Injection } from "../../src/tools/local-cloud/faults/injection";
 
 class Ledger {
   readonly injections: Injection[] = [];

@@ -1,5 +1,5 @@
 // The shipped schedules on a virtual clock. Replies take no time, which is the case with the most polls.
-import { Pace, type Polling } from "../../src/nubes/pace";
+import { Pace, type Polling } from "../../src/clients/nubes/pace";
 
 export function follow({ firstMs, schedule }: Polling, durationMs: number) {
   let [polls, runningMs, seenMs] = [1, 0, firstMs];

@@ -1,6 +1,6 @@
 import { decodeHTML } from "entities";
 import { Client } from "pg";
-import type { LocalCloud } from "../../src/local";
+import type { LocalCloud } from "../../src/tools/local-cloud";
 import { until } from "./until";
 
 export const POSTGRES = 90;

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { Client } from "pg";
 import { onTestFinished } from "vitest";
-import { type LocalCloud, startLocalCloud } from "../../src/local";
-import { Home } from "../../src/local/home";
-import { quietPort } from "../../src/local/listen";
+import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
+import { Home } from "../../src/tools/local-cloud/home";
+import { quietPort } from "../../src/tools/local-cloud/listen";
 import { World } from "./direct";
 import { createProject, root, writeFiles } from "./project";
 

@@ -1,6 +1,6 @@
-import { SERVICES } from "../../../src/nubes/assumptions";
-import { mustGetInstance } from "../../../src/nubes/instances";
-import { Problem } from "../../../src/problem";
+import { SERVICES } from "../../../src/clients/nubes/assumptions";
+import { mustGetInstance } from "../../../src/clients/nubes/instances";
+import { Problem } from "../../../src/base/problem";
 import { refuseChanges } from "../../core/diff";
 import { instanceOf } from "../instance/lifecycle";
 import { bucketFields, type BucketInputs, optionFields } from "./fields";

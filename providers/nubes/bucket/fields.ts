@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { sameName } from "../../../src/nubes/wire";
+import { sameName } from "../../../src/clients/nubes/wire";
 import { commonFields, field, type InputsOf } from "../../core/fields";
 import { slugify } from "../../core/naming";
 import { oneOf, text, wholeNumber } from "../../core/schemas";
-import { instanceId } from "../schemas";
+import { instanceId } from "../shared/schemas";
 
 const bucketName = z
   .string()

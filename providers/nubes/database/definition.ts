@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import type { NubesApi } from "../../../src/nubes/api";
-import { SYSTEM_DATABASES } from "../../../src/nubes/assumptions";
-import { createDatabase, deleteDatabase } from "../../../src/nubes/members";
-import { type Database, databasesOf, named, usersOf } from "../../../src/nubes/outputs";
-import { type Instance, sameName } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { SYSTEM_DATABASES } from "../../../src/clients/nubes/assumptions";
+import { createDatabase, deleteDatabase } from "../../../src/clients/nubes/members";
+import { type Database, databasesOf, named, usersOf } from "../../../src/clients/nubes/outputs";
+import { type Instance, sameName } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import type { Definition, Observation, Step } from "../../core/definition";
 import { knownOr } from "../../core/unknown";
-import { settleOnDelete } from "../cloud";
+import { settleOnDelete } from "../shared/cloud";
 import {
   asParent,
   checkNewName,
@@ -19,7 +19,7 @@ import {
   requireParentInstance,
   requireRunning,
   running,
-} from "../member";
+} from "../shared/member";
 import { databaseFields, type DatabaseInputs } from "./fields";
 
 interface DatabaseOutputs {

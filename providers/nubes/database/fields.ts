@@ -1,7 +1,7 @@
-import { sameName } from "../../../src/nubes/wire";
+import { sameName } from "../../../src/clients/nubes/wire";
 import { commonFields, field, type InputsOf } from "../../core/fields";
 import { oneOf, text } from "../../core/schemas";
-import { instanceId } from "../schemas";
+import { instanceId } from "../shared/schemas";
 
 export const databaseFields = {
   ...commonFields,

@@ -1,13 +1,13 @@
 // What separates an instance from the arguments, and the modify that closes the gap.
-import type { NubesApi } from "../../../src/nubes/api";
-import { MASK, WAITS } from "../../../src/nubes/assumptions";
-import { formOf } from "../../../src/nubes/catalogue";
-import { change } from "../../../src/nubes/change";
-import { fieldOf, fill, isList } from "../../../src/nubes/form";
-import { entriesOf, holdsList, mergeList, namedEntries } from "../../../src/nubes/lists";
-import { differences, hiddenIn, type Path, sameValue, shows, valueAt } from "../../../src/nubes/params";
-import type { Instance, Json, Operation, Param } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { MASK, WAITS } from "../../../src/clients/nubes/assumptions";
+import { formOf } from "../../../src/clients/nubes/catalogue";
+import { change } from "../../../src/clients/nubes/change";
+import { fieldOf, fill, isList } from "../../../src/clients/nubes/form";
+import { entriesOf, holdsList, mergeList, namedEntries } from "../../../src/clients/nubes/lists";
+import { differences, hiddenIn, type Path, sameValue, shows, valueAt } from "../../../src/clients/nubes/params";
+import type { Instance, Json, Operation, Param } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import type { Step } from "../../core/definition";
 import { refuseChanges } from "../../core/diff";
 import type { Inputs, Saved } from "../../core/state";

@@ -1,8 +1,8 @@
-import { MASK } from "../../../src/nubes/assumptions";
-import { holdsList, namedEntries } from "../../../src/nubes/lists";
-import { readSecrets } from "../../../src/nubes/vault";
-import { sameValue, shows, valueAt } from "../../../src/nubes/params";
-import { isJson, type Json, structured } from "../../../src/nubes/wire";
+import { MASK } from "../../../src/clients/nubes/assumptions";
+import { holdsList, namedEntries } from "../../../src/clients/nubes/lists";
+import { readSecrets } from "../../../src/clients/nubes/vault";
+import { sameValue, shows, valueAt } from "../../../src/clients/nubes/params";
+import { isJson, type Json, structured } from "../../../src/clients/nubes/wire";
 import { type AnyInstanceInputs, instanceFields } from "./fields";
 import { instanceOf } from "./lifecycle";
 import { endTrialIfDue, guardData } from "./services";

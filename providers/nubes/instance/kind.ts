@@ -1,11 +1,11 @@
-import type { NubesApi } from "../../../src/nubes/api";
-import type { InstanceName } from "../../../src/nubes/instances";
-import type { Path } from "../../../src/nubes/params";
-import type { Instance, Json, Param } from "../../../src/nubes/wire";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import type { InstanceName } from "../../../src/clients/nubes/instances";
+import type { Path } from "../../../src/clients/nubes/params";
+import type { Instance, Json, Param } from "../../../src/clients/nubes/wire";
 import type { Draft, Step } from "../../core/definition";
 import type { Fields } from "../../core/fields";
 import type { Inputs } from "../../core/state";
-import type { OnDelete } from "../cloud";
+import type { OnDelete } from "../shared/cloud";
 import type { Written } from "./written";
 
 export interface InstanceInputs {

@@ -1,11 +1,11 @@
 // An instance's `onDelete`: as an `up` saves it, and as a delete reads it.
-import type { NubesApi } from "../../../src/nubes/api";
-import { NEVER_SUSPENDED, SERVICES } from "../../../src/nubes/assumptions";
-import { resolveSettings } from "../../../src/settings";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { NEVER_SUSPENDED, SERVICES } from "../../../src/clients/nubes/assumptions";
+import { resolveSettings } from "../../../src/base/settings";
 import type { Draft, Step } from "../../core/definition";
 import type { Saved } from "../../core/state";
 import { isKnown } from "../../core/unknown";
-import { type OnDelete, settleOnDelete } from "../cloud";
+import { type OnDelete, settleOnDelete } from "../shared/cloud";
 import type { InstanceInputs } from "./kind";
 
 /** Refuses "suspend" for a service that cannot be suspended. The stack's default only passes such a service over. */

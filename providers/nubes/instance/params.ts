@@ -1,13 +1,13 @@
 // An instance's parameters before it exists: checking them in preview, and running the create.
 import { isDeepStrictEqual } from "node:util";
-import type { NubesApi } from "../../../src/nubes/api";
-import { TEXTS } from "../../../src/nubes/assumptions";
-import { formOf } from "../../../src/nubes/catalogue";
-import { complete, faultsIn, fieldAt, fieldOf, fill, mergeForms, missingFrom } from "../../../src/nubes/form";
-import { createInstance } from "../../../src/nubes/instances";
-import { sameValue, valueAt } from "../../../src/nubes/params";
-import type { Instance, Json, Param } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { TEXTS } from "../../../src/clients/nubes/assumptions";
+import { formOf } from "../../../src/clients/nubes/catalogue";
+import { complete, faultsIn, fieldAt, fieldOf, fill, mergeForms, missingFrom } from "../../../src/clients/nubes/form";
+import { createInstance } from "../../../src/clients/nubes/instances";
+import { sameValue, valueAt } from "../../../src/clients/nubes/params";
+import type { Instance, Json, Param } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import type { Draft } from "../../core/definition";
 import { namesOf } from "../../core/fields";
 import type { Inputs } from "../../core/state";

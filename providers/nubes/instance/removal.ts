@@ -1,15 +1,15 @@
-import type { NubesApi } from "../../../src/nubes/api";
-import { NEVER_SUSPENDED, SERVICES, SUSPENDED_FIRST } from "../../../src/nubes/assumptions";
-import { awaitIdle } from "../../../src/nubes/idle";
-import { deleteInstance, suspend } from "../../../src/nubes/instances";
-import { databasesOf } from "../../../src/nubes/outputs";
-import { isStorage, liveValue } from "../../../src/nubes/postgres-params";
-import { isAccountStorage } from "../../../src/nubes/storage";
-import { hasLogins } from "../../../src/nubes/vault";
-import { type Instance, sameName } from "../../../src/nubes/wire";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { NEVER_SUSPENDED, SERVICES, SUSPENDED_FIRST } from "../../../src/clients/nubes/assumptions";
+import { awaitIdle } from "../../../src/clients/nubes/idle";
+import { deleteInstance, suspend } from "../../../src/clients/nubes/instances";
+import { databasesOf } from "../../../src/clients/nubes/outputs";
+import { isStorage, liveValue } from "../../../src/clients/nubes/postgres-params";
+import { isAccountStorage } from "../../../src/clients/nubes/storage";
+import { hasLogins } from "../../../src/clients/nubes/vault";
+import { type Instance, sameName } from "../../../src/clients/nubes/wire";
 import type { Kept, Step } from "../../core/definition";
 import type { Saved } from "../../core/state";
-import { databasesOn, memberKey } from "../member";
+import { databasesOn, memberKey } from "../shared/member";
 import type { InstanceInputs, InstanceOutputs } from "./kind";
 import { savedOnDelete } from "./on-delete";
 

@@ -1,9 +1,9 @@
 // The two services for which a `nubes.Instance` with only the catalogue's defaults would put data at risk.
-import type { NubesApi } from "../../../src/nubes/api";
-import { SERVICES } from "../../../src/nubes/assumptions";
-import { valueAt } from "../../../src/nubes/params";
-import { endTrial, isOnTrial } from "../../../src/nubes/storage";
-import type { Instance } from "../../../src/nubes/wire";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { SERVICES } from "../../../src/clients/nubes/assumptions";
+import { valueAt } from "../../../src/clients/nubes/params";
+import { endTrial, isOnTrial } from "../../../src/clients/nubes/storage";
+import type { Instance } from "../../../src/clients/nubes/wire";
 import type { Draft, Step } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
 import type { AnyInstanceInputs } from "./fields";

@@ -1,8 +1,8 @@
 // A modify takes the whole form and resets what it is not sent, so a setting that is to stay must be sent again.
-import { complete, fieldAt, missingFrom } from "../../../src/nubes/form";
-import { hiddenIn, type Path, valueAt } from "../../../src/nubes/params";
-import type { Json, Param } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+import { complete, fieldAt, missingFrom } from "../../../src/clients/nubes/form";
+import { hiddenIn, type Path, valueAt } from "../../../src/clients/nubes/params";
+import type { Json, Param } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 
 /** Refuses a modify that Nubes would reject, or that would cost a setting which the program did not ask to change. */
 export function requireWholeForm(form: Param[], layers: Json[], argumentFor: (path: Path) => string): void {

@@ -1,7 +1,7 @@
 // What a `nubes.Instance` remembers of its own writes, because the instance cannot tell them from anybody else's.
-import { entriesOf } from "../../../src/nubes/lists";
-import { type Path, sameValue, valueAt, withValueAt } from "../../../src/nubes/params";
-import type { Json } from "../../../src/nubes/wire";
+import { entriesOf } from "../../../src/clients/nubes/lists";
+import { type Path, sameValue, valueAt, withValueAt } from "../../../src/clients/nubes/params";
+import type { Json } from "../../../src/clients/nubes/wire";
 
 export interface Written {
   /** By code, the entries that the program has put into each list of groups, as Nubes stored them. Only these are ever taken out. */

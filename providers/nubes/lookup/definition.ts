@@ -1,21 +1,21 @@
 import { z } from "zod";
-import { parseDuration } from "../../../src/duration";
-import { Deadline } from "../../../src/http/deadline";
-import type { NubesApi } from "../../../src/nubes/api";
-import { SERVICES } from "../../../src/nubes/assumptions";
-import { findInstance } from "../../../src/nubes/instances";
-import { liveValue } from "../../../src/nubes/postgres-params";
-import { readSecrets } from "../../../src/nubes/vault";
-import type { Instance } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
-import { resolveSettings } from "../../../src/settings";
+import { parseDuration } from "../../../src/base/duration";
+import { Deadline } from "../../../src/base/http/deadline";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { SERVICES } from "../../../src/clients/nubes/assumptions";
+import { findInstance } from "../../../src/clients/nubes/instances";
+import { liveValue } from "../../../src/clients/nubes/postgres-params";
+import { readSecrets } from "../../../src/clients/nubes/vault";
+import type { Instance } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
+import { resolveSettings } from "../../../src/base/settings";
 import type { Lookup } from "../../core/provider";
 import { endpointOf } from "../../core/site";
 import { defined } from "../../core/state";
 import { speaker } from "../../core/step";
-import { instanceKey, nubes, TIMEOUT } from "../cloud";
+import { instanceKey, nubes, TIMEOUT } from "../shared/cloud";
 import { reachable } from "../postgres/definition";
-import { instanceId } from "../schemas";
+import { instanceId } from "../shared/schemas";
 
 const querySchema = z
   .strictObject({

@@ -1,8 +1,8 @@
 // Nubes lets everyone connect to an external address whose allow list is empty. That must be asked for.
-import type { NubesApi } from "../../../src/nubes/api";
-import { EVERYONE, liveValue, NO_ADDRESS } from "../../../src/nubes/postgres-params";
-import type { Json } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { EVERYONE, liveValue, NO_ADDRESS } from "../../../src/clients/nubes/postgres-params";
+import type { Json } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import type { Draft } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
 import type { PostgresInputs } from "./fields";

@@ -1,10 +1,10 @@
 // Every instance that a stack makes has backups. A check decides where they go, and a write makes that storage ready.
-import type { NubesApi } from "../../../src/nubes/api";
-import { SERVICES, VERSIONS } from "../../../src/nubes/assumptions";
-import { formOf } from "../../../src/nubes/catalogue";
-import { fieldAt } from "../../../src/nubes/form";
-import { findInstance } from "../../../src/nubes/instances";
-import { isStorage, liveValue, pathOf } from "../../../src/nubes/postgres-params";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { SERVICES, VERSIONS } from "../../../src/clients/nubes/assumptions";
+import { formOf } from "../../../src/clients/nubes/catalogue";
+import { fieldAt } from "../../../src/clients/nubes/form";
+import { findInstance } from "../../../src/clients/nubes/instances";
+import { isStorage, liveValue, pathOf } from "../../../src/clients/nubes/postgres-params";
 import {
   ACCOUNT_STORAGE,
   ensureAccountStorage,
@@ -12,13 +12,13 @@ import {
   isOnTrial,
   makeUsable,
   storageOf,
-} from "../../../src/nubes/storage";
-import type { Instance } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+} from "../../../src/clients/nubes/storage";
+import type { Instance } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import type { Draft, Step } from "../../core/definition";
 import { isKnown, UNKNOWN } from "../../core/unknown";
 import { codesOf } from "../instance/params";
-import { instanceId } from "../schemas";
+import { instanceId } from "../shared/schemas";
 import type { BackupInputs, PostgresInputs } from "./fields";
 
 type PostgresDraft = Draft<PostgresInputs, NubesApi>;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { SERVICES } from "../../../src/nubes/assumptions";
-import { environmentOfEndpoint, environmentOfRealm } from "../../../src/nubes/endpoint";
-import { type Address, addressOf } from "../../../src/nubes/outputs";
-import { sameValue } from "../../../src/nubes/params";
+import { SERVICES } from "../../../src/clients/nubes/assumptions";
+import { environmentOfEndpoint, environmentOfRealm } from "../../../src/clients/nubes/endpoint";
+import { type Address, addressOf } from "../../../src/clients/nubes/outputs";
+import { sameValue } from "../../../src/clients/nubes/params";
 import {
   argumentFor,
   argumentValue,
@@ -13,9 +13,9 @@ import {
   regroup,
   toParams,
   withLiveValues,
-} from "../../../src/nubes/postgres-params";
-import type { Instance, Json } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+} from "../../../src/clients/nubes/postgres-params";
+import type { Instance, Json } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import { refuseChanges } from "../../core/diff";
 import { isKnown } from "../../core/unknown";
 import { instanceOf } from "../instance/lifecycle";

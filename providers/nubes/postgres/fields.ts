@@ -2,7 +2,7 @@ import { z } from "zod";
 import { derived, field, type InputsOf } from "../../core/fields";
 import { text, wholeNumber } from "../../core/schemas";
 import { sharedFields } from "../instance/fields";
-import { instanceId } from "../schemas";
+import { instanceId } from "../shared/schemas";
 
 const address = z.union(
   [z.cidrv4(), z.cidrv6(), z.ipv4(), z.ipv6()],

@@ -1,11 +1,11 @@
-import type { NubesApi } from "../../../src/nubes/api";
-import { RESERVED_USERS, TEXTS } from "../../../src/nubes/assumptions";
-import { ChangeFailed } from "../../../src/nubes/change";
-import { awaitPassword, createUser, deleteUser, halfCreated } from "../../../src/nubes/members";
-import { named, type User, usersOf } from "../../../src/nubes/outputs";
-import { readPassword } from "../../../src/nubes/vault";
-import { type Instance, sameName } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { RESERVED_USERS, TEXTS } from "../../../src/clients/nubes/assumptions";
+import { ChangeFailed } from "../../../src/clients/nubes/change";
+import { awaitPassword, createUser, deleteUser, halfCreated } from "../../../src/clients/nubes/members";
+import { named, type User, usersOf } from "../../../src/clients/nubes/outputs";
+import { readPassword } from "../../../src/clients/nubes/vault";
+import { type Instance, sameName } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
 import type { Definition, Observation, Step } from "../../core/definition";
 import { settleKeep } from "../../core/keep";
 import type { Inputs } from "../../core/state";
@@ -23,7 +23,7 @@ import {
   requireParentInstance,
   requireRunning,
   running,
-} from "../member";
+} from "../shared/member";
 import { userFields, type UserInputs } from "./fields";
 
 interface UserOutputs extends User {

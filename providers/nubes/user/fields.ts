@@ -1,7 +1,7 @@
 import { commonFields, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
 import { oneOf, text } from "../../core/schemas";
-import { instanceId } from "../schemas";
+import { instanceId } from "../shared/schemas";
 
 /** An instance whose id a preview does not know usually comes back with the same, and then the password should stay. */
 export const userFields = {

@@ -1,10 +1,10 @@
 // The code that a function's arguments point to.
 import { relative, resolve, sep } from "node:path";
-import { Problem } from "../../../src/problem";
-import type { SlessApi } from "../../../src/sless/api";
-import { RUNTIMES } from "../../../src/sless/assumptions";
-import { ENTRYPOINT_VARIABLE } from "../../../src/sless/workload";
-import { readSource, type Source, SourceError } from "../../../src/source";
+import { Problem } from "../../../src/base/problem";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { RUNTIMES } from "../../../src/clients/sless/assumptions";
+import { ENTRYPOINT_VARIABLE } from "../../../src/clients/sless/workload";
+import { readSource, type Source, SourceError } from "../../../src/artifact";
 import type { Draft } from "../../core/definition";
 import type { Run } from "../../core/run";
 import { isKnown, UNKNOWN } from "../../core/unknown";

@@ -1,10 +1,10 @@
 // A function with no HTTP trigger is assumed to have no URL (A6). If it has one, anyone can run it: a schedule sends
 // nothing by which the pod could tell its call from a stranger's.
-import { Problem } from "../../../src/problem";
-import type { SlessApi } from "../../../src/sless/api";
-import { workloadNamespace } from "../../../src/sless/assumptions";
-import { deleteObject } from "../../../src/sless/objects";
-import { hasUnwantedRoute } from "../../../src/sless/route";
+import { Problem } from "../../../src/base/problem";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { workloadNamespace } from "../../../src/clients/sless/assumptions";
+import { deleteObject } from "../../../src/clients/sless/objects";
+import { hasUnwantedRoute } from "../../../src/clients/sless/route";
 import type { Inputs } from "../../core/state";
 import type { WorkloadInputs } from "./fields";
 

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { withDatabaseOf } from "../../../src/migrations/variables";
-import { DEFAULTS } from "../../../src/sless/assumptions";
-import { type Packaging, RESERVED_VARIABLES } from "../../../src/sless/workload";
+import { withDatabaseOf } from "../../../src/pod/protocol/migrations/variables";
+import { DEFAULTS } from "../../../src/clients/sless/assumptions";
+import { type Packaging, RESERVED_VARIABLES } from "../../../src/clients/sless/workload";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
 import { wholeNumber } from "../../core/schemas";
-import { objectName } from "../schemas";
+import { objectName } from "../shared/schemas";
 
 const variableName = z
   .string()

@@ -1,10 +1,10 @@
 // Moves a function to the wrapper's entrypoint. The old image lacks that file, and the user's own file must never be
-// loaded bare. So the new image, which serves both (src/source/bridge.ts), comes first, and the change follows.
-import { WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
-import { decodeVariable } from "../../../src/runtime/wrapper/variables";
-import type { SlessObject, WorkloadSpec } from "../../../src/sless/wire";
-import { ENTRYPOINT_VARIABLE, loadedEntrypoint } from "../../../src/sless/workload";
-import { isEntrypoint } from "../../../src/source/entry";
+// loaded bare. So the new image, which serves both (src/artifact/bridge.ts), comes first, and the change follows.
+import { WRAPPER_ENTRYPOINT } from "../../../src/pod/protocol/wrapper";
+import { decodeVariable } from "../../../src/pod/protocol/variables";
+import type { SlessObject, WorkloadSpec } from "../../../src/clients/sless/wire";
+import { ENTRYPOINT_VARIABLE, loadedEntrypoint } from "../../../src/clients/sless/workload";
+import { isEntrypoint } from "../../../src/artifact/entry";
 import type { WorkloadInputs } from "./fields";
 
 /** The entrypoint that it has to move from, if any. Under a malformed one nothing answers, so none has to. */

@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { KeepArgs } from "../../core/keep";
 import { PerProgram, Registry } from "../../core/registry";
 import { Resource, type Shape } from "../../core/resource";
-import type { SlessArgs } from "../args";
+import type { SlessArgs } from "../shared/args";
 import { workloadFields } from "./fields";
 
 /** The arguments of a {@link Function}. */

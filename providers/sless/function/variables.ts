@@ -1,13 +1,13 @@
 // Variables that would be lost, or would reach the code as something other than what the user meant.
 // No message shows a value.
-import { Problem } from "../../../src/problem";
-import { mayBeExpanded } from "../../../src/runtime/wrapper/variables";
-import type { SlessApi } from "../../../src/sless/api";
-import type { SlessObject } from "../../../src/sless/wire";
-import { ENTRYPOINT_VARIABLE, programVariables } from "../../../src/sless/workload";
+import { Problem } from "../../../src/base/problem";
+import { mayBeExpanded } from "../../../src/pod/protocol/variables";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import type { SlessObject } from "../../../src/clients/sless/wire";
+import { ENTRYPOINT_VARIABLE, programVariables } from "../../../src/clients/sless/workload";
 import type { Draft } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
-import { hasOutputAsText, OUTPUT_AS_TEXT } from "../schemas";
+import { hasOutputAsText, OUTPUT_AS_TEXT } from "../shared/schemas";
 import type { WorkloadInputs } from "./fields";
 
 /** Call it once the code has been read, since much depends on whether it gets the wrapper. */

@@ -1,13 +1,13 @@
 // Keeps a note on the platform for as long as a new object is in no state. sweep.ts says why.
-import { Deadline, TimedOut } from "../../../src/http/deadline";
-import { explain } from "../../../src/redact";
-import { resolveSettings } from "../../../src/settings";
-import type { SlessApi } from "../../../src/sless/api";
-import { dropNote, writeNote } from "../../../src/sless/leftovers";
-import type { Kind } from "../../../src/sless/wire";
+import { Deadline, TimedOut } from "../../../src/base/http/deadline";
+import { explain } from "../../../src/base/redact";
+import { resolveSettings } from "../../../src/base/settings";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { dropNote, writeNote } from "../../../src/clients/sless/leftovers";
+import type { Kind } from "../../../src/clients/sless/wire";
 import type { Definition, WriteStep } from "../../core/definition";
 import type { Inputs } from "../../core/state";
-import { sless } from "../cloud";
+import { sless } from "../shared/cloud";
 
 const DROP_MS = 60_000;
 

@@ -3,14 +3,14 @@
 // - Two stacks of one name, on two backends, derive the same names. The id, in each function's marker, tells them apart.
 // - Its delete removes what a killed run has left.
 import { randomBytes } from "node:crypto";
-import type { SlessApi } from "../../../src/sless/api";
+import type { SlessApi } from "../../../src/clients/sless/api";
 import type { Definition } from "../../core/definition";
 import { commonFields, derived, type InputsOf } from "../../core/fields";
 import type { Gate } from "../../core/provider";
 import { IDENTITY_TYPE } from "../../core/state";
 import { isKnown } from "../../core/unknown";
-import { sless } from "../cloud";
-import { naming } from "../schemas";
+import { sless } from "../shared/cloud";
+import { naming } from "../shared/schemas";
 import { refuseNamesakeAt, refuseNamesakes } from "./namesakes";
 import { dropStaleNotes, listNotes, sweep } from "./sweep";
 

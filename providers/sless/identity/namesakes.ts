@@ -3,18 +3,18 @@
 // A Nubes instance cannot carry a stack's identity: its description is set once, and it outlives a destroy. So live
 // functions are the sign of a live stack. After a crash they have the identity that is in the state, and after a destroy
 // there are none, so both go on with no argument.
-import { Problem } from "../../../src/problem";
-import { resolveSettings } from "../../../src/settings";
-import type { SlessApi } from "../../../src/sless/api";
-import type { SlessObject } from "../../../src/sless/wire";
-import { Deadline } from "../../../src/http/deadline";
+import { Problem } from "../../../src/base/problem";
+import { resolveSettings } from "../../../src/base/settings";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import type { SlessObject } from "../../../src/clients/sless/wire";
+import { Deadline } from "../../../src/base/http/deadline";
 import { identityIn, markerOf, mayBeOurs, wasAdopted } from "../../core/naming";
 import type { Run } from "../../core/run";
 import { locate } from "../../core/site";
 import { type Declaration, IDENTITY_TYPE, type Inputs, metaOf, type StackFacts } from "../../core/state";
 import { speaker } from "../../core/step";
 import { isKnown } from "../../core/unknown";
-import { markerOn, sless } from "../cloud";
+import { markerOn, sless } from "../shared/cloud";
 
 /** How long sless gets to answer: where the run can go on without its answer, and where it cannot. */
 const LOOK_MS = { optional: 20_000, required: 300_000 };

@@ -1,15 +1,15 @@
 // Pulumi saves a resource only when its create has ended, so a destroy knows nothing of one that was killed on the way.
 // Nor can a marker say which those are, since what was retained or moved to another stack has it too. So each create
 // leaves a note on the platform, for as long as the object is in no state, and only what has a note is swept up.
-import type { SlessApi } from "../../../src/sless/api";
-import { dropNote, type ObjectRef, readNote, readTemporary } from "../../../src/sless/leftovers";
-import { deleteObject } from "../../../src/sless/objects";
-import { awaitNoRoute } from "../../../src/sless/route";
-import type { Kind, SlessObject } from "../../../src/sless/wire";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { dropNote, type ObjectRef, readNote, readTemporary } from "../../../src/clients/sless/leftovers";
+import { deleteObject } from "../../../src/clients/sless/objects";
+import { awaitNoRoute } from "../../../src/clients/sless/route";
+import type { Kind, SlessObject } from "../../../src/clients/sless/wire";
 import type { Step } from "../../core/definition";
 import { identityIn } from "../../core/naming";
 import type { Inputs } from "../../core/state";
-import { keyOf, markerOn } from "../cloud";
+import { keyOf, markerOn } from "../shared/cloud";
 
 /** What refers to a function goes before it. */
 const ORDER: Kind[] = ["trigger", "job", "function", "service"];

@@ -1,15 +1,15 @@
-import { DATABASE_VARIABLE } from "../../../src/migrations/variables";
-import { Problem } from "../../../src/problem";
-import { encodeVariable } from "../../../src/runtime/wrapper/variables";
-import type { SlessApi } from "../../../src/sless/api";
-import { requireRunnable } from "../../../src/sless/jobs";
-import { mustGet, readBack } from "../../../src/sless/objects";
-import type { WorkloadSpec } from "../../../src/sless/wire";
+import { DATABASE_VARIABLE } from "../../../src/pod/protocol/migrations/variables";
+import { Problem } from "../../../src/base/problem";
+import { encodeVariable } from "../../../src/pod/protocol/variables";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { requireRunnable } from "../../../src/clients/sless/jobs";
+import { mustGet, readBack } from "../../../src/clients/sless/objects";
+import type { WorkloadSpec } from "../../../src/clients/sless/wire";
 import type { Step } from "../../core/definition";
 import { pick } from "../../core/fields";
 import { mayBeOurs } from "../../core/naming";
 import type { Inputs } from "../../core/state";
-import { keyOf, markerOn } from "../cloud";
+import { keyOf, markerOn } from "../shared/cloud";
 import { specFields } from "../function/fields";
 import type { JobInputs } from "./fields";
 

@@ -1,20 +1,27 @@
 import { createHash } from "node:crypto";
 import { relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Problem } from "../../../src/problem";
-import { shorten } from "../../../src/redact";
-import type { SlessApi } from "../../../src/sless/api";
-import { awaitJob, eventJsonOf, hasFailed, hasSucceeded, jobFailure, requireRunnable } from "../../../src/sless/jobs";
-import { createObject, deleteObject, differences, readBack } from "../../../src/sless/objects";
-import type { JobSpec, SlessObject } from "../../../src/sless/wire";
+import { Problem } from "../../../src/base/problem";
+import { shorten } from "../../../src/base/redact";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import {
+  awaitJob,
+  eventJsonOf,
+  hasFailed,
+  hasSucceeded,
+  jobFailure,
+  requireRunnable,
+} from "../../../src/clients/sless/jobs";
+import { createObject, deleteObject, differences, readBack } from "../../../src/clients/sless/objects";
+import type { JobSpec, SlessObject } from "../../../src/clients/sless/wire";
 import type { Definition, Result, WriteStep } from "../../core/definition";
 import { settleKeep } from "../../core/keep";
 import { pick } from "../../core/fields";
 import { hashOfStack } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
-import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../cloud";
-import { hasOutputAsText, naming, OUTPUT_AS_TEXT } from "../schemas";
+import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../shared/cloud";
+import { hasOutputAsText, naming, OUTPUT_AS_TEXT } from "../shared/schemas";
 import { pointAtDatabase } from "./database";
 import { refuseDoubts } from "./doubts";
 import { jobFields, type JobInputs, runFields } from "./fields";

@@ -1,9 +1,9 @@
-import { describeDoubts } from "../../../src/migrations/doubts";
-import { readMigrations, readSeed } from "../../../src/migrations/plan";
-import type { SlessApi } from "../../../src/sless/api";
+import { describeDoubts } from "../../../src/pod/protocol/migrations/doubts";
+import { readMigrations, readSeed } from "../../../src/artifact/migrations/plan";
+import type { SlessApi } from "../../../src/clients/sless/api";
 import type { Draft } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
-import { keyOf } from "../cloud";
+import { keyOf } from "../shared/cloud";
 import type { JobInputs } from "./fields";
 
 /** Refuses the files in doubt of a new `Migrations`. Once it is deployed its ledger may have them, so its runner decides. */

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { commonFields, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
 import { planHash } from "../function/fields";
-import { objectName } from "../schemas";
+import { objectName } from "../shared/schemas";
 
 /** A change of any of these is a new run. */
 export const runFields = {

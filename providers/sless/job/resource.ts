@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
-import type { SlessArgs } from "../args";
+import type { SlessArgs } from "../shared/args";
 import { type Function, tiedToFunction } from "../function/resource";
 import { jobFields } from "./fields";
 

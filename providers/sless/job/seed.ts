@@ -1,9 +1,9 @@
-import { Problem } from "../../../src/problem";
-import type { SlessApi } from "../../../src/sless/api";
-import { refuseIfShared } from "../../../src/sless/links";
+import { Problem } from "../../../src/base/problem";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { refuseIfShared } from "../../../src/clients/sless/links";
 import type { Step } from "../../core/definition";
 import { mayBeOurs } from "../../core/naming";
-import { markerOn } from "../cloud";
+import { markerOn } from "../shared/cloud";
 import type { JobInputs } from "./fields";
 
 /** A seed is for a database that nobody else cares about. A stack's config alone does not prove that. */

@@ -1,20 +1,20 @@
 // Only SQL can see a role, and that takes a job, which a preview or a refresh must not start. So the state's word
 // stands for as long as the instance does, and the SQL itself looks at whose the role is.
 import { randomBytes } from "node:crypto";
-import type { Instance } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
-import { keepSecret } from "../../../src/redact";
-import { resolveSettings } from "../../../src/settings";
-import type { SlessApi } from "../../../src/sless/api";
-import { graceMsOf } from "../../../src/sless/grace";
-import { deleteObject } from "../../../src/sless/objects";
-import { adminCure, type Operation, type Requests, type Results } from "../../../src/sql/protocol";
-import { runSql } from "../../../src/sql/run";
+import type { Instance } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
+import { keepSecret } from "../../../src/base/redact";
+import { resolveSettings } from "../../../src/base/settings";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { graceMsOf } from "../../../src/clients/sless/grace";
+import { deleteObject } from "../../../src/clients/sless/objects";
+import { adminCure, type Operation, type Requests, type Results } from "../../../src/pod/protocol/sql";
+import { runSql } from "../../../src/clients/sless/run-sql";
 import type { Definition, Draft, Result, Step, WriteStep } from "../../core/definition";
 import type { Run } from "../../core/run";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown, UNKNOWN } from "../../core/unknown";
-import { sless } from "../cloud";
+import { sless } from "../shared/cloud";
 import { loginFields, type LoginInputs } from "./fields";
 import { checkOwner, instanceOf, locateInstance } from "./instance";
 

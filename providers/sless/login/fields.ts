@@ -2,7 +2,7 @@ import { z } from "zod";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { oneOf } from "../../core/schemas";
 import type { Site } from "../../core/state";
-import { objectName } from "../schemas";
+import { objectName } from "../shared/schemas";
 
 const text = z.string();
 

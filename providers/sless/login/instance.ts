@@ -1,18 +1,18 @@
 // What Nubes can tell of a login without any SQL.
-import type { Deadline } from "../../../src/http/deadline";
-import type { NubesApi } from "../../../src/nubes/api";
-import { SERVICES } from "../../../src/nubes/assumptions";
-import { findInstance } from "../../../src/nubes/instances";
-import { named, usersOf } from "../../../src/nubes/outputs";
-import type { Instance } from "../../../src/nubes/wire";
-import { Problem } from "../../../src/problem";
-import { resolveSettings } from "../../../src/settings";
-import type { SlessApi } from "../../../src/sless/api";
+import type { Deadline } from "../../../src/base/http/deadline";
+import type { NubesApi } from "../../../src/clients/nubes/api";
+import { SERVICES } from "../../../src/clients/nubes/assumptions";
+import { findInstance } from "../../../src/clients/nubes/instances";
+import { named, usersOf } from "../../../src/clients/nubes/outputs";
+import type { Instance } from "../../../src/clients/nubes/wire";
+import { Problem } from "../../../src/base/problem";
+import { resolveSettings } from "../../../src/base/settings";
+import type { SlessApi } from "../../../src/clients/sless/api";
 import type { Draft } from "../../core/definition";
 import type { Run } from "../../core/run";
 import { accountOf, describeSite, locate } from "../../core/site";
 import { isKnown } from "../../core/unknown";
-import { nubes } from "../../nubes/cloud";
+import { nubes } from "../../nubes/shared/cloud";
 import type { LoginInputs } from "./fields";
 
 export function locateInstance({ inputs, run, refuse }: Draft<LoginInputs, SlessApi>): void {

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Access } from "../../../src/sql/protocol";
+import type { Access } from "../../../src/pod/protocol/sql";
 import { Resource, type Shape } from "../../core/resource";
-import type { SlessArgs } from "../args";
+import type { SlessArgs } from "../shared/args";
 import { loginFields, type SavedVersion } from "./fields";
 
 type Text = pulumi.Input<string>;

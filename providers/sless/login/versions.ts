@@ -1,6 +1,6 @@
 // Runs in the program. Each version of a login is a resource of its own, and Pulumi shows a new one nothing of the one that
 // it follows. So the program finds that in the stack's state, which is how the lasting role is passed on.
-import type { Access } from "../../../src/sql/protocol";
+import type { Access } from "../../../src/pod/protocol/sql";
 import { SavedStack } from "../../core/saved-stack";
 import type { Entry } from "../../core/state";
 import type { SavedVersion } from "./fields";

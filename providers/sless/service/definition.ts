@@ -1,10 +1,10 @@
-import type { SlessApi } from "../../../src/sless/api";
-import { awaitRollout, isVerifiable, UNVERIFIED } from "../../../src/sless/rollout";
-import { awaitNoRoute } from "../../../src/sless/route";
-import type { SlessObject } from "../../../src/sless/wire";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { awaitRollout, isVerifiable, UNVERIFIED } from "../../../src/clients/sless/rollout";
+import { awaitNoRoute } from "../../../src/clients/sless/route";
+import type { SlessObject } from "../../../src/clients/sless/wire";
 import type { Definition, Result, Step } from "../../core/definition";
 import type { Inputs } from "../../core/state";
-import { urlOf } from "../cloud";
+import { urlOf } from "../shared/cloud";
 import { workload, type WorkloadOutputs } from "../function/definition";
 import { serviceFields, type ServiceInputs } from "./fields";
 

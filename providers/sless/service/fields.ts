@@ -1,6 +1,6 @@
 import { derived, field, type InputsOf } from "../../core/fields";
 import { workloadFields } from "../function/fields";
-import { probe } from "../schemas";
+import { probe } from "../shared/schemas";
 
 export const serviceFields = {
   ...workloadFields,

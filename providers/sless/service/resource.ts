@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../core/linkable";
 import type { Shape } from "../../core/resource";
-import type { ProbeArgs } from "../args";
+import type { ProbeArgs } from "../shared/args";
 import { type FunctionArgs, Workload, workloadShape } from "../function/resource";
 import { serviceFields } from "./fields";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
 import { oneOf } from "../../core/schemas";
-import { objectName, probe } from "../schemas";
+import { objectName, probe } from "../shared/schemas";
 import { schedule } from "./schedule";
 
 export const triggerFields = {

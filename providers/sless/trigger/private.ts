@@ -1,12 +1,12 @@
-import { Deadline } from "../../../src/http/deadline";
-import { Problem } from "../../../src/problem";
-import { resolveSettings } from "../../../src/settings";
-import type { SlessApi } from "../../../src/sless/api";
-import { deleteObject } from "../../../src/sless/objects";
-import { isOpen } from "../../../src/sless/rollout";
+import { Deadline } from "../../../src/base/http/deadline";
+import { Problem } from "../../../src/base/problem";
+import { resolveSettings } from "../../../src/base/settings";
+import type { SlessApi } from "../../../src/clients/sless/api";
+import { deleteObject } from "../../../src/clients/sless/objects";
+import { isOpen } from "../../../src/clients/sless/rollout";
 import type { Step } from "../../core/definition";
 import type { Inputs } from "../../core/state";
-import { sless } from "../cloud";
+import { sless } from "../shared/cloud";
 import type { TriggerInputs } from "./fields";
 
 /** The step's own time has usually run out by then. */

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
-import type { ProbeArgs, SlessArgs } from "../args";
+import type { ProbeArgs, SlessArgs } from "../shared/args";
 import { type Function, notePublished, tiedToFunction } from "../function/resource";
 import { triggerFields } from "./fields";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workloadShape } from "../../../providers/sless/function/resource";
-import { type RequestRecord, startLocalCloud } from "../../../src/local";
-import { readSource } from "../../../src/source";
+import { type RequestRecord, startLocalCloud } from "../../../src/tools/local-cloud";
+import { readSource } from "../../../src/artifact";
 import { idleStack } from "../idle";
 import { type Figure, median, range, type Row, seconds, seededCloud, type Stack } from "../setup";
 import { workspaceStack } from "../workspace";

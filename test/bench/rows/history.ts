@@ -1,4 +1,4 @@
-import { startLocalCloud } from "../../../src/local";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
 import { appStack, migrations } from "../app";
 import { median, type Row, seconds } from "../setup";
 

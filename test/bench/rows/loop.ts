@@ -3,10 +3,10 @@ import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startLocalCloud } from "../../../src/local";
-import { createEnvironment } from "../../../src/testing";
-import { ready } from "../../cli/dev-support";
-import { cli } from "../../cli/support";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
+import { createEnvironment } from "../../../src/tools/testing";
+import { ready } from "../../tools/cli/dev-support";
+import { cli } from "../../tools/cli/support";
 import { cleanEnv, root } from "../../support/project";
 import { median, openStack, type Row, seconds } from "../setup";
 

@@ -1,4 +1,4 @@
-import { type RequestRecord, startLocalCloud } from "../../../src/local";
+import { type RequestRecord, startLocalCloud } from "../../../src/tools/local-cloud";
 import { openStack, type Row } from "../setup";
 
 const isPoll = ({ method, path }: RequestRecord) =>

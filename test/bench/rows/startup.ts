@@ -1,4 +1,4 @@
-import { startLocalCloud } from "../../../src/local";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
 import { RawNubes } from "../../support/raw-nubes";
 import type { Row } from "../setup";
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { startLocalCloud } from "../../../src/local";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
 import { appStack } from "../app";
 import { openStack, range, type Row } from "../setup";
 

@@ -4,7 +4,7 @@ import type { Definition } from "../../../providers/core/definition";
 import { commonFields, derived, field } from "../../../providers/core/fields";
 import { generateName, markerOf } from "../../../providers/core/naming";
 import { oneOf, text, wholeNumber } from "../../../providers/core/schemas";
-import { Problem } from "../../../src/problem";
+import { Problem } from "../../../src/base/problem";
 import { DirectEngine } from "../../support/direct-engine";
 
 export const [HERE, THERE] = ["https://here.example.com", "https://there.example.com"];

@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
-import { operationSchedule } from "../../../src/http/schedule";
-import { paceOf } from "../../../src/nubes/pace";
+import { operationSchedule } from "../../../src/base/http/schedule";
+import { paceOf } from "../../../src/clients/nubes/pace";
 import { startWorld, test, type World } from "../../support/direct";
 import { mayNotHappen } from "../../support/fault-harness";
 import { until } from "../../support/until";

@@ -1,8 +1,8 @@
 // sless loads the wrapper whatever the handler is, and a function that had another entrypoint moves without a gap.
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { startLocalCloud } from "../../../src/local";
-import { WRAPPER_ENTRYPOINT } from "../../../src/runtime/wrapper/protocol";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
+import { WRAPPER_ENTRYPOINT } from "../../../src/pod/protocol/wrapper";
 import { test, World } from "../../support/direct";
 import { until } from "../../support/until";
 

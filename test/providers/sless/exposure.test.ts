@@ -1,7 +1,7 @@
 // On a platform that gives every function a URL, with or without a trigger.
 import { describe, expect } from "vitest";
-import { encode } from "../../../src/sql/protocol";
-import { first, newDatabase } from "../../migrations/databases";
+import { encode } from "../../../src/pod/protocol/sql";
+import { first, newDatabase } from "../../pod/tasks/migrations/databases";
 import { startWorld, test, type World } from "../../support/direct";
 import { until } from "../../support/until";
 

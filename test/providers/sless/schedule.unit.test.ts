@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { schedule } from "../../../providers/sless/trigger/schedule";
-import { plainSchedule } from "../../../src/local/sless/cron";
+import { plainSchedule } from "../../../src/tools/local-cloud/sless/cron";
 
 test.for(["*/15 * * * *", "0/5 0-6/2 ? JAN,jul SUN-wed", "0 3 1-31/2 * 1", "0 3 */2 * *", "0 0 * * sun-sun"])(
   "%s stays as it is",

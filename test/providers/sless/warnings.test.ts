@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
-import { readSource } from "../../../src/source";
+import { readSource } from "../../../src/artifact";
 import { test } from "../../support/direct";
 
 const FN = "sless.Function api";

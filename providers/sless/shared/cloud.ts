@@ -1,0 +1,64 @@
+// What the definitions of all sless resources share.
+import { SlessApi } from "../../../src/clients/sless/api";
+import { NAME, OWNER_VARIABLE, WAITS } from "../../../src/clients/sless/assumptions";
+import { functionUrl, slessEndpoint, slessNamespace, slessToken } from "../../../src/clients/sless/endpoint";
+import type { SlessObject } from "../../../src/clients/sless/wire";
+import type { Cloud, Draft, Observation, Step } from "../../core/definition";
+import { mayBeOurs } from "../../core/naming";
+import type { Inputs } from "../../core/state";
+import { isKnown, UNKNOWN } from "../../core/unknown";
+
+export const sless: Cloud<SlessApi> = {
+  arguments: ["endpoint", "namespace"],
+  endpoint: (settings) => slessEndpoint(settings.sless),
+  // A derived namespace is derived once: a new token must not move the stack.
+  namespace: ({ sless }, previous) => slessNamespace({ ...sless, namespace: sless.namespace ?? previous?.namespace }),
+  token: (settings) => slessToken(settings.sless),
+  connect: ({ endpoint, namespace }, settings, deadline) =>
+    new SlessApi({ ...settings.sless, endpoint, namespace }, deadline),
+  lingerMs: WAITS.lingerMs,
+};
+
+export function keyOf(kind: string, { site, name }: Pick<Inputs, "site" | "name">): string {
+  return `${site.endpoint} ${site.namespace} ${kind} ${name}`;
+}
+
+export function idOf({ site, name }: Inputs): string {
+  return `${site.namespace}/${name}`;
+}
+
+/** Worked out here and not asked of the server, so a preview knows it. */
+export function urlOf({ site }: Inputs, name: string): string {
+  return isKnown(site, name) ? functionUrl(site.endpoint, site.namespace!, name) : UNKNOWN;
+}
+
+export function warnOfLongName({ inputs, previous, say }: Draft<unknown, SlessApi>): void {
+  if (inputs.name.length > NAME.safeLength && inputs.name !== previous?.name) {
+    say(`a name of over ${NAME.safeLength} characters may be too long for those that the operator derives from it.`);
+  }
+}
+
+export function markerOn(workload: SlessObject | undefined): string | undefined {
+  return workload?.env?.[OWNER_VARIABLE];
+}
+
+/** Triggers and jobs have no marker of their own, so their function's stands for them. */
+export function asPartOfFunction(
+  { api, marker }: Step<SlessApi>,
+  inputs: Inputs & { function: string },
+  live: SlessObject,
+): Required<Pick<Observation<unknown, unknown, SlessObject>, "owner" | "isSaved">> {
+  return {
+    async owner() {
+      // While the function is unknown, a preview can only go by the one that the object has.
+      const name = isKnown(inputs.function) ? inputs.function : live.function;
+      if (!name || name !== live.function) return {};
+      const key = keyOf("function", { site: inputs.site, name });
+      return { parent: { key, marker: markerOn(await api.get("function", name)) } };
+    },
+    async isSaved(saved) {
+      const target = live.function === inputs.function ? await api.get("function", inputs.function) : undefined;
+      return mayBeOurs(markerOn(target), marker) || (target !== undefined && api.namespace === saved.site.namespace);
+    },
+  };
+}

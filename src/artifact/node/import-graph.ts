@@ -1,0 +1,32 @@
+import { basename } from "node:path";
+import type { Metafile } from "esbuild";
+import type { SourceFile } from "../files/folder";
+
+/**
+ * Names each module by its place in the import graph, as "/<entry>/<number>/<file name>><numbers of its imports>".
+ * A path would not do: that of a linked package depends on where the checkout is.
+ */
+export function importGraph(
+  metafile: Metafile,
+  entry: string,
+  read: (input: string) => Uint8Array | undefined,
+): SourceFile[] {
+  const numbers = new Map<string, number>();
+  const visit = (input: string): void => {
+    if (numbers.has(input)) return;
+    numbers.set(input, numbers.size);
+    importsOf(input).forEach(visit);
+  };
+  const importsOf = (input: string): string[] =>
+    (metafile.inputs[input]?.imports ?? []).filter(({ external }) => !external).map(({ path }) => path);
+  visit(Object.values(metafile.outputs)[0]!.entryPoint!);
+  // No import leads to the files that a pattern matched, as in require(`./texts/${language}.json`).
+  Object.keys(metafile.inputs).sort().forEach(visit);
+
+  return [...numbers].map(([input, number]) => {
+    // esbuild adds import attributes to a file's name.
+    const file = input.replace(/ with \{.*\}$/, "");
+    const edges = importsOf(input).map((path) => numbers.get(path));
+    return { path: `/${entry}/${number}/${basename(file)}>${edges.join(",")}`, bytes: read(file) ?? new Uint8Array() };
+  });
+}

@@ -1,0 +1,81 @@
+// What the npm, pnpm, Yarn or Bun workspace around a function's folder says about its dependencies.
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { globSync } from "tinyglobby";
+import { parse as parseYaml } from "yaml";
+import { z } from "zod";
+import { SourceError } from "../files/error";
+
+const Catalog = z.record(z.string(), z.string());
+const Settings = z.object({
+  packages: z.array(z.string()).nullish(),
+  catalog: Catalog.nullish(),
+  catalogs: z.record(z.string(), Catalog).nullish(),
+});
+const Root = Settings.omit({ packages: true }).extend({
+  workspaces: z.union([z.array(z.string()).transform((packages) => ({ packages })), Settings]).optional(),
+});
+const Sibling = z.object({
+  name: z.string(),
+  version: z.string().catch("0.0.0"),
+  private: z.coerce.boolean().default(false),
+  publishConfig: z.unknown().optional(),
+});
+
+export type Sibling = z.infer<typeof Sibling> & { dir: string };
+
+export interface Monorepo {
+  isPnpm: boolean;
+  siblings: Map<string, Sibling>;
+  /** The range that "catalog:" or "catalog:<name>" stands for. */
+  lookUp(catalog: string, dependency: string): string | undefined;
+}
+
+/** The packages of the monorepos seen so far. Without it, n functions in one would read n² manifests. */
+export type KnownSiblings = Map<string, Monorepo["siblings"]>;
+
+/** The nearest one at or above `dir`. */
+export function findMonorepo(dir: string, known: KnownSiblings = new Map()): Monorepo | undefined {
+  const pnpm = read(join(dir, "pnpm-workspace.yaml"), Settings);
+  if (pnpm) return describe(dir, pnpm, true, known);
+  const { workspaces, ...top } = read(join(dir, "package.json"), Root.catch({})) ?? {};
+  if (workspaces)
+    return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false, known);
+  return dirname(dir) === dir ? undefined : findMonorepo(dirname(dir), known);
+}
+
+function describe(
+  root: string,
+  { packages, catalog, catalogs }: z.infer<typeof Settings>,
+  isPnpm: boolean,
+  known: KnownSiblings,
+): Monorepo {
+  const key = JSON.stringify([root, packages]);
+  if (!known.has(key)) known.set(key, findSiblings(root, packages ?? []));
+  const byName: Record<string, Record<string, string> | null | undefined> = { default: catalog, ...catalogs };
+  return { isPnpm, siblings: known.get(key)!, lookUp: (name, dependency) => byName[name || "default"]?.[dependency] };
+}
+
+function findSiblings(root: string, packages: string[]): Monorepo["siblings"] {
+  const patterns = packages.map((pattern) => `${pattern.replace(/\/+$/, "")}/package.json`);
+  const siblings = new Map<string, Sibling>();
+  for (const file of globSync(patterns, { cwd: root, absolute: true, ignore: ["**/node_modules/**"] })) {
+    const sibling = read(file, Sibling.optional().catch(undefined));
+    if (sibling) siblings.set(sibling.name, { ...sibling, dir: dirname(file) });
+  }
+  return siblings;
+}
+
+function read<T>(file: string, schema: z.ZodType<T>): T | undefined {
+  if (!existsSync(file)) return undefined;
+  try {
+    const text = new TextDecoder().decode(readFileSync(file));
+    // The failsafe schema keeps the version 1.10 from becoming the number 1.1.
+    return schema.parse(file.endsWith(".json") ? JSON.parse(text) : parseYaml(text, { schema: "failsafe" }) || {});
+  } catch (error) {
+    // Somebody else's package.json, such as a template's, is no reason to refuse this function.
+    if (file.endsWith(".json")) return undefined;
+    const reason = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+    throw new SourceError("sourceDir", `"${file}" is not valid: ${reason}`);
+  }
+}

@@ -1,0 +1,34 @@
+import { parseEndpoint } from "../../base/http/url";
+import { Problem } from "../../base/problem";
+import type { SlessSettings } from "../../base/settings";
+import { usableToken } from "../../base/token";
+import { derivedNamespace } from "./assumptions";
+
+export function slessToken(settings: SlessSettings): string {
+  return usableToken(settings.token, "SLESS_TOKEN or NUBES_TOKEN (or `pulumi config set --secret sless:token`)");
+}
+
+/** The base URL, with no trailing slash and without the API's own `/v1`. */
+export function slessEndpoint(settings: SlessSettings): string {
+  if (!settings.endpoint) {
+    throw new Problem("no sless endpoint is set.", {
+      next: "Run `pulumi config set sless:endpoint https://…`, or set SLESS_ENDPOINT.",
+    });
+  }
+  const url = parseEndpoint(settings.endpoint, "sless:endpoint");
+  return url.origin + url.pathname.replace(/(\/+v1)?\/*$/, "");
+}
+
+export function slessNamespace(settings: SlessSettings): string {
+  const namespace = settings.namespace?.toLowerCase() ?? derivedNamespace(slessToken(settings));
+  const next = "Run `pulumi config set sless:namespace …` with the namespace in your functions' URLs.";
+  if (!namespace) throw new Problem("no namespace is set, and the token has no subject to derive one from.", { next });
+  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace)) {
+    throw new Problem(`"${namespace}" is not a namespace: one has letters, digits and hyphens only.`, { next });
+  }
+  return namespace;
+}
+
+export function functionUrl(endpoint: string, namespace: string, name: string): string {
+  return `${endpoint}/fn/${namespace}/${encodeURIComponent(name)}`;
+}

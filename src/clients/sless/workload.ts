@@ -1,0 +1,63 @@
+// A function's settings as the program has them, and as sless is given them.
+import { withDatabaseOf } from "../../pod/protocol/migrations/variables";
+import { keepSecret } from "../../base/redact";
+import { newRunKey, RUN_KEY_VARIABLE } from "../../pod/protocol/run-key";
+import { STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../pod/protocol/wrapper";
+import { decodeVariable, encodeVariable } from "../../pod/protocol/variables";
+import { OWNER_VARIABLE } from "./assumptions";
+import type { SlessObject, WorkloadKind, WorkloadSpec } from "./wire";
+
+type Variables = Record<string, string>;
+
+/** Which of this package's code is in the archive. Go has none, and state of 0.1.0 and 0.2.0 does not say. */
+export type Packaging = "wrapper" | "runner" | undefined;
+
+export interface WorkloadSettings extends WorkloadSpec {
+  packaging?: Packaging;
+  sourceKind?: string;
+}
+
+/** The package sets these itself. */
+export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE, RUN_KEY_VARIABLE];
+/** What the runtimes read. The operator sets it from the entrypoint, but for services only from v0.1.50. */
+export const ENTRYPOINT_VARIABLE = "SLESS_ENTRYPOINT";
+
+/** All but the owner's marker. It keeps the stamp, the key and the database that `live` has. */
+export function platformSpec(kind: WorkloadKind, settings: WorkloadSettings, live?: SlessObject): WorkloadSpec {
+  const { name, runtime, memoryMb, timeoutSec, packaging, sourceKind } = settings;
+  const { [STAMP_VARIABLE]: stamp, [RUN_KEY_VARIABLE]: runKey } = live?.env ?? {};
+  const own = packaging ? mapValues(settings.env, encodeAndMask) : settings.env;
+  const env: Variables = {
+    ...withDatabaseOf({ sourceKind, env: own }, live?.env),
+    ...(stamp && { [STAMP_VARIABLE]: stamp }),
+    ...(packaging === "runner" && (runKey ? { [RUN_KEY_VARIABLE]: runKey } : newRunKey())),
+    ...(packaging === "wrapper" && kind === "service" && { [ENTRYPOINT_VARIABLE]: WRAPPER_ENTRYPOINT }),
+  };
+  keepSecret(env[RUN_KEY_VARIABLE]);
+  const entrypoint = packaging === "wrapper" ? WRAPPER_ENTRYPOINT : settings.entrypoint;
+  return { name, runtime, entrypoint, memoryMb, timeoutSec, env };
+}
+
+/** The variables that sless has, as a program would write them. */
+export function programVariables(live: SlessObject): Variables {
+  const isOurs = ([name, value]: [string, string]): boolean =>
+    RESERVED_VARIABLES.includes(name) || (name === ENTRYPOINT_VARIABLE && value === WRAPPER_ENTRYPOINT);
+  const entries = Object.entries(live.env ?? {}).filter((entry) => !isOurs(entry));
+  return mapValues(Object.fromEntries(entries), decodeVariable);
+}
+
+/** What a new pod of it would load. */
+export function loadedEntrypoint(live: SlessObject): string {
+  return live.env?.[ENTRYPOINT_VARIABLE] ?? live.entrypoint ?? "handler.handle";
+}
+
+/** An error that quotes the base64 of a secret gives the secret away. */
+function encodeAndMask(value: string): string {
+  const encoded = encodeVariable(value);
+  if (encoded !== value) keepSecret(encoded);
+  return encoded;
+}
+
+function mapValues(variables: Variables, change: (value: string) => string): Variables {
+  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, change(String(value))]));
+}

@@ -1,5 +1,0 @@
-export { startLocalCloud } from "../local";
-export type { FaultRow, LocalCloud, LocalCloudEnv, LocalCloudOptions, LogLine, RequestRecord, Timing } from "../local";
-export type { Invocation } from "../stack/deployed/invocation";
-export { createEnvironment } from "./environment";
-export type { Environment, EnvironmentConfig, EnvironmentOptions, RemoteOptions } from "./types";

@@ -1,0 +1,106 @@
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type LocalCloud, startLocalCloud, type Timing } from "../../local-cloud";
+import { Home } from "../../local-cloud/home";
+import { PortInUse } from "../../local-cloud/listen";
+import { Problem } from "../../../base/problem";
+import { readProject } from "../../stack/project";
+import { Deployment } from "../../testing/deployment";
+import { KeptState } from "../../testing/kept-state";
+import { type CloudFlags, cloudOptions, type ConfigFlags, configOptions } from "../flags";
+import { catchInterrupts, INTERRUPTED } from "../interrupts";
+import { paint, print, relay, say } from "../terminal";
+import { UsageError } from "../usage";
+import { Loop } from "./loop";
+import { programDir } from "./program";
+import { Saves } from "./saves";
+import { Screen } from "./screen";
+import { announce, findSession } from "./session";
+
+export interface DevFlags extends CloudFlags, ConfigFlags {
+  watch?: string[];
+  persist?: boolean;
+  reset?: boolean;
+  port?: number;
+  inspect?: boolean;
+}
+
+const HOME = ".pulumi-sless";
+
+/** The waits that make a test's cloud behave like the real one only slow a person down. */
+const NO_WAITS: Timing = {
+  reconcileMs: 0,
+  buildMs: 0,
+  podStartMs: 0,
+  jobMs: 0,
+  finalizerMs: 0,
+  operationMs: 0,
+  lockTailMs: 0,
+  vaultLagMs: 0,
+};
+
+export async function dev(given: string, flags: DevFlags): Promise<void> {
+  const { persist: persists = false, reset = false, port } = flags;
+  if (reset && !persists) throw new UsageError("--reset is for --persist. Without that, dev always starts empty.");
+  if (port !== undefined && (port < 1 || port > 65535)) throw new UsageError("--port must be from 1 to 65535.");
+  const project = readProject(existsSync(given) ? realpathSync(given) : given);
+  const dir = project.dir!;
+  if ((await findSession(dir))?.persists) throw alreadyRunning(dir);
+
+  const interrupts = catchInterrupts();
+  const screen = new Screen(programDir(project));
+  const cloud = await startCloud(dir, flags, screen);
+  let saves: Saves | undefined;
+  let deployment: Deployment | undefined;
+  let withdraw: (() => void) | undefined;
+  try {
+    // Before the first deployment, so that a save during it is not missed.
+    const watched = (flags.watch ?? []).map((path) => resolve(path));
+    saves = await Saves.under([dir, programDir(project), ...watched]);
+    print(paint("bold", "Deploying to a local cloud."));
+    const kept = persists ? new KeptState(join(dir, HOME, "state")) : undefined;
+    deployment = await Deployment.open({ ...configOptions(flags), dir, cloud, kept, onOutput: relay }, interrupts);
+    withdraw = announce(dir, deployment.stack, persists);
+    await new Loop({ project, cloud, deployment, saves, screen, cancel: interrupts.cancel, watched, persists }).run(
+      reset,
+    );
+    interrupts.abandon.throwIfAborted();
+    await (persists ? deployment.close() : deployment.destroy({ cloudStops: true }));
+  } catch (error) {
+    // A clean-up that failed by itself keeps its state, which the error points to.
+    if (!interrupts.abandon.aborted) throw error;
+    deployment?.close();
+    say("Stopped without waiting. Only resources of other providers can be left.");
+    process.exitCode = INTERRUPTED;
+  } finally {
+    withdraw?.();
+    await Promise.all([saves?.close(), cloud.stop()]);
+  }
+}
+
+async function startCloud(dir: string, flags: DevFlags, { onLog, onCall }: Screen): Promise<LocalCloud> {
+  const { persist, port, inspect } = flags;
+  const { timing, ...options } = cloudOptions(flags, process.stdout);
+  const home = persist ? await Home.open(join(dir, HOME)) : undefined;
+  if (home) writeFileSync(join(home.dir, ".gitignore"), "*\n");
+  try {
+    return await startLocalCloud({
+      ...options,
+      timing: { ...NO_WAITS, ...timing },
+      onLog,
+      dev: { home, port, inspect, onCall },
+    });
+  } catch (error) {
+    if (!(error instanceof PortInUse)) throw error;
+    if (error.port === home?.identity.ports.s3)
+      throw alreadyRunning(dir, `, or something else has its port ${error.port}`);
+    const isOfUrls = error.port === (port ?? home?.identity.ports.sless);
+    throw new Problem(`port ${error.port} is in use.`, {
+      next: isOfUrls ? "Free it, or give another --port." : "Free it: the kept data has its address.",
+    });
+  }
+}
+
+function alreadyRunning(dir: string, or = ""): Problem {
+  return new Problem(`another \`dev --persist\` is running in ${dir}${or}.`, { next: "Stop that first." });
+}

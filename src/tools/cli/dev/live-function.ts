@@ -1,0 +1,122 @@
+// A function whose code `dev` changes by itself: the bundle, wrapper and upload of a deployment, without the engine.
+import { realpathSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { NotYet } from "../../../base/http/deadline";
+import type { LocalCloud } from "../../local-cloud";
+import { REVISION_REQUEST } from "../../../pod/protocol/wrapper";
+import { build } from "../../../clients/sless/build";
+import { mustGet } from "../../../clients/sless/objects";
+import { readSource, type Source, SourceError } from "../../../artifact";
+import { GITIGNORE } from "../../../artifact/files/gitignore";
+import { IGNORE_FILE } from "../../../artifact/files/slessignore";
+import type { Deployed } from "../../stack/deployed";
+import type { DeployedFunction } from "../../stack/deployed/model";
+import { print } from "../terminal";
+import { isWithin } from "./paths";
+
+/** As long as a first install of its dependencies may take. */
+const SWAP_MS = 600_000;
+/** The cloud is in this process, so asking often costs nothing. */
+const POLL_MS = 5;
+/** They go along in the next upload, but are no reason for one. */
+export const NOTES = /^(readme|changelog|licen[cs]e|contributing)(\.(md|markdown|rst|txt))?$/i;
+
+export class LiveFunction {
+  readonly dir: string;
+  /** What it reads, which may reach outside `dir`. */
+  paths: string[] = [];
+  /** The files of its folder that go up. */
+  uploaded: string[] = [];
+  private running: { hash: string; source?: Source };
+  private isBroken = false;
+  /** Those that have been shown, such as that a key is left out. */
+  private warnings: string[] = [];
+  /** The state no longer names the upload that runs. */
+  private isSwapped = false;
+
+  constructor(
+    private readonly stack: Deployed,
+    private readonly cloud: LocalCloud,
+    readonly deployed: DeployedFunction,
+    private readonly programDir: string,
+  ) {
+    this.dir = realpathSync(resolve(programDir, deployed.saved.sourceDir));
+    this.running = { hash: deployed.saved.codeHash };
+  }
+
+  /** Learns what it reads, and keeps the code that was deployed, to go back to. */
+  async learn(): Promise<void> {
+    const source = await this.read().catch(() => undefined);
+    this.warnings = source?.warnings ?? [];
+    if (source?.hash === this.running.hash) this.running.source = source;
+  }
+
+  /** While it does not build, the file that it lacks may turn up anywhere. */
+  mayRead(path: string): boolean {
+    if ([IGNORE_FILE, GITIGNORE].includes(basename(path))) return true;
+    return !NOTES.test(basename(path)) && (this.isBroken || isWithin(this.dir, path) || this.paths.includes(path));
+  }
+
+  /** Whether the engine would take it for unchanged, though other uploads have come between. */
+  async misleadsTheState(): Promise<boolean> {
+    return this.isSwapped && (await this.read().catch(() => undefined))?.hash === this.deployed.saved.codeHash;
+  }
+
+  /** Returns whether there was anything to do. If it throws, the last good code answers. */
+  async swap(): Promise<boolean> {
+    const wasBroken = this.isBroken;
+    this.isBroken = true;
+    const source = await this.read();
+    for (const warning of source.warnings ?? []) {
+      if (!this.warnings.includes(warning)) print(`${this.deployed.name}: ${warning}`);
+    }
+    this.warnings = source.warnings ?? [];
+    if (source.hash === this.running.hash) {
+      this.isBroken = false;
+      return wasBroken;
+    }
+    if (source.flaws?.length) throw new SourceError("sourceDir", source.flaws.join(" "));
+    const failure = await this.upload(source);
+    if (failure) {
+      // Or each call would start the broken code anew, and print its error again.
+      if (this.running.source) await this.upload(this.running.source);
+      else this.running.hash = "";
+      throw new Error(failure);
+    }
+    [this.running, this.isBroken] = [{ hash: source.hash, source }, false];
+    return true;
+  }
+
+  private async read(): Promise<Source> {
+    const { sourceDir, runtime, entrypoint, exclude, token } = this.deployed.saved;
+    const { programDir } = this;
+    const debug = "SLESS_LOCAL_INSPECT" in this.cloud.env;
+    try {
+      const dir = resolve(programDir, sourceDir);
+      const source = await readSource({ dir, programDir, runtime, entrypoint, exclude, token, debug });
+      this.paths = source.paths ?? [];
+      this.uploaded = source.uploaded ?? [];
+      return source;
+    } catch (error) {
+      if (error instanceof SourceError) this.paths = [...this.paths, ...error.paths];
+      throw error;
+    }
+  }
+
+  /** Ends when the code answers, or returns why it does not. */
+  private async upload(source: Source): Promise<string | undefined> {
+    const { kind, saved } = this.deployed;
+    const api = this.stack.sless(saved.site, SWAP_MS);
+    this.isSwapped = true;
+    const built = await build(api, kind, await mustGet(api, kind, saved.name), source.zip(), () => POLL_MS);
+    if (built.phase !== "Ready") return `its build failed: ${built.message}`;
+
+    const address = { namespace: api.namespace, name: saved.name };
+    const ask = async () =>
+      (await this.cloud.control.sless.callNewest(address, REVISION_REQUEST)) ?? new NotYet("no new pod");
+    const reply = await api.deadline.until("the new code to start", ask, () => POLL_MS);
+    return reply.headers?.["x-sless-local-load-error"] === undefined
+      ? undefined
+      : "it does not load, as it says above.";
+  }
+}

@@ -1,0 +1,151 @@
+// Decides what a save calls for: nothing, a function's new code, or Pulumi.
+import { realpathSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { formatDuration } from "../../../base/duration";
+import type { LocalCloud } from "../../local-cloud";
+import { SourceError } from "../../../artifact";
+import type { Deployed } from "../../stack/deployed";
+import { dropDatabase } from "../../stack/deployed/database";
+import type { Project } from "../../stack/project";
+import type { Deployment } from "../../testing/deployment";
+import { paint, print, report } from "../terminal";
+import { findConflicts } from "./ledgers";
+import { LiveFunction, NOTES } from "./live-function";
+import { isWithin, shown } from "./paths";
+import { programDir, programFiles } from "./program";
+import type { Saves } from "./saves";
+import type { Screen } from "./screen";
+
+interface Parts {
+  project: Project;
+  cloud: LocalCloud;
+  deployment: Deployment;
+  saves: Saves;
+  screen: Screen;
+  cancel: AbortSignal;
+  /** The paths of `--watch`. */
+  watched: string[];
+  persists: boolean;
+}
+
+export class Loop {
+  private stack?: Deployed;
+  private functions: LiveFunction[] = [];
+  /** The files and folders that only Pulumi can act on. Unknown after a failure, when any save is worth a try. */
+  private forPulumi?: string[];
+  /** The platform has changed behind the state's back. */
+  private needsRefresh: boolean;
+
+  constructor(private readonly parts: Parts) {
+    // A cloud that has restarted has lost its functions.
+    this.needsRefresh = !parts.deployment.isNew;
+  }
+
+  /** Ends at Ctrl-C. With `reset`, it starts from empty databases. */
+  async run(reset: boolean): Promise<void> {
+    const { saves, cancel, deployment } = this.parts;
+    if (!deployment.isNew) await this.readStack();
+    for (const database of (reset && this.stack?.databases) || []) await dropDatabase(this.stack!, database);
+    await this.deploy();
+    while (!cancel.aborted) await this.follow(await saves.next(cancel));
+  }
+
+  private async follow(paths: string[]): Promise<void> {
+    const { forPulumi, parts } = this;
+    const needsPulumi = (path: string): boolean =>
+      parts.watched.some((root) => isWithin(root, path)) ||
+      (!NOTES.test(basename(path)) && (forPulumi?.some((root) => isWithin(root, path)) ?? true));
+    let cause = paths.find(needsPulumi);
+    for (const live of this.functions) {
+      const saved = paths.find((path) => live.mayRead(path));
+      if (!cause && saved && !(await this.swap(live, saved))) cause = saved;
+    }
+    if (!cause) return;
+    print(paint("bold", `\n${shown(cause)} changed. Deploying.`));
+    await this.deploy();
+  }
+
+  /** False if the function's runtime or entrypoint no longer fits, which the engine works out anew. */
+  private async swap(live: LiveFunction, path: string): Promise<boolean> {
+    const [start, { name }] = [Date.now(), live.deployed];
+    try {
+      if (await live.swap())
+        print(`${shown(path)} changed. ${paint("green", `Reloaded ${name} in ${Date.now() - start} ms.`)}`);
+    } catch (error) {
+      if (error instanceof SourceError && ["runtime", "entrypoint"].includes(error.property)) return false;
+      if (this.parts.cancel.aborted) return true;
+      report(new Error(`${name} keeps its last good code: ${(error as Error).message}`));
+    }
+    this.parts.saves.add(this.outside(live.paths));
+    this.parts.saves.addUploaded(live.dir, live.uploaded);
+    return true;
+  }
+
+  private async deploy(): Promise<void> {
+    const { deployment, screen, cancel, persists } = this.parts;
+    const start = Date.now();
+    const atTheEnd = persists ? "Ctrl-C stops, and keeps the data." : "Ctrl-C removes everything.";
+    this.forPulumi = undefined;
+    try {
+      await this.rebuildDatabases();
+      for (const live of this.functions) this.needsRefresh ||= await live.misleadsTheState();
+      await deployment.up({ refresh: this.needsRefresh });
+      this.needsRefresh = false;
+      await this.learn(await this.readStack());
+      await screen.printAddresses(this.stack!);
+      print(
+        `${paint("green", `Ready in ${formatDuration(Date.now() - start)}.`)} Save a file to deploy again; ${atTheEnd}`,
+      );
+    } catch (error) {
+      if (cancel.aborted) return;
+      report(error);
+      // It may have applied a migration, or begun to use a folder outside the project.
+      await this.readStack().catch(() => {});
+      this.parts.saves.add(this.outside(this.folders()));
+      print(`Save a file to try again; ${atTheEnd}`);
+    }
+  }
+
+  private async rebuildDatabases(): Promise<void> {
+    if (!this.stack) return;
+    for (const { database, reason } of await findConflicts(this.stack, programDir(this.parts.project))) {
+      if (this.parts.persists) {
+        throw new Error(
+          `${reason} Undo that, or start dev with --reset, which deletes the data and migrates and seeds anew.`,
+        );
+      }
+      print(`${reason} Rebuilding ${database.name}, without its data.`);
+      this.needsRefresh = true;
+      await dropDatabase(this.stack, database);
+    }
+  }
+
+  private async readStack(): Promise<Deployed> {
+    return (this.parts.screen.stack = this.stack = await this.parts.deployment.read(this.parts.cancel));
+  }
+
+  private async learn(stack: Deployed): Promise<void> {
+    const { project, cloud, saves } = this.parts;
+    const usersOwn = stack.functions.filter(({ saved }) => !saved.sourceKind);
+    this.functions = usersOwn.map((one) => new LiveFunction(stack, cloud, one, programDir(project)));
+    const [program] = await Promise.all([programFiles(project), ...this.functions.map((live) => live.learn())]);
+    const seeds = stack.functions.flatMap(({ saved }) => saved.seedFile ?? []);
+    this.forPulumi = program && [...program, ...seeds, ...this.folders("migrations").map((dir) => realpathSync(dir))];
+    saves.add(
+      this.outside([...(this.forPulumi ?? []), ...this.functions.flatMap(({ dir, paths }) => [dir, ...paths])]),
+    );
+    for (const { dir, uploaded } of this.functions) saves.addUploaded(dir, uploaded);
+  }
+
+  private folders(kind?: string): string[] {
+    const matching = this.stack?.functions.filter(({ saved }) =>
+      kind ? saved.sourceKind === kind : saved.sourceKind !== "sql",
+    );
+    return matching?.map(({ saved }) => resolve(programDir(this.parts.project), saved.sourceDir)) ?? [];
+  }
+
+  /** Installed packages change with a lock file, which is watched. */
+  private outside(paths: string[]): string[] {
+    return paths.filter((path) => !isWithin(this.parts.project.dir!, path) && !path.includes("node_modules"));
+  }
+}

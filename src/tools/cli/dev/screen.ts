@@ -1,0 +1,60 @@
+// What `dev` prints of a running stack.
+import { resolve } from "node:path";
+import type { LogLine } from "../../local-cloud";
+import type { DevOptions } from "../../local-cloud/context";
+import type { Deployed } from "../../stack/deployed";
+import { targetOf } from "../../stack/deployed/database";
+import { paint, print, printTable } from "../terminal";
+import { shown } from "./paths";
+
+/** Where the local cloud runs its copy of a function's folder. */
+const COPY = /(?:file:\/\/)?\/[^\s"'()]*\/sless-local-\w+\/sless\/\w+\/function\//g;
+const RUNNERS_ANSWER = /^answer-\w+\[/;
+
+export class Screen {
+  /** Until the first deployment has ended, functions go by their names on the platform. */
+  stack?: Deployed;
+
+  constructor(private readonly programDir: string) {}
+
+  onLog = ({ name, text }: LogLine): void => {
+    if (RUNNERS_ANSWER.test(text)) return;
+    const dir = this.find(name)?.saved.sourceDir;
+    const line = text
+      .replace(COPY, dir === undefined ? "" : `${shown(resolve(this.programDir, dir))}/`)
+      .replace(/\.unwrapped\.js\b/g, ".js")
+      .replace(/^(\s*)File "(.+)", line (\d+)/, "$1$2:$3");
+    print(`${paint("cyan", `${this.find(name)?.name ?? name} |`)} ${line}`);
+  };
+
+  onCall: DevOptions["onCall"] = ({ name, method, path, status, ms }) => {
+    const outcome = paint(status < 400 ? "green" : status < 500 ? "yellow" : "red", String(status));
+    print(`${paint("cyan", this.find(name)?.name ?? name)} ${method} ${path} ${outcome} ${paint("dim", `${ms} ms`)}`);
+  };
+
+  /** Each URL and each database, whether or not the program exports it. */
+  async printAddresses(stack: Deployed): Promise<void> {
+    const urls = [...stack.triggers, ...stack.functions].flatMap(({ name, saved }) =>
+      saved.url ? [[name, saved.url]] : [],
+    );
+    const crons = stack.triggers.flatMap(({ name, saved: { schedule, function: target } }) =>
+      schedule ? [[name, `${schedule}, or now with: pulumi-sless invoke ${this.find(target)?.name ?? target}`]] : [],
+    );
+    const databases = stack.databases.map(async (one) => {
+      const { host, port, database, user, password } = await targetOf(stack, one);
+      return [one.name, `postgresql://${escape(user)}:${escape(password)}@${host}:${port}/${escape(database)}`];
+    });
+    printTable([...urls, ...crons, ...(await Promise.all(databases))]);
+  }
+
+  private find(name: string): Deployed["functions"][number] | undefined {
+    return this.stack?.functions.find(
+      ({ saved, jobs }) => saved.name === name || jobs.some((job) => job.name === name),
+    );
+  }
+}
+
+/** For a URL that can go between a shell's single quotes. */
+function escape(text: string): string {
+  return encodeURIComponent(text).replaceAll("'", "%27");
+}

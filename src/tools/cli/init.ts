@@ -1,0 +1,87 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { Problem } from "../../base/problem";
+import { print } from "./terminal";
+
+export interface InitFlags {
+  python?: boolean;
+}
+
+type Manifest = Partial<Record<"dependencies" | "devDependencies", Record<string, string>>>;
+
+const PACKAGE = dirname(require.resolve("pulumi-sless/package.json"));
+const MANIFEST = "package.json";
+
+export function init(given: string, { python }: InitFlags): void {
+  const dir = resolve(given);
+  const name =
+    basename(dir)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join("-")
+      .slice(0, 60) ?? "app";
+  const files = new Map([...template("common"), ...template(python ? "python" : "node")]);
+  files.set(
+    "Pulumi.yaml",
+    `name: ${JSON.stringify(name).replace(/^"(?!(?:true|false|null)")([a-z].*)"$/, "$1")}\n${files.get("Pulumi.yaml")}`,
+  );
+
+  // `npm install` in an empty folder leaves a package.json with dependencies and nothing else. That one is added to.
+  const found = readManifest(dir);
+  const isBare = found !== undefined && Object.keys(found).join() === "dependencies";
+  const taken = [...files.keys()].filter(
+    (path) => lstatSync(join(dir, path), { throwIfNoEntry: false }) && !(path === MANIFEST && isBare),
+  );
+  if (taken.length > 0) {
+    throw new Problem(`${dir} has ${taken.join(", ")} already.`, {
+      next: "Nothing was written. Run init in an empty folder.",
+    });
+  }
+
+  const manifest = JSON.parse(files.get(MANIFEST)!) as Manifest;
+  const dependencies = { ...manifest.dependencies, "pulumi-sless": ownSpecifier(dir), ...found?.dependencies };
+  files.set(MANIFEST, `${JSON.stringify({ name, ...manifest, dependencies }, null, 2)}\n`);
+  for (const [path, text] of files) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  }
+  const where = relative(".", dir);
+  const cd = where && `cd ${/^[\w./-]+$/.test(where) ? where : `'${where.replaceAll("'", "'\\''")}'`} && `;
+  print(`Wrote ${[...files.keys()].sort().join(", ")}.\n\nNext:\n  ${cd}npm install && npm run dev`);
+}
+
+/** npm leaves a .gitignore out of a package, so a template has it without the dot. */
+function template(name: string): [path: string, text: string][] {
+  const root = join(PACKAGE, "templates", name);
+  return readdirSync(root, { recursive: true, encoding: "utf8" })
+    .filter((path) => statSync(join(root, path)).isFile())
+    .map((path) => [path.replace(/^gitignore$/, ".gitignore"), readFileSync(join(root, path), "utf8")]);
+}
+
+function readManifest(dir: string): Manifest | undefined {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(join(dir, MANIFEST)))) as Manifest;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * How this copy was asked for, by the project that has it or by `npx`, which writes a package.json too. A checkout or
+ * a global install has none above it, and is depended on as a folder. A bare name is never guessed: it may be a stranger's.
+ */
+function ownSpecifier(dir: string): string {
+  for (
+    let above = dirname(PACKAGE);
+    PACKAGE.includes("node_modules") && above !== dirname(above);
+    above = dirname(above)
+  ) {
+    const { dependencies, devDependencies } = readManifest(above) ?? {};
+    const specifier = dependencies?.["pulumi-sless"] ?? devDependencies?.["pulumi-sless"];
+    if (specifier === undefined || /^(workspace|catalog):/.test(specifier)) continue;
+    const [, path] = /^(?:file:|link:|(?=[./]))(.*)/.exec(specifier) ?? [];
+    if (path === undefined) return specifier;
+    if (existsSync(resolve(above, path))) return `file:${relative(dir, resolve(above, path))}`;
+  }
+  return `file:${relative(dir, PACKAGE)}`;
+}

@@ -1,0 +1,86 @@
+import { Deadline } from "../../../base/http/deadline";
+import { isLoopback } from "../../../base/http/url";
+import { NubesApi } from "../../../clients/nubes/api";
+import { Problem } from "../../../base/problem";
+import { keepSecret } from "../../../base/redact";
+import type { Settings } from "../../../base/settings";
+import { SlessApi } from "../../../clients/sless/api";
+import { ofType, outputOf, type SavedResource, secretInputs } from "../saved";
+import { type DeployedDatabase, type DeployedFunction, type Named, type Site, StackModel } from "./model";
+
+/** No resource has the name, or several do. */
+export class WrongName extends Problem {}
+
+/** What a link saves as a secret, though it only says where a thing is. */
+const LOCATING = /(_|^PG)(USER|NAME|DATABASE)$/;
+
+/** A stack's resources, and the way to each on the platform. Nothing that uses it changes the stack's state. */
+export class Deployed extends StackModel {
+  constructor(
+    resources: SavedResource[],
+    readonly settings: Settings,
+    /** Ends whatever waits. */
+    readonly signal?: AbortSignal,
+    private readonly report?: (line: string) => void,
+  ) {
+    super(resources);
+    keepSecret(ofType(resources, "nubes:PostgresUser", "sless:Login").map((one) => outputOf(one, "password")));
+    keepSecret(this.functions.map(({ saved }) => saved.token));
+    const workloads = ofType(resources, "sless:Function", "sless:Service", "sless:Job");
+    for (const [key, value] of workloads.flatMap(secretInputs)) {
+      if (!LOCATING.test(key)) keepSecret(value, key);
+    }
+  }
+
+  function(name: string, among = this.functions): DeployedFunction {
+    return find("function", name, among);
+  }
+
+  database(name: string): DeployedDatabase {
+    return find("database", name, this.databases);
+  }
+
+  /** Without a site, where the stack's settings would put a new function. */
+  sless(site: Site | undefined, limitMs: number, { interruptible = true } = {}): SlessApi {
+    const place = site && { endpoint: this.reachable(site), namespace: site.namespace };
+    return new SlessApi({ ...this.settings.sless, ...place }, this.deadline(limitMs, interruptible));
+  }
+
+  nubes(site: Site, limitMs: number): NubesApi {
+    return new NubesApi({ ...this.settings.nubes, endpoint: this.reachable(site) }, this.deadline(limitMs, true));
+  }
+
+  private deadline(limitMs: number, interruptible: boolean): Deadline {
+    return new Deadline(limitMs, undefined, this.report, interruptible ? this.signal : undefined);
+  }
+
+  private reachable({ endpoint, local }: Site): string {
+    if (this.settings.local ? isLoopback(endpoint) && (local ?? this.settings.local) === this.settings.local : !local)
+      return endpoint;
+    const where = local ? `on a local cloud at ${endpoint}` : `at ${endpoint}`;
+    throw new Problem(`it lives ${where}, and SLESS_LOCAL ${this.settings.local ? "names another" : "is not set"}.`, {
+      next: local ? "Run this under that cloud's variables, if it still runs." : "Unset SLESS_LOCAL.",
+    });
+  }
+}
+
+/** By its name in the program or, where two share that, on the platform. */
+function find<T extends Named<{ name: string }>>(noun: string, given: string, all: T[]): T {
+  const text = given.trim();
+  const ways = [
+    ({ name }: T) => name === text,
+    ({ saved }: T) => saved.name === text,
+    ({ name }: T) => name.toLowerCase() === text.toLowerCase(),
+  ];
+  const matches = ways.map((way) => all.filter(way)).find((some) => some.length > 0) ?? [];
+  if (matches.length === 1) return matches[0]!;
+  if (matches.length > 1) {
+    throw new WrongName(`${matches.length} ${noun}s are called "${text}".`, {
+      next: `Give its name on the platform: ${matches.map(({ saved }) => saved.name).join(", ")}.`,
+    });
+  }
+  const names = [...new Set(all.map(({ name }) => name))].sort();
+  throw new WrongName(`the stack has no ${noun} "${text}".`, {
+    next: names.length > 0 ? `Its ${noun}s are: ${names.join(", ")}.` : `It has no ${noun} at all.`,
+  });
+}

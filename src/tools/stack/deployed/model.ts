@@ -1,0 +1,138 @@
+// A stack's state as its author thinks of it: functions and databases, by their names in the program.
+import type { Probe } from "../../../clients/sless/route";
+import type { WorkloadKind } from "../../../clients/sless/wire";
+import type { WorkloadSettings } from "../../../clients/sless/workload";
+import { nameOf, ofType, outputsOf, type SavedResource } from "../saved";
+
+export interface Site {
+  endpoint: string;
+  namespace?: string;
+  /** The id of the local cloud that holds it. */
+  local?: string;
+}
+
+interface Outputs {
+  /** On the platform. */
+  name: string;
+  site: Site;
+  __sless: { unfinished?: boolean; adopted?: boolean; unproven?: string; identity?: string };
+}
+
+export interface Route {
+  url?: string;
+  probe?: Probe | false;
+}
+
+/** Where the code is. A change of these alone is no update, so only the saved inputs have them as they now are. */
+interface Code {
+  sourceDir: string;
+  exclude?: string[];
+  seedFile?: string;
+}
+
+export type SavedWorkload = Outputs &
+  WorkloadSettings &
+  Route &
+  Code & {
+    codeHash: string;
+    planHash?: string;
+    revision?: string;
+    upload?: string;
+    token?: string;
+  };
+export type SavedTrigger = Outputs & Route & { function: string; type: string; schedule?: string };
+export type SavedJob = Outputs & { function: string; phase: string; message?: string };
+type SavedMember = Outputs & { instanceId: string; owner?: string; password?: string };
+
+export interface Named<Saved> {
+  /** In the program. */
+  name: string;
+  saved: Saved;
+}
+
+export interface DeployedFunction extends Named<SavedWorkload> {
+  kind: WorkloadKind;
+  triggers: Named<SavedTrigger>[];
+  jobs: SavedJob[];
+}
+
+export interface DeployedDatabase extends Named<SavedMember & { owner: string; generation: string }> {
+  /** Absent if the instance is another stack's. */
+  instance?: Outputs;
+  /** Absent if the owner is. */
+  ownerPassword?: string;
+  /** What a `Database` gives its users, which follows its `network`. */
+  address?: { host: string; port: number };
+  /** Its certificate authority. */
+  ca?: string;
+  migrations?: { last?: string; failed: boolean; function: string };
+}
+
+export class StackModel {
+  readonly functions: DeployedFunction[];
+  readonly triggers: Named<SavedTrigger>[];
+  readonly databases: DeployedDatabase[];
+  /** What tells the stack from another of its name. One with nothing on sless has none. */
+  readonly identity?: string;
+  private readonly resources: SavedResource[];
+
+  constructor(all: SavedResource[]) {
+    const resources = (this.resources = all.filter((resource) => !resource.delete));
+    this.identity = ofType(resources, "sless:Identity").map(outputsOf<Outputs>)[0]?.__sless.identity;
+    this.triggers = ofType(resources, "sless:Trigger").map((one) => this.named(one));
+    const jobs = ofType(resources, "sless:Job").map(outputsOf<SavedJob>);
+    this.functions = ofType(resources, "sless:Function", "sless:Service").map((resource) => {
+      const { name, saved } = this.named<SavedWorkload>(resource);
+      const {
+        sourceDir = saved.sourceDir,
+        exclude,
+        seedFile,
+      } = outputsOf<Partial<Code>>({ ...resource, outputs: resource.inputs });
+      Object.assign(saved, { sourceDir, exclude, seedFile });
+      const isIts = (other: SavedJob | SavedTrigger): boolean =>
+        other.function === saved.name && other.site.namespace === saved.site.namespace;
+      const kind = resource.type.endsWith(":Service") ? "service" : "function";
+      return { name, saved, kind, triggers: this.triggers.filter((one) => isIts(one.saved)), jobs: jobs.filter(isIts) };
+    });
+    this.databases = ofType(resources, "nubes:PostgresDatabase").map((one) => this.readDatabase(one));
+  }
+
+  /** The component of ours that it is a child of. */
+  private componentOf({ parent }: SavedResource): SavedResource | undefined {
+    return this.resources.find(({ urn, type }) => urn === parent && type.startsWith("sless:index:"));
+  }
+
+  private named<Saved>(resource: SavedResource): Named<Saved> {
+    return { name: nameOf(this.componentOf(resource) ?? resource), saved: outputsOf(resource) };
+  }
+
+  private readDatabase(resource: SavedResource): DeployedDatabase {
+    const { name, saved } = this.named<DeployedDatabase["saved"]>(resource);
+    const instance = ofType(this.resources, "nubes:Postgres").find(({ id }) => id === saved.instanceId);
+    const owner = ofType(this.resources, "nubes:PostgresUser")
+      .map(outputsOf<SavedMember>)
+      .find((user) => user.instanceId === saved.instanceId && user.name === saved.owner);
+    const component = this.componentOf(resource);
+    const { host, port, ca } = component ? outputsOf<{ host?: string; port?: number; ca?: string }>(component) : {};
+    return {
+      name,
+      saved,
+      instance: instance && outputsOf(instance),
+      ownerPassword: owner?.password,
+      address: host && port ? { host, port } : undefined,
+      ca,
+      migrations: this.migrationsOf(resource),
+    };
+  }
+
+  private migrationsOf(database: SavedResource): DeployedDatabase["migrations"] {
+    for (const job of ofType(this.resources, "sless:Job")) {
+      const component = this.componentOf(job);
+      if (component?.type !== "sless:index:Migrations" || !job.dependencies?.includes(database.urn)) continue;
+      const last = outputsOf<{ applied?: string[] }>(component).applied?.at(-1);
+      const run = outputsOf<SavedJob>(job);
+      return { last, failed: Boolean(run.__sless.unfinished), function: run.function };
+    }
+    return undefined;
+  }
+}

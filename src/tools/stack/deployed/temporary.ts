@@ -1,0 +1,64 @@
+import { spawn } from "node:child_process";
+import { dirname, join } from "node:path";
+import { Problem } from "../../../base/problem";
+import type { SlessApi } from "../../../clients/sless/api";
+import { readTemporary, temporaryName } from "../../../clients/sless/leftovers";
+import { deleteObject } from "../../../clients/sless/objects";
+import type { Kind } from "../../../clients/sless/wire";
+import type { Deployed } from ".";
+import type { Site } from "./model";
+import type { Orders } from "./reaper";
+
+const WORK_MS = 20 * 60_000;
+const CLEAN_UP_MS = 120_000;
+
+/**
+ * Lends `work` a new name, and deletes the objects of that name and these kinds afterwards. They may hold a password, so
+ * if this process is killed, another deletes them; if the machine dies, the next command or the stack's destroy does.
+ */
+export async function withTemporary<T>(
+  stack: Deployed,
+  site: Site | undefined,
+  kinds: Kind[],
+  work: (api: SlessApi, name: string) => Promise<T>,
+): Promise<{ result: T; leftover?: Problem }> {
+  const name = temporaryName(stack.identity, WORK_MS + CLEAN_UP_MS);
+  const api = stack.sless(site, WORK_MS);
+  // First, so that a token that is refused fails before there is anything to clean up.
+  await deleteExpired(api, kinds);
+  const { endpoint, namespace } = api;
+  const dismissReaper = startReaper({ settings: { ...stack.settings.sless, endpoint, namespace }, kinds, name });
+
+  const cleanUp = async (): Promise<Problem | undefined> => {
+    const patient = stack.sless(site, CLEAN_UP_MS, { interruptible: false });
+    try {
+      for (const kind of kinds) await deleteObject(patient, kind, name);
+      return undefined;
+    } catch (error) {
+      const next = `Delete it in the console, under the namespace ${api.namespace}.`;
+      return new Problem(`the ${kinds.join(" or ")} "${name}" may be left: ${(error as Error).message}`, { next });
+    } finally {
+      dismissReaper();
+    }
+  };
+  const result = await work(api, name).catch(async (error: unknown) => {
+    const leftover = await cleanUp();
+    throw leftover ? new AggregateError([error, leftover]) : error;
+  });
+  return { result, leftover: await cleanUp() };
+}
+
+async function deleteExpired(api: SlessApi, kinds: Kind[]): Promise<void> {
+  for (const kind of kinds) {
+    for (const one of await api.list(kind)) if (readTemporary(one)?.hasExpired) await api.delete(kind, one.name);
+  }
+}
+
+/** Returns what dismisses it. */
+function startReaper(orders: Orders): () => void {
+  const script = join(dirname(require.resolve("pulumi-sless/package.json")), "dist/src/tools/stack/deployed/reaper.js");
+  // In a group of its own, which a kill of ours does not reach. The token goes by its input, which no `ps` shows.
+  const reaper = spawn(process.execPath, [script], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  reaper.stdin.on("error", () => {}).write(JSON.stringify(orders));
+  return () => void reaper.kill();
+}

@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import { readSource } from "../../src/artifact";
+import { archiveOf, flawsOf, folder } from "./folders";
+
+const python = (files) => folder({ "handler.py": "", ...files });
+const project = `[project]\r\nname = "api"\r\ndependencies = ["flask>=3", "Shop_Core[db]; python_version > '3'"]\r\n`;
+const poetry = (lines) => ({ "pyproject.toml": `[tool.poetry.dependencies]\npython = "^3.11"\n${lines}` });
+
+test("the dependencies in pyproject.toml become a requirements.txt, unless there is one", async () => {
+  const written = await archiveOf(python({ "pyproject.toml": `\uFEFF${project}` }));
+  expect(written["requirements.txt"]).toBe("flask>=3\nShop_Core[db]; python_version > '3'\n");
+  const own = await archiveOf(python({ "pyproject.toml": project, "requirements.txt": "six" }));
+  expect(own["requirements.txt"]).toBe("six");
+  expect(await archiveOf(python({ "pyproject.toml": "[tool.ruff]" }))).not.toHaveProperty(["requirements.txt"]);
+});
+
+test.each([
+  [`"^1.2.3"`, "lib>=1.2.3,==1.*"],
+  [`"^0.4.1"`, "lib>=0.4.1,==0.4.*"],
+  [`"~1.2.3"`, "lib>=1.2.3,==1.2.*"],
+  [`"~=1.2"`, "lib~=1.2"],
+  [`"1.2.*"`, "lib==1.2.*"],
+  [`"*"`, "lib"],
+  [`">= 1, <3"`, "lib>=1,<3"],
+  [`{ version = "2.0", extras = ["a", "b"] }`, "lib[a,b]==2.0"],
+])("Poetry's %s is pip's %s", async (constraint, line) => {
+  const files = poetry(`lib = ${constraint}\nextra = { version = "1", optional = true }`);
+  expect((await archiveOf(python(files)))["requirements.txt"]).toBe(`${line}\n`);
+});
+
+test("a lock file that the build will not read gets a warning", async () => {
+  const { warnings } = await readSource({ dir: python({ "pyproject.toml": project, "uv.lock": "" }) });
+  expect(warnings).toEqual([expect.stringMatching(/not those of uv.lock. Run `uv export/)]);
+});
+
+test.each([
+  [
+    { "pyproject.toml": `${project}[tool.uv.sources]\nshop-core = { workspace = true }` },
+    /where shop-core must come from/,
+  ],
+  [{ "pyproject.toml": `${project}[[tool.uv.index]]\nname = "ours"` }, /where packages must come from/],
+  [{ "pyproject.toml": `[project]\ndynamic = ["dependencies"]` }, /dynamic. List them in a requirements.txt/],
+  [{ "pyproject.toml": `[project]\ndependencies = ["a @ file:///home/me/a"]` }, /a path outside the folder/],
+  [{ "pyproject.toml": "[project" }, /pyproject.toml is not valid/],
+  [{ ...poetry(`core = { path = "../core" }`), "poetry.lock": "" }, /says of core. Run `poetry export/],
+  [{ Pipfile: "" }, /Run `pipenv requirements/],
+])("dependencies that pip would miss, or fetch from a stranger, are refused: %#", async (files, flaw) => {
+  expect(await flawsOf(python(files))).toMatch(flaw);
+});
+
+test.each([
+  "-e ../shared",
+  "--editable=../shared[db]",
+  "-r ../all.txt",
+  "-c../pins.txt",
+  "shared @ file:///srv/shared",
+  "shared[db]@../shared ; python_version > '3'",
+  "-e file:../shared#egg=shared",
+  "..\\shared",
+  "C:\\libs\\shared.whl",
+  "/opt/shared.whl",
+  "--find-links ~/wheels",
+])("%s is refused, also from a file that is included, and in UTF-16", async (line) => {
+  const refusal = `has "${line}", a path outside the folder`;
+  expect(await flawsOf(python({ "requirements.txt": `six\r\n${line}  # why\r\n` }))).toContain(refusal);
+  const included = { "requirements.txt": "-r more.txt", "more.txt": Buffer.from(`\uFEFF${line}`, "utf16le") };
+  expect(await flawsOf(python(included))).toContain(`more.txt" ${refusal}`);
+});
+
+test("paths inside the folder, URLs and comments pass", async () => {
+  const lines = [
+    "-e .",
+    "./wheels/a.whl",
+    "-r req/prod.txt",
+    "a @ https://example.com/a.zip",
+    "# -e ../old",
+    "-f https://example.com",
+  ];
+  const more = ["-e git+https://example.com/a.git#egg=a", "--extra-index-url https://example.com", "--require-hashes"];
+  const files = { "requirements.txt": [...lines, ...more].join("\n"), "req/prod.txt": "-r ../requirements.txt" };
+  expect(await flawsOf(python(files))).toBe("");
+});

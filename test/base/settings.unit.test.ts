@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { parseDuration } from "../../src/base/duration";
+import { nubesEndpoint, urlOf } from "../../src/clients/nubes/endpoint";
+import { resolveSettings } from "../../src/base/settings";
+import { slessEndpoint } from "../../src/clients/sless/endpoint";
+
+const resolve = (config = {}, env = {}, args = {}) => resolveSettings({ config: (key) => config[key], env }, args);
+const config = {
+  "sless:endpoint": "config",
+  "sless:namespace": "config",
+  "sless:token": "config",
+  "nubes:token": "config",
+};
+const env = { SLESS_ENDPOINT: "env", SLESS_NAMESPACE: "env", SLESS_TOKEN: "env", NUBES_TOKEN: "nubes-env" };
+
+test("an argument beats config, which beats the environment; for tokens the environment wins", () => {
+  expect(resolve(config, env, { endpoint: "arg" }).sless).toMatchObject({
+    endpoint: "arg",
+    namespace: "config",
+    token: "env",
+  });
+  expect(resolve({}, env).sless).toMatchObject({ endpoint: "env", namespace: "env" });
+  expect(resolve(config, { SLESS_TOKEN: "", NUBES_TOKEN: "nubes-env" }).sless.token).toBe("config");
+  expect(resolve({ "nubes:token": "config" }).sless.token).toBe("config");
+});
+
+test("under a local cloud its endpoints and tokens beat everything, and the rest keep their order", () => {
+  expect(resolve(config, { ...env, SLESS_LOCAL: "1" }, { endpoint: "arg" }).sless).toMatchObject({
+    endpoint: "env",
+    namespace: "config",
+  });
+  expect(resolve(config, { SLESS_LOCAL: "1" }).sless).toMatchObject({ endpoint: undefined, token: undefined });
+});
+
+test("onDelete cannot come from the environment", () => {
+  expect(resolve({}, { NUBES_ON_DELETE: "delete", NUBES_ONDELETE: "delete" }).nubes.onDelete).toBeUndefined();
+});
+
+test.for(["a.b.c\n", "Bearer a.b.c", "bearer  a.b.c\r\n", "\uFEFFa.b.c", '"a.b.c"', "Authorization: Bearer a.b.c"])(
+  "the token %j is cleaned",
+  (NUBES_TOKEN) => {
+    expect(resolve({}, { NUBES_TOKEN }).nubes.token).toBe("a.b.c");
+  },
+);
+
+test.for(["https://fn.example/", "FN.example", "HTTPS://fn.example:443/v1/", "https://fn.example/v1?x#y"])(
+  "the sless endpoint %j is cleaned",
+  (endpoint) => {
+    expect(slessEndpoint({ endpoint })).toBe("https://fn.example");
+  },
+);
+
+test.for([
+  ["Prod", "https://lk-api-gateway.ngcloud.ru/api/v1/svc/instances?page=1"],
+  ["lk-api-gateway-test.ngcloud.ru", "https://lk-api-gateway-test.ngcloud.ru/api/v1/svc/instances?page=1"],
+  ["https://deck-api.ngcloud.ru/", "https://deck-api.ngcloud.ru/api/v1/index.cfm/instances?page=1"],
+  ["https://a.example/api/v1/index.cfm?endpoint=/", "https://a.example/api/v1/index.cfm?endpoint=/instances&page=1"],
+])("the Nubes endpoint %j gives the right URL", ([endpoint, url]) => {
+  expect(urlOf(nubesEndpoint(nubesEndpoint(endpoint)), "/instances", { page: "1" })).toBe(url);
+});
+
+test("a duration has a unit", () => {
+  expect(["90s", " 1H 30m ", "1.5m", "2d"].map(parseDuration)).toEqual([90_000, 5_400_000, 90_000, 172_800_000]);
+  expect(["5", "", "0s", "-1m", "5 minutes"].map(parseDuration)).toEqual(Array(5).fill(undefined));
+});
