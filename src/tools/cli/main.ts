@@ -1,20 +1,20 @@
 #!/usr/bin/env node
 // Only the grammar is here. A verb's code is loaded when it runs, so that --help and a typo answer at once.
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { SqlFlags } from "./deployed/database";
-import type { InvokeFlags } from "./deployed/invoke";
-import type { LogsFlags } from "./deployed/logs";
-import type { StackFlags } from "./deployed/open";
-import type { DevFlags } from "./dev/command";
-import type { DoctorFlags } from "./doctor/command";
-import type { EnvFlags, SweepFlags, UpFlags } from "./env";
-import type { ImportFlags } from "./import/command";
-import type { InitFlags } from "./init";
-import type { LocalFlags } from "./local";
-import type { CheckFlags } from "./platform";
+import type { SqlFlags } from "./verbs/sql";
+import type { InvokeFlags } from "./verbs/invoke";
+import type { LogsFlags } from "./verbs/logs";
+import type { StackFlags } from "./shared/on-stack";
+import type { DevFlags } from "./dev/run";
+import type { DoctorFlags } from "./verbs/doctor";
+import type { EnvFlags, SweepFlags, UpFlags } from "./verbs/env/shared";
+import type { ImportFlags } from "./verbs/import";
+import type { InitFlags } from "./verbs/init";
+import type { LocalFlags } from "./verbs/local";
+import type { CheckFlags } from "./verbs/platform/check";
 import { addNotes } from "./notes";
-import { fail } from "./terminal";
-import { USAGE_ERROR } from "./usage";
+import { fail } from "./shared/terminal";
+import { USAGE_ERROR } from "./shared/usage";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -58,7 +58,7 @@ program
   .description("Writes a project with a function, a database, a migration and a test. It overwrites no file.")
   .argument("[dir]", "where to write it", ".")
   .option("--python", "write the handler in Python")
-  .action(async (dir: string, flags: InitFlags) => (await import("./init.js")).init(dir, flags));
+  .action(async (dir: string, flags: InitFlags) => (await import("./verbs/init.js")).init(dir, flags));
 
 withCloudOptions(withConfigOptions(program.command("dev")))
   .summary("deploy a project to a local cloud, and again at each save")
@@ -71,7 +71,7 @@ withCloudOptions(withConfigOptions(program.command("dev")))
   .option("--port <number>", "the port of the functions' URLs", integer)
   .option("--inspect", "let a debugger attach to Node handlers, from port 9229 up")
   .option("--watch <path>", "also run Pulumi when this path changes; may be repeated", collect)
-  .action(async (dir: string, flags: DevFlags) => (await import("./dev/command.js")).dev(dir, flags));
+  .action(async (dir: string, flags: DevFlags) => (await import("./dev/run.js")).dev(dir, flags));
 
 withCloudOptions(program.command("local"))
   .summary("run a local cloud, alone or around a command")
@@ -81,7 +81,7 @@ withCloudOptions(program.command("local"))
   .option("--list-faults", "print the known faults, and start nothing")
   .option("--json", "print the variables or the faults as JSON")
   .passThroughOptions()
-  .action(async (command: string[], flags: LocalFlags) => (await import("./local.js")).local(command, flags));
+  .action(async (command: string[], flags: LocalFlags) => (await import("./verbs/local.js")).local(command, flags));
 
 const stackVerb = (name: string, summary: string): Command =>
   program
@@ -94,19 +94,19 @@ const FUNCTION = ["<function>", "its name in the program"] as const;
 const DATABASE = ["<database>", "its name in the program"] as const;
 
 stackVerb("status", "show each function, trigger and database as it is now").action(async (flags: StackFlags) =>
-  (await import("./deployed/status.js")).status(flags),
+  (await import("./verbs/status.js")).status(flags),
 );
 
 stackVerb("logs", "show what sless says of a function, and how to read its output")
   .argument(...FUNCTION)
   .option("-f, --follow", "on a local cloud, go on printing until Ctrl-C")
-  .action(async (name: string, flags: LogsFlags) => (await import("./deployed/logs.js")).logs(name, flags));
+  .action(async (name: string, flags: LogsFlags) => (await import("./verbs/logs.js")).logs(name, flags));
 
 stackVerb("invoke", "call a function at its URL, or run one that has none in a job")
   .argument(...FUNCTION)
   .option("-d, --data <json>", "the body of a POST, or the job's event")
   .action(async (name: string, flags: InvokeFlags) =>
-    (await import("./deployed/invoke.js")).invokeFunction(name, flags),
+    (await import("./verbs/invoke.js")).invokeFunction(name, flags),
   );
 
 stackVerb("sql", "run a query inside the platform, as the database's owner")
@@ -114,12 +114,12 @@ stackVerb("sql", "run a query inside the platform, as the database's owner")
   .argument("<query>", "one statement, or with --write several")
   .option("--write", "let it change the database")
   .action(async (name: string, query: string, flags: SqlFlags) =>
-    (await import("./deployed/database.js")).runQuery(name, query, flags),
+    (await import("./verbs/sql.js")).runQuery(name, query, flags),
   );
 
 stackVerb("backup", "back up a database's instance, and wait for that")
   .argument(...DATABASE)
-  .action(async (name: string, flags: StackFlags) => (await import("./deployed/database.js")).backup(name, flags));
+  .action(async (name: string, flags: StackFlags) => (await import("./verbs/sql.js")).backup(name, flags));
 
 const env = program.command("env").description("manage expiring environments on the real services");
 const envVerb = (name: string, description: string): Command =>
@@ -135,21 +135,21 @@ withConfigOptions(envVerb("up", "create or update an environment, and renew its 
   .option("--ttl <duration>", "how long until sweep may destroy it, such as 90m or 7d (default: 24h)")
   .option("--secrets-provider <provider>", "for a new stack, as in pulumi stack init")
   .option("--show-secrets", "print secret outputs in clear")
-  .action(async (name: string, flags: UpFlags) => (await import("./env.js")).up(name, flags));
+  .action(async (name: string, flags: UpFlags) => (await import("./verbs/env/shared.js")).up(name, flags));
 
 envVerb("down", "destroy an environment with its data, if it exists")
   .argument("<name>", "the stack's name")
   .option(...INLINE)
-  .action(async (name: string, flags: EnvFlags) => (await import("./env.js")).down(name, flags));
+  .action(async (name: string, flags: EnvFlags) => (await import("./verbs/env/shared.js")).down(name, flags));
 
 envVerb("ls", "list the project's environments")
   .option(...INLINE)
-  .action(async (flags: EnvFlags) => (await import("./env.js")).ls(flags));
+  .action(async (flags: EnvFlags) => (await import("./verbs/env/shared.js")).ls(flags));
 
 envVerb("sweep", "destroy the environments that have expired")
   .option("--dry-run", "only say which they are")
   .option(...INLINE)
-  .action(async (flags: SweepFlags) => (await import("./env.js")).sweep(flags));
+  .action(async (flags: SweepFlags) => (await import("./verbs/env/shared.js")).sweep(flags));
 
 program
   .command("doctor")
@@ -164,7 +164,7 @@ program
   .option("-c, --config <key=value>", "a setting, such as sless:namespace=default; may be repeated", collect)
   .option("--runtime <name>", "the runtime that your functions use, so that no other is asked for")
   .option("--json", "print the report as JSON")
-  .action(async (flags: DoctorFlags) => (await import("./doctor/command.js")).doctor(flags));
+  .action(async (flags: DoctorFlags) => (await import("./verbs/doctor.js")).doctor(flags));
 
 program
   .command("import")
@@ -178,7 +178,7 @@ program
   .option("-s, --stack <name>", "read the settings from this stack's config too, and leave out what it owns")
   .option("-C, --cwd <dir>", "the Pulumi project that --stack belongs to")
   .option("-c, --config <key=value>", "a setting, such as nubes:endpoint=test; may be repeated", collect)
-  .action(async (flags: ImportFlags) => (await import("./import/command.js")).importProgram(flags));
+  .action(async (flags: ImportFlags) => (await import("./verbs/import.js")).importProgram(flags));
 
 program
   .command("platform")
@@ -200,7 +200,7 @@ program
       .conflicts(["ingressClass", "tlsSecret", "issuer", "clusterIssuer"]),
   )
   .option("--json", "print the report as JSON")
-  .action(async (flags: CheckFlags) => (await import("./platform.js")).check(flags));
+  .action(async (flags: CheckFlags) => (await import("./verbs/platform/check.js")).check(flags));
 
 function markUsageErrors(command: Command): void {
   command.showHelpAfterError("Add --help for the usage.");

@@ -1,5 +1,5 @@
 import { examine, type Options, type Report } from "../../../src/tools/cli/doctor/examine";
-import type { Finding } from "../../../src/tools/cli/doctor/findings";
+import type { Finding } from "../../../src/tools/cli/doctor/shared/findings";
 import type { LocalCloud } from "../../../src/tools/local-cloud";
 import { resolveSettings } from "../../../src/base/settings";
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CHECKS } from "../../../src/tools/cli/doctor/checks";
-import { Findings, holds, fixable, tolerated } from "../../../src/tools/cli/doctor/findings";
+import { CHECKS } from "../../../src/tools/cli/doctor/shared/checks";
+import { Findings, holds, fixable, tolerated } from "../../../src/tools/cli/doctor/shared/findings";
 import { asText } from "../../../src/tools/cli/doctor/print";
-import { gatherSettings } from "../../../src/tools/cli/settings";
+import { gatherSettings } from "../../../src/tools/cli/shared/settings";
 import { checkTools, VERSIONS } from "../../../src/tools/cli/doctor/tools";
 import { keepSecret } from "../../../src/base/redact";
 

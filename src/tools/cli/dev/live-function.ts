@@ -11,7 +11,7 @@ import { GITIGNORE } from "../../../artifact/files/gitignore";
 import { IGNORE_FILE } from "../../../artifact/files/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
-import { print } from "../terminal";
+import { print } from "../shared/terminal";
 import { isWithin } from "./paths";
 
 /** As long as a first install of its dependencies may take. */

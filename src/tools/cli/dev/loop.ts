@@ -8,7 +8,7 @@ import type { Deployed } from "../../stack/deployed";
 import { dropDatabase } from "../../stack/deployed/database";
 import type { Project } from "../../stack/project";
 import type { Deployment } from "../../testing/deployment";
-import { paint, print, report } from "../terminal";
+import { paint, print, report } from "../shared/terminal";
 import { findConflicts } from "./ledgers";
 import { LiveFunction, NOTES } from "./live-function";
 import { isWithin, shown } from "./paths";

@@ -2,7 +2,7 @@ import { existsSync, fstatSync, type Stats, statSync } from "node:fs";
 import { basename, relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FSWatcher, watch } from "chokidar";
-import { report } from "../terminal";
+import { report } from "../shared/terminal";
 import { isWithin } from "./paths";
 
 /** Dependencies, tools' own folders, and what editors leave beside a file. */

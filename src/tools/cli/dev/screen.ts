@@ -4,7 +4,7 @@ import type { LogLine } from "../../local-cloud";
 import type { DevOptions } from "../../local-cloud/context";
 import type { Deployed } from "../../stack/deployed";
 import { targetOf } from "../../stack/deployed/database";
-import { paint, print, printTable } from "../terminal";
+import { paint, print, printTable } from "../shared/terminal";
 import { shown } from "./paths";
 
 /** Where the local cloud runs its copy of a function's folder. */

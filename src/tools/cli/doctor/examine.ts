@@ -2,13 +2,13 @@ import { nubesToken } from "../../../clients/nubes/endpoint";
 import { redact } from "../../../base/redact";
 import type { Settings } from "../../../base/settings";
 import { slessToken } from "../../../clients/sless/endpoint";
-import { type Finding, Findings, needsAction, notChecked } from "./findings";
+import { type Finding, Findings, needsAction, notChecked } from "./shared/findings";
 import { examineNubes } from "./nubes";
-import { LOCAL_PACE, type Pace, REAL_PACE } from "./pace";
+import { LOCAL_PACE, type Pace, REAL_PACE } from "./shared/pace";
 import { examineSless } from "./sless";
 import { checkToken } from "./token";
 import { checkTools } from "./tools";
-import type { Visit } from "./visit";
+import type { Visit } from "./shared/visit";
 
 export interface Options {
   settings: Settings;

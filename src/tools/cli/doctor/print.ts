@@ -1,7 +1,7 @@
-import { paint } from "../terminal";
-import type { Section } from "./checks";
+import { paint } from "../shared/terminal";
+import type { Section } from "./shared/checks";
 import type { Report } from "./examine";
-import type { Finding } from "./findings";
+import type { Finding } from "./shared/findings";
 
 const HEADINGS: Record<Section, string> = {
   tools: "Tools",

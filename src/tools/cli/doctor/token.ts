@@ -1,6 +1,6 @@
 import { explain } from "../../../base/redact";
 import { expiryOf, subjectHash } from "../../../base/token";
-import { holds, needsAction, tolerated, type Verdict } from "./findings";
+import { holds, needsAction, tolerated, type Verdict } from "./shared/findings";
 
 const SOON_MS = 24 * 3600_000;
 

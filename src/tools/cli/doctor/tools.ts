@@ -4,7 +4,7 @@ import { coerce, satisfies } from "semver";
 import { findPrograms } from "../../local-cloud/postgres/programs";
 import { explain } from "../../../base/redact";
 import { OLDEST_PULUMI, Pulumi } from "../../stack/pulumi";
-import { type Findings, holds, needsAction, tolerated, type Verdict } from "./findings";
+import { type Findings, holds, needsAction, tolerated, type Verdict } from "./shared/findings";
 
 export const VERSIONS = { node: "^20.19.0 || >=22.12.0", pulumi: `>=${OLDEST_PULUMI}`, postgres: ">=14" };
 

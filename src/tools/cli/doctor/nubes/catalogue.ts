@@ -1,7 +1,7 @@
 import { SERVICES } from "../../../../clients/nubes/assumptions";
 import { fieldOf } from "../../../../clients/nubes/form";
 import type { Field, Instance, Param } from "../../../../clients/nubes/wire";
-import { type Findings, holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { type Findings, holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import type { Reader } from "./reader";
 
 /** The codes that the client sends. */

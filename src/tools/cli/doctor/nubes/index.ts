@@ -4,8 +4,8 @@ import { environmentOfEndpoint, nubesToken, urlOf } from "../../../../clients/nu
 import { type Instance, isJson } from "../../../../clients/nubes/wire";
 import { explain } from "../../../../base/redact";
 import type { NubesSettings } from "../../../../base/settings";
-import { holds, fixable, needsAction, tolerated, type Verdict } from "../findings";
-import { timeLimit, type Visit } from "../visit";
+import { holds, fixable, needsAction, tolerated, type Verdict } from "../shared/findings";
+import { timeLimit, type Visit } from "../shared/visit";
 import { probeCatalogue } from "./catalogue";
 import { probeListing } from "./listing";
 import { probePostgres } from "./postgres";

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isSuccess } from "../../../../base/http/send";
 import * as wire from "../../../../clients/nubes/wire";
-import { type Findings, holds, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { type Findings, holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import type { Reader } from "./reader";
 
 const PAGE_SIZE = 100;

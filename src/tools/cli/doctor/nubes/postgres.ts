@@ -3,7 +3,7 @@ import { addressOf, databasesOf, usersOf } from "../../../../clients/nubes/outpu
 import { passwordIn } from "../../../../clients/nubes/vault";
 import { valueAt } from "../../../../clients/nubes/params";
 import { type Instance, isJson, structured } from "../../../../clients/nubes/wire";
-import { type Findings, holds, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { type Findings, holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import type { Reader } from "./reader";
 
 /** How many instances are read in search of one that has users. */

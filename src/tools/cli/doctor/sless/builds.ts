@@ -3,7 +3,7 @@ import { formatDuration } from "../../../../base/duration";
 import { isSuccess, type Reply } from "../../../../base/http/send";
 import type { Json } from "../../../../clients/nubes/wire";
 import { encode, type WorkloadKind } from "../../../../clients/sless/wire";
-import { holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { archive, LARGE_MIB } from "./handler";
 import { describe, namesIn, type Probe } from "./probe";
 import type { Throwaways } from "./throwaways";

@@ -4,7 +4,7 @@ import { isJson } from "../../../../clients/nubes/wire";
 import { errorOf } from "../../../../clients/sless/api";
 import { TEXTS } from "../../../../clients/sless/assumptions";
 import type { WorkloadKind } from "../../../../clients/sless/wire";
-import { holds, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { type Echo, echoIn } from "./handler";
 import { describe, type Probe } from "./probe";
 

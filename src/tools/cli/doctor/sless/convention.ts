@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { send } from "../../../../base/http/send";
 import { isJson } from "../../../../clients/nubes/wire";
-import { holds, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { COOKIES, DOLLARS, type Echo, echoIn, EVERY_BYTE } from "./handler";
 import type { Probe } from "./probe";
 

@@ -1,7 +1,7 @@
 // The way from a function to a database. An instance's internal host resolves in one Kubernetes cluster only.
 import { addressOf } from "../../../../clients/nubes/outputs";
 import type { Instance } from "../../../../clients/nubes/wire";
-import { holds, needsAction, notChecked, tolerated, type Verdict } from "../findings";
+import { holds, needsAction, notChecked, tolerated, type Verdict } from "../shared/findings";
 import { describe, type Probe } from "./probe";
 
 /** For each host, "ok" or what went wrong. */

@@ -4,7 +4,7 @@ import { errorOf } from "../../../../clients/sless/api";
 import { DEFAULTS, NAME, RUNTIMES, TEXTS } from "../../../../clients/sless/assumptions";
 import { differences } from "../../../../clients/sless/objects";
 import { decode } from "../../../../clients/sless/wire";
-import { holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { describe, namesIn, type Probe } from "./probe";
 import { rightNamespace, wrongNamespace } from "./reads";
 import { judgeReference } from "./shapes";

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../../../base/duration";
 import type { Instance } from "../../../../clients/nubes/wire";
 import type { SlessSettings } from "../../../../base/settings";
-import type { Visit } from "../visit";
+import type { Visit } from "../shared/visit";
 import { probeFields } from "./fields";
 import { Probe } from "./probe";
 import { probeAccess, probeReads } from "./reads";

@@ -8,9 +8,9 @@ import type { SlessSettings } from "../../../../base/settings";
 import { errorOf, SlessApi } from "../../../../clients/sless/api";
 import { WIRE_DEFAULTS } from "../../../../clients/sless/assumptions";
 import type { Kind, WorkloadKind } from "../../../../clients/sless/wire";
-import { type Findings, holds, fixable, type Verdict } from "../findings";
-import type { Pace } from "../pace";
-import { timeLimit, type Visit } from "../visit";
+import { type Findings, holds, fixable, type Verdict } from "../shared/findings";
+import type { Pace } from "../shared/pace";
+import { timeLimit, type Visit } from "../shared/visit";
 
 type WireSetting = keyof typeof WIRE_DEFAULTS | "functionField";
 

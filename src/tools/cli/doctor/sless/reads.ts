@@ -9,7 +9,7 @@ import { saysNotFound } from "../../../../clients/sless/api";
 import { derivedNamespace, TEXTS } from "../../../../clients/sless/assumptions";
 import { slessEndpoint, slessNamespace, slessToken } from "../../../../clients/sless/endpoint";
 import { decodeList, type Kind } from "../../../../clients/sless/wire";
-import { holds, fixable, needsAction, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { holds, fixable, needsAction, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { describe, type Probe } from "./probe";
 import { judgeBuildFields, judgeReference, judgeVariables } from "./shapes";
 

@@ -3,7 +3,7 @@ import { formatDuration } from "../../../../base/duration";
 import { isSuccess, type Reply } from "../../../../base/http/send";
 import type { Instance, Json } from "../../../../clients/nubes/wire";
 import { JOB_SUCCEEDED } from "../../../../clients/sless/assumptions";
-import { holds, notChecked, tolerated, unfixable, type Verdict } from "../findings";
+import { holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { built, probePut, probeSecondUpload, probeSource, probeUpload, uploadLarge } from "./builds";
 import { Calls, isAbsent } from "./calls";
 import { judgeDollars, probeListsAndBytes } from "./convention";

@@ -1,7 +1,7 @@
 // Verdicts on objects as the server spells them, whether the user's or throwaways. They quote keys and never values.
 import { isJson, type Json } from "../../../../clients/nubes/wire";
 import { decode } from "../../../../clients/sless/wire";
-import { holds, tolerated, type Verdict } from "../findings";
+import { holds, tolerated, type Verdict } from "../shared/findings";
 import type { Probe } from "./probe";
 
 /** Undefined if none of them has variables. */

@@ -5,7 +5,7 @@ import { Problem } from "../../../../base/problem";
 import type { SlessSettings } from "../../../../base/settings";
 import { WAITS } from "../../../../clients/sless/assumptions";
 import { encode, type Kind, type Spec, type WorkloadSpec } from "../../../../clients/sless/wire";
-import { holds, needsAction, tolerated, type Verdict } from "../findings";
+import { holds, needsAction, tolerated, type Verdict } from "../shared/findings";
 import { DOLLARS, ENTRYPOINT } from "./handler";
 import type { Probe } from "./probe";
 

@@ -1,5 +1,5 @@
-import type { LocalCloudOptions, LogLine } from "../local-cloud";
-import type { EnvironmentOptions } from "../testing/types";
+import type { LocalCloudOptions, LogLine } from "../../local-cloud";
+import type { EnvironmentOptions } from "../../testing/types";
 import { paint, write } from "./terminal";
 import { UsageError } from "./usage";
 

@@ -1,8 +1,8 @@
-import { Problem } from "../../base/problem";
-import { resolveSettings, type Settings } from "../../base/settings";
-import { Pulumi, PulumiError } from "../stack/pulumi";
-import { configOf, type ConfigTexts, settingsFrom } from "../stack/settings";
-import { openStack } from "../stack/stack";
+import { Problem } from "../../../base/problem";
+import { resolveSettings, type Settings } from "../../../base/settings";
+import { Pulumi, PulumiError } from "../../stack/pulumi";
+import { configOf, type ConfigTexts, settingsFrom } from "../../stack/settings";
+import { openStack } from "../../stack/stack";
 import { UsageError } from "./usage";
 
 export interface SettingFlags {

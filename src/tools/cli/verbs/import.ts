@@ -6,13 +6,13 @@ import { NubesApi } from "../../../clients/nubes/api";
 import { Problem } from "../../../base/problem";
 import { ofType } from "../../stack/saved";
 import { openStack } from "../../stack/stack";
-import { gatherSettings, type SettingFlags } from "../settings";
-import { say, write } from "../terminal";
-import { declareAll } from "./declare";
-import { Notes } from "./notes";
-import { writeProgram } from "./program";
-import { Survey } from "./survey";
-import { type Entry, readState } from "./terraform";
+import { gatherSettings, type SettingFlags } from "../shared/settings";
+import { say, write } from "../shared/terminal";
+import { declareAll } from "../import/declare";
+import { Notes } from "../import/notes";
+import { writeProgram } from "../import/program";
+import { Survey } from "../import/survey";
+import { type Entry, readState } from "../import/terraform";
 
 export interface ImportFlags extends SettingFlags {
   state?: string;

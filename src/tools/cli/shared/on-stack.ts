@@ -3,10 +3,10 @@ import { Deployed, WrongName } from "../../stack/deployed";
 import { Pulumi, PulumiError } from "../../stack/pulumi";
 import { settingsOfStack } from "../../stack/settings";
 import { openStack } from "../../stack/stack";
-import { findSession } from "../dev/session";
-import { catchInterrupts, INTERRUPTED } from "../interrupts";
-import { fail, say } from "../terminal";
-import { UsageError } from "../usage";
+import { findSession } from "./dev-session";
+import { catchInterrupts, INTERRUPTED } from "./interrupts";
+import { fail, say } from "./terminal";
+import { UsageError } from "./usage";
 
 export interface StackFlags {
   stack?: string;

@@ -1,10 +1,10 @@
 import { QUERY_LIMITS, type QueryResult } from "../../../pod/protocol/sql";
 import { backUp, sql } from "../../stack/deployed/database";
-import { findSession, hasRunDev } from "../dev/session";
-import { fail, say } from "../terminal";
-import { UsageError } from "../usage";
-import { onStack, type StackFlags } from "./open";
-import { show, showJson, showTable } from "./output";
+import { findSession, hasRunDev } from "../shared/dev-session";
+import { fail, say } from "../shared/terminal";
+import { UsageError } from "../shared/usage";
+import { onStack, type StackFlags } from "../shared/on-stack";
+import { show, showJson, showTable } from "../shared/masked-output";
 
 export interface SqlFlags extends StackFlags {
   write?: boolean;

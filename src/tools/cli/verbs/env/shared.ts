@@ -1,14 +1,14 @@
-import { formatDuration } from "../../base/duration";
-import { Deployment } from "../testing/deployment";
-import { INLINE_PROJECT, readProject } from "../stack/project";
-import { type Interrupts, Pulumi } from "../stack/pulumi";
-import { checkName, environments, expiryAfter, findEnvironment, type Registered } from "../testing/registry";
-import { ThrowawayStack } from "../testing/stack";
-import { ScratchProject } from "../testing/scratch";
-import { type ConfigFlags, configOptions } from "./flags";
-import { catchInterrupts, INTERRUPTED } from "./interrupts";
-import { fail, print, printJson, printTable, relay, say } from "./terminal";
-import { checkUsage } from "./usage";
+import { formatDuration } from "../../../../base/duration";
+import { Deployment } from "../../../testing/deployment";
+import { INLINE_PROJECT, readProject } from "../../../stack/project";
+import { type Interrupts, Pulumi } from "../../../stack/pulumi";
+import { checkName, environments, expiryAfter, findEnvironment, type Registered } from "../../../testing/registry";
+import { ThrowawayStack } from "../../../testing/stack";
+import { ScratchProject } from "../../../testing/scratch";
+import { type ConfigFlags, configOptions } from "../../shared/flags";
+import { catchInterrupts, INTERRUPTED } from "../../shared/interrupts";
+import { fail, print, printJson, printTable, relay, say } from "../../shared/terminal";
+import { checkUsage } from "../../shared/usage";
 
 export interface EnvFlags {
   cwd: string;

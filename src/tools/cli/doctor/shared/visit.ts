@@ -1,5 +1,5 @@
-import { formatDuration } from "../../../base/duration";
-import { Problem } from "../../../base/problem";
+import { formatDuration } from "../../../../base/duration";
+import { Problem } from "../../../../base/problem";
 import type { Findings } from "./findings";
 import type { Pace } from "./pace";
 

@@ -1,4 +1,4 @@
-import { explain, redact, shorten } from "../../../base/redact";
+import { explain, redact, shorten } from "../../../../base/redact";
 import { type CheckId, CHECKS, type Section } from "./checks";
 
 /** A stack setting or a resource's argument, and the value that worked, if one was found. */

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { Problem } from "../../base/problem";
-import { print } from "./terminal";
+import { Problem } from "../../../base/problem";
+import { print } from "../shared/terminal";
 
 export interface InitFlags {
   python?: boolean;

@@ -1,7 +1,7 @@
 import { type Status, statusOf } from "../../stack/deployed/status";
-import { say } from "../terminal";
-import { onStack, type StackFlags } from "./open";
-import { show, showJson, showTable } from "./output";
+import { say } from "../shared/terminal";
+import { onStack, type StackFlags } from "../shared/on-stack";
+import { show, showJson, showTable } from "../shared/masked-output";
 
 export function status(flags: StackFlags): Promise<void> {
   return onStack(flags, async (stack, isDev) => {

@@ -1,4 +1,4 @@
-import type { Interrupts } from "../stack/pulumi";
+import type { Interrupts } from "../../stack/pulumi";
 import { say } from "./terminal";
 
 /** The exit code. */

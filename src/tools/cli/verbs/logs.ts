@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { redact } from "../../../base/redact";
 import { isOf, LocalJournal, messagesOf } from "../../stack/deployed/logs";
-import { print, say } from "../terminal";
-import { onStack, type StackFlags } from "./open";
-import { noteMasking, show, showJson } from "./output";
+import { print, say } from "../shared/terminal";
+import { onStack, type StackFlags } from "../shared/on-stack";
+import { noteMasking, show, showJson } from "../shared/masked-output";
 
 const FOLLOW_MS = 200;
 

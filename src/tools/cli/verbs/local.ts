@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { knownFaults, type LocalCloudEnv, startLocalCloud } from "../local-cloud";
-import { type CloudFlags, cloudOptions } from "./flags";
-import { catchInterrupts, SIGNALS } from "./interrupts";
-import { print, printJson, printTable, say } from "./terminal";
+import { knownFaults, type LocalCloudEnv, startLocalCloud } from "../../local-cloud";
+import { type CloudFlags, cloudOptions } from "../shared/flags";
+import { catchInterrupts, SIGNALS } from "../shared/interrupts";
+import { print, printJson, printTable, say } from "../shared/terminal";
 
 export interface LocalFlags extends CloudFlags {
   listFaults?: boolean;

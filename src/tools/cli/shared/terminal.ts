@@ -1,9 +1,9 @@
 // Data goes to standard output, and everything else to standard error.
 import { randomUUID } from "node:crypto";
 import { styleText } from "node:util";
-import { printable } from "../../base/printable";
-import { Problem } from "../../base/problem";
-import { explain } from "../../base/redact";
+import { printable } from "../../../base/printable";
+import { Problem } from "../../../base/problem";
+import { explain } from "../../../base/redact";
 import { USAGE_ERROR, UsageError } from "./usage";
 
 type Style = Parameters<typeof styleText>[0];

@@ -1,10 +1,10 @@
 import { constants } from "node:os";
 import { redact } from "../../../base/redact";
-import { SIGNALS } from "../interrupts";
-import { say, write as writeTo } from "../terminal";
-import { examine } from "./examine";
-import { asText } from "./print";
-import { gatherSettings, type SettingFlags } from "../settings";
+import { SIGNALS } from "../shared/interrupts";
+import { say, write as writeTo } from "../shared/terminal";
+import { examine } from "../doctor/examine";
+import { asText } from "../doctor/print";
+import { gatherSettings, type SettingFlags } from "../shared/settings";
 
 export interface DoctorFlags extends SettingFlags {
   write?: boolean;

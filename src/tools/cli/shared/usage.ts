@@ -1,4 +1,4 @@
-import { Problem } from "../../base/problem";
+import { Problem } from "../../../base/problem";
 
 /** The exit code. Commander's own is 1, which CI could not tell from a failed deployment. */
 export const USAGE_ERROR = 2;

@@ -1,10 +1,10 @@
 import { invoke } from "../../stack/deployed/invoke";
 import type { Invocation } from "../../stack/deployed/invocation";
 import { hasLongNumber, JsonText } from "../../stack/deployed/json-text";
-import { fail, say } from "../terminal";
-import { UsageError } from "../usage";
-import { onStack, type StackFlags } from "./open";
-import { maskedBytes, showBytes, showJson } from "./output";
+import { fail, say } from "../shared/terminal";
+import { UsageError } from "../shared/usage";
+import { onStack, type StackFlags } from "../shared/on-stack";
+import { maskedBytes, showBytes, showJson } from "../shared/masked-output";
 
 export interface InvokeFlags extends StackFlags {
   data?: string;

@@ -1,9 +1,9 @@
-import { checkCluster } from "../platform-check";
-import type { GatewayChoice, RoutingChoice } from "../platform-check/routing";
-import { Cluster } from "../../clients/kubernetes/cluster";
-import type { ClusterChoice } from "../../clients/kubernetes/kubeconfig";
-import { paint, print, printJson } from "./terminal";
-import { UsageError } from "./usage";
+import { checkCluster } from "../../../platform-check";
+import type { GatewayChoice, RoutingChoice } from "../../../platform-check/routing";
+import { Cluster } from "../../../../clients/kubernetes/cluster";
+import type { ClusterChoice } from "../../../../clients/kubernetes/kubeconfig";
+import { paint, print, printJson } from "../../shared/terminal";
+import { UsageError } from "../../shared/usage";
 
 export interface CheckFlags extends ClusterChoice, Omit<RoutingChoice, "gateway"> {
   gateway?: string;

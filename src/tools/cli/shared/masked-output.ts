@@ -1,7 +1,7 @@
 // All that these verbs print goes through here, so that no secret of the stack is among it. Nothing else is changed.
 import { isUtf8 } from "node:buffer";
 import { MASK, maskSecrets, maskSecretsInBytes } from "../../../base/redact";
-import { print, printJson, printTable, say, write } from "../terminal";
+import { print, printJson, printTable, say, write } from "./terminal";
 
 let hasSaidSo = false;
 

@@ -7,15 +7,15 @@ import { Problem } from "../../../base/problem";
 import { readProject } from "../../stack/project";
 import { Deployment } from "../../testing/deployment";
 import { KeptState } from "../../testing/kept-state";
-import { type CloudFlags, cloudOptions, type ConfigFlags, configOptions } from "../flags";
-import { catchInterrupts, INTERRUPTED } from "../interrupts";
-import { paint, print, relay, say } from "../terminal";
-import { UsageError } from "../usage";
+import { type CloudFlags, cloudOptions, type ConfigFlags, configOptions } from "../shared/flags";
+import { catchInterrupts, INTERRUPTED } from "../shared/interrupts";
+import { paint, print, relay, say } from "../shared/terminal";
+import { UsageError } from "../shared/usage";
 import { Loop } from "./loop";
 import { programDir } from "./program";
 import { Saves } from "./saves";
 import { Screen } from "./screen";
-import { announce, findSession } from "./session";
+import { announce, findSession } from "../shared/dev-session";
 
 export interface DevFlags extends CloudFlags, ConfigFlags {
   watch?: string[];
