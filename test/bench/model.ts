@@ -1,7 +1,7 @@
 // The limit, and the model of Terraform. Both come from the seed and from the work that a row lists, never from what a client did.
 import type { Activity, LocalCloud } from "../../src/tools/local-cloud";
-import { type Random, seededRandom } from "../../src/tools/local-cloud/random";
-import { draw } from "../../src/tools/local-cloud/timing";
+import { type Random, seededRandom } from "../../src/tools/local-cloud/base/random";
+import { draw } from "../../src/tools/local-cloud/dialects/timing";
 import { type Figure, type Profile, SHORT, sum } from "./setup";
 
 /** Seconds. */

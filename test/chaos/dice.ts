@@ -1,4 +1,4 @@
-import { seededRandom } from "../../src/tools/local-cloud/random";
+import { seededRandom } from "../../src/tools/local-cloud/base/random";
 
 export type Dice = ReturnType<typeof diceOf>;
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { knownFaults } from "../../src/tools/local-cloud/faults/catalogue";
+import { knownFaults } from "../../src/tools/local-cloud/known-faults";
 import { FAULT, INCIDENTS } from "./incidents";
 import { unguarded } from "./reporter";
 

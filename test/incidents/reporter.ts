@@ -1,7 +1,7 @@
 // Fails a run in which a file ran whole, and an incident that relies on it was not guarded by a test that passed.
 import { join, relative } from "node:path";
 import type { Reporter, TestModule, Vitest } from "vitest/node";
-import { knownFaults } from "../../src/tools/local-cloud/faults/catalogue";
+import { knownFaults } from "../../src/tools/local-cloud/known-faults";
 import { FAULT, INCIDENTS } from "./incidents";
 
 export interface Passed {

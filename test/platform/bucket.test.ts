@@ -8,7 +8,7 @@ import axios from "axios";
 import { execa } from "execa";
 import { generate } from "selfsigned";
 import { expect, onTestFinished, test } from "vitest";
-import { quietPort } from "../../src/tools/local-cloud/listen";
+import { quietPort } from "../../src/tools/local-cloud/base/listen";
 import { cleanEnv, writeFiles } from "../support/project";
 import { until } from "../support/until";
 import { install } from "./mocks";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import axios from "axios";
 import { execa } from "execa";
-import { quietPort } from "../../src/tools/local-cloud/listen";
+import { quietPort } from "../../src/tools/local-cloud/base/listen";
 import { cleanEnv, root, writeFiles } from "./project";
 
 const CONTROLLERS =

@@ -6,8 +6,8 @@ import { execa } from "execa";
 import { Client } from "pg";
 import { onTestFinished } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
-import { Home } from "../../src/tools/local-cloud/home";
-import { quietPort } from "../../src/tools/local-cloud/listen";
+import { Home } from "../../src/tools/local-cloud/base/home";
+import { quietPort } from "../../src/tools/local-cloud/base/listen";
 import { World } from "./direct";
 import { createProject, root, writeFiles } from "./project";
 

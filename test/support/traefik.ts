@@ -4,7 +4,7 @@ import { Agent } from "node:https";
 import { createServer as createTcpServer, type AddressInfo } from "node:net";
 import axios from "axios";
 import { execa } from "execa";
-import { quietPort } from "../../src/tools/local-cloud/listen";
+import { quietPort } from "../../src/tools/local-cloud/base/listen";
 import type { Cluster } from "./kubernetes";
 import { cleanEnv } from "./project";
 import { until } from "./until";

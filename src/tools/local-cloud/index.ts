@@ -1,17 +1,18 @@
-import { type Activity, CloudContext, type ContextOptions } from "./context";
+import { type Activity, CloudContext, type ContextOptions } from "./core/context";
 import type { FaultRow } from "./faults/types";
+import { findFault } from "./known-faults";
 import { createNubes, type Nubes } from "./nubes";
 import { linkedKeys, ObjectStore } from "./s3";
-import { type ApiServer, listen, type Listening, type RequestRecord } from "./server";
+import { type ApiServer, listen, type Listening, type RequestRecord } from "./core/server";
 import { createSless, type Sless } from "./sless";
-import { DEFAULT_SUBJECT, type TokenOptions } from "./tokens";
+import { DEFAULT_SUBJECT, type TokenOptions } from "./base/tokens";
 
-export { knownFaults } from "./faults/catalogue";
-export type { Activity } from "./context";
-export type { LogLine } from "./journal";
+export { knownFaults } from "./known-faults";
+export type { Activity } from "./core/context";
+export type { LogLine } from "./base/journal";
 export type { FaultRow } from "./faults/types";
-export type { RequestRecord } from "./server";
-export type { Timing } from "./timing";
+export type { RequestRecord } from "./core/server";
+export type { Timing } from "./dialects/timing";
 
 /** How a local cloud behaves. */
 export interface LocalCloudOptions extends ContextOptions {
@@ -77,7 +78,7 @@ interface Control {
  * await using env = await createEnvironment({ dir: "./infra", cloud });
  */
 export async function startLocalCloud(options: LocalCloudOptions = {}): Promise<LocalCloud> {
-  const ctx = new CloudContext(options);
+  const ctx = new CloudContext(options, findFault);
   const requests: RequestRecord[] = [];
   const parts: Pick<ApiServer, "stop">[] = [];
   const servers: Listening[] = [];

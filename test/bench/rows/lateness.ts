@@ -1,5 +1,5 @@
-import { seededRandom } from "../../../src/tools/local-cloud/random";
-import { draw } from "../../../src/tools/local-cloud/timing";
+import { seededRandom } from "../../../src/tools/local-cloud/base/random";
+import { draw } from "../../../src/tools/local-cloud/dialects/timing";
 import { followOperations } from "../../support/polling";
 import { polled, TERRAFORM_POLL } from "../model";
 import { type Figure, mean, range, REALISTIC, type Row, sum } from "../setup";

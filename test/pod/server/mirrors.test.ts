@@ -2,7 +2,7 @@
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { quietPort } from "../../../src/tools/local-cloud/listen";
+import { quietPort } from "../../../src/tools/local-cloud/base/listen";
 import { folder } from "../../artifact/folders";
 import { until } from "../../support/until";
 import { deploy } from "./deploy";

@@ -4,7 +4,7 @@ import { AwsClient } from "aws4fetch";
 import { execaSync } from "execa";
 import { Client } from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { quietPort } from "../../../src/tools/local-cloud/listen";
+import { quietPort } from "../../../src/tools/local-cloud/base/listen";
 import { until } from "../../support/until";
 import { PRELUDE } from "../testing/support";
 import { devProject, json, ready } from "./dev-support";

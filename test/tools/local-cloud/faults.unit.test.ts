@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
-import { CloudContext } from "../../../src/tools/local-cloud/context";
-import { knownFaults } from "../../../src/tools/local-cloud/faults/catalogue";
-import { listen } from "../../../src/tools/local-cloud/server";
+import { CloudContext } from "../../../src/tools/local-cloud/core/context";
+import { findFault, knownFaults } from "../../../src/tools/local-cloud/known-faults";
+import { listen } from "../../../src/tools/local-cloud/core/server";
 import { mayNotHappen } from "../../support/fault-harness";
 
 function context(options) {
-  const ctx = new CloudContext(options);
+  const ctx = new CloudContext(options, findFault);
   onTestFinished(() => ctx.stop());
   return ctx;
 }

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type LocalCloud, startLocalCloud, type Timing } from "../../local-cloud";
-import { Home } from "../../local-cloud/home";
-import { PortInUse } from "../../local-cloud/listen";
+import { Home } from "../../local-cloud/base/home";
+import { PortInUse } from "../../local-cloud/base/listen";
 import { Problem } from "../../../base/problem";
 import { readProject } from "../../stack/project";
 import { Deployment } from "../../testing/deployment";

@@ -1,7 +1,7 @@
 // What `dev` prints of a running stack.
 import { resolve } from "node:path";
 import type { LogLine } from "../../local-cloud";
-import type { DevOptions } from "../../local-cloud/context";
+import type { DevOptions } from "../../local-cloud/core/context";
 import type { Deployed } from "../../stack/deployed";
 import { targetOf } from "../../stack/deployed/database";
 import { paint, print, printTable } from "../shared/terminal";

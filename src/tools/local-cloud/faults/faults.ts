@@ -1,6 +1,5 @@
-import type { Random } from "../random";
-import { checkTiming, type Duration, type TimingKey } from "../timing";
-import { findFault } from "./catalogue";
+import type { Random } from "../base/random";
+import { checkTiming, type Duration, type TimingKey } from "../dialects/timing";
 import { Injection } from "./injection";
 import type { Api, Dialects, Facts, FaultRow, Intercept, Look, Outcome, SeenRequest } from "./types";
 
@@ -32,11 +31,14 @@ export class Faults {
   private inForce: Injection[] = [];
   private overtimes: Overtime[] = [];
 
-  constructor(private readonly random: Random) {}
+  constructor(
+    private readonly random: Random,
+    private readonly findFault: (name: string) => FaultRow,
+  ) {}
 
   /** A row that is already in force starts afresh. */
   inject(...faults: (string | FaultRow)[]): Injection[] {
-    const rows = new Set(faults.map((fault) => (typeof fault === "string" ? findFault(fault) : fault)));
+    const rows = new Set(faults.map((fault) => (typeof fault === "string" ? this.findFault(fault) : fault)));
     for (const row of rows) checkTiming(row.lag ?? {});
     const injections = [...rows].map((row) => new Injection(row));
     this.inForce = [...this.inForce.filter(({ row }) => !rows.has(row)), ...injections];

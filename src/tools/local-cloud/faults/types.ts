@@ -1,6 +1,6 @@
-import type { NubesDialect } from "../nubes/dialect";
-import type { SlessDialect } from "../sless/dialect";
-import type { Timing, TimingKey } from "../timing";
+import type { NubesDialect } from "../dialects/nubes";
+import type { SlessDialect } from "../dialects/sless";
+import type { Timing, TimingKey } from "../dialects/timing";
 
 export interface Dialects {
   sless: SlessDialect;

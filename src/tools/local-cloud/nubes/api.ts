@@ -3,15 +3,15 @@ import { Hono, type Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { createDraft, postValue } from "./drafts";
-import { postedValues, type Instance, type Operation } from "./model";
+import { postedValues, type Instance, type Operation } from "./state/model";
 import type { Runner } from "./runner";
 import type { Services } from "./services";
-import type { Store } from "./store";
-import { checkComplete } from "./values";
+import type { Store } from "./state/store";
+import { checkComplete } from "./state/values";
 import { serviceView, specView } from "./views/catalogue";
 import { instanceView, rowView, vaultView } from "./views/instance";
 import { operationView, valueView } from "./views/operation";
-import { crashBody, location, refuse, unauthorisedBody } from "./wire";
+import { crashBody, location, refuse, unauthorisedBody } from "./state/wire";
 
 type Env = { Variables: { account: string } };
 

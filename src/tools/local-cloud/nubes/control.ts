@@ -1,13 +1,13 @@
-import { DEFAULT_SUBJECT } from "../tokens";
+import { DEFAULT_SUBJECT } from "../base/tokens";
 import type { Role } from "../postgres";
 import { DEFAULT_REALM } from "./catalogue/postgres";
 import { NO_UUID, ServiceId } from "./catalogue/types";
-import { postedValues, type Instance, type Params, type Status } from "./model";
+import { postedValues, type Instance, type Params, type Status } from "./state/model";
 import type { Services } from "./services";
 import { serverOf } from "./services/postgres";
 import { setDisk } from "./services/postgres-settings";
-import type { Store } from "./store";
-import { asText, settle } from "./values";
+import type { Store } from "./state/store";
+import { asText, settle } from "./state/values";
 
 interface Seed {
   name: string;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { unrunDrafts, type Instance, type Operation } from "./model";
-import type { Store } from "./store";
-import { checkValue } from "./values";
-import { location, refusalBody, refuse, Rejection } from "./wire";
+import { unrunDrafts, type Instance, type Operation } from "./state/model";
+import type { Store } from "./state/store";
+import { checkValue } from "./state/values";
+import { location, refusalBody, refuse, Rejection } from "./state/wire";
 
 export function createDraft(store: Store, instance: Instance, name: string, specId?: number | null): Operation {
   const spec = store.offeredOperations(instance).find((offered) => offered.name === name);

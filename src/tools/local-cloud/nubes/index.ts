@@ -1,8 +1,8 @@
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Facts, Look, SeenRequest } from "../faults/types";
 import { PostgresServers } from "../postgres";
 import type { Holdings } from "../s3";
-import type { ApiServer } from "../server";
+import type { ApiServer } from "../core/server";
 import { createApi } from "./api";
 import { DEFAULT_REALM } from "./catalogue/postgres";
 import { NubesControl } from "./control";
@@ -10,7 +10,7 @@ import { Runner } from "./runner";
 import { restoreInstances } from "./saved";
 import { Services } from "./services";
 import { holdingsOf } from "./services/s3";
-import { Store } from "./store";
+import { Store } from "./state/store";
 
 export type Nubes = ApiServer &
   NubesControl & {

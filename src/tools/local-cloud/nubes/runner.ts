@@ -1,11 +1,11 @@
-import type { Activity } from "../context";
+import type { Activity } from "../core/context";
 import { refuseNotOffered } from "./drafts";
-import { postedValues, runningJobs, type Instance, type Job, type Operation, type OperationFacts } from "./model";
+import { postedValues, runningJobs, type Instance, type Job, type Operation, type OperationFacts } from "./state/model";
 import { saveInstances } from "./saved";
 import type { Services } from "./services";
-import type { Store } from "./store";
-import { checkComplete, firstOmitted, settle } from "./values";
-import { crashBody, refuse, Rejection } from "./wire";
+import type { Store } from "./state/store";
+import { checkComplete, firstOmitted, settle } from "./state/values";
+import { crashBody, refuse, Rejection } from "./state/wire";
 
 /** The share of an operation's time that it spends queued. */
 const QUEUED_SHARE = 0.1;

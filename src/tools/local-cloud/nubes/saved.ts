@@ -2,9 +2,9 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { PostgresServers } from "../postgres";
-import type { Database, Instance, User } from "./model";
+import type { Database, Instance, User } from "./state/model";
 import { restoreServer } from "./services/postgres";
-import type { Store } from "./store";
+import type { Store } from "./state/store";
 
 type Saved = Omit<Instance, "users" | "databases" | "server"> & {
   users: [string, User][];

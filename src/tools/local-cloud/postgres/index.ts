@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { GuardedFolder } from "../guarded-folder";
-import { quietPort } from "../listen";
+import { GuardedFolder } from "../base/guarded-folder";
+import { quietPort } from "../base/listen";
 import { findPrograms } from "./programs";
 import { ADMIN, HOST, hbaConf, PostgresServer, type Access } from "./server";
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { Client, escapeIdentifier, escapeLiteral } from "pg";
-import type { GuardedFolder } from "../guarded-folder";
+import type { GuardedFolder } from "../base/guarded-folder";
 
 export const HOST = "127.0.0.1";
 export const ADMIN = "postgres";

@@ -1,5 +1,5 @@
 import { Semaphore } from "async-mutex";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Children } from "./children";
 import { HandlerProcess, type Pod, type Result } from "./handler-process";
 

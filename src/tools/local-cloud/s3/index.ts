@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
 import { Mutex } from "async-mutex";
-import type { Home } from "../home";
-import { listenOnLoopback } from "../listen";
+import type { Home } from "../base/home";
+import { listenOnLoopback } from "../base/listen";
 import { type Bucket, HOST, type Keys, Minio } from "./minio";
 
 export type { Bucket, Keys };

@@ -1,8 +1,8 @@
 import { createCipheriv, createHash, pbkdf2Sync, randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient } from "aws4fetch";
-import { GuardedFolder } from "../guarded-folder";
-import { quietPort } from "../listen";
+import { GuardedFolder } from "../base/guarded-folder";
+import { quietPort } from "../base/listen";
 
 export const HOST = "127.0.0.1";
 

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Context, Hono } from "hono";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import { type Body, decodeObject, decodeSpec, readBody } from "./decode";
 import { encodeList, encodeObject, encodeSpec } from "./encode";
 import { Refusal, refuse, requireToken, unknownRoute } from "./errors";

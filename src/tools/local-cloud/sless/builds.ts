@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import { unpack } from "../runtimes/archive";
 import type { Children } from "../runtimes/children";
 import { type Image, Images } from "../runtimes/images";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import { plainSchedule } from "./cron";
-import { slessDialect } from "./dialect";
+import { slessDialect } from "../dialects/sless";
 import { refuse } from "./errors";
 import type { Job, Kind, SlessObject, Trigger, Workload, WorkloadSpec } from "./objects";
 

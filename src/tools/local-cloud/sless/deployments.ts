@@ -1,4 +1,4 @@
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Pod } from "../runtimes/handler-process";
 import type { Image } from "../runtimes/images";
 import type { Pool } from "../runtimes/pool";

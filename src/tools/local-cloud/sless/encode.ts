@@ -1,4 +1,4 @@
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Body } from "./decode";
 import { type Address, type SlessObject, subjectOf, targetOf, type WorkloadSpec } from "./objects";
 

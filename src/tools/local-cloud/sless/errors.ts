@@ -1,6 +1,6 @@
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Reply } from "../faults/types";
-import { toResponse } from "../server";
+import { toResponse } from "../core/server";
 import { jsonError, pageNotFound } from "./replies";
 
 /** Thrown to answer a request with `reply`. */

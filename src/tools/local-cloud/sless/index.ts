@@ -1,8 +1,8 @@
 import { Hono } from "hono";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Facts, Look, Reply, SeenRequest } from "../faults/types";
-import { parseJson } from "../json";
-import { type ApiServer, toResponse } from "../server";
+import { parseJson } from "../base/json";
+import { type ApiServer, toResponse } from "../core/server";
 import { kindAt, managementApi } from "./api";
 import { errorResponse, requireToken, unknownRoute } from "./errors";
 import { type Address, type Kind, type Kinds, targetOf, type Trigger } from "./objects";

@@ -1,5 +1,5 @@
-import type { CloudContext } from "../context";
-import { parseJson } from "../json";
+import type { CloudContext } from "../core/context";
+import { parseJson } from "../base/json";
 import type { Pod } from "../runtimes/handler-process";
 import type { Pool } from "../runtimes/pool";
 import { expanded, podOf } from "./deployments";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Cron } from "croner";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import { Children } from "../runtimes/children";
 import { Pool } from "../runtimes/pool";
 import { Builds } from "./builds";

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import getPort, { portNumbers } from "get-port";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import type { Reply } from "../faults/types";
-import { parseJson } from "../json";
+import { parseJson } from "../base/json";
 import type { Pod, Result } from "../runtimes/handler-process";
 import { type Call, eventOf, replyOf } from "./convention";
 import { podOf } from "./deployments";
-import type { SlessDialect } from "./dialect";
+import type { SlessDialect } from "../dialects/sless";
 import { type Address, subjectOf, type Workload } from "./objects";
 import type { Operator } from "./operator";
 import { hostOf, ingressPage, jsonError, noPods, pageNotFound, unreachable } from "./replies";

@@ -1,4 +1,4 @@
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import { type Address, subjectOf } from "./objects";
 
 interface Route extends Address {

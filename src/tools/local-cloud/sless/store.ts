@@ -1,4 +1,4 @@
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 import { type Address, type Kind, type Kinds, type SlessObject, subjectOf } from "./objects";
 
 interface Snapshot {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { CloudContext } from "../context";
+import type { CloudContext } from "../core/context";
 
 /** The namespaces that exist. The contract does not confine a token to its own, so neither does this. */
 export class Tenants {

@@ -1,5 +1,5 @@
 import type { FaultRow, Reply } from "../../faults/types";
-import { crashBody, refusalBody, unauthorisedBody } from "../wire";
+import { crashBody, refusalBody, unauthorisedBody } from "../state/wire";
 import {
   always,
   api,

@@ -1,5 +1,5 @@
 import type { Facts, Intercept, Outcome } from "../../faults/types";
-import type { OperationFacts } from "../model";
+import type { OperationFacts } from "../state/model";
 
 export const api = "nubes";
 export const always = { times: Infinity };

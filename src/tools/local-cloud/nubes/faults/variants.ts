@@ -1,6 +1,6 @@
 import type { FaultRow, Intercept } from "../../faults/types";
-import type { NubesDialect } from "../dialect";
-import { refusalBody } from "../wire";
+import type { NubesDialect } from "../../dialects/nubes";
+import { refusalBody } from "../state/wire";
 import { always, api, fails, GHOST_USER, given, LOCKED_ONCE, POST_VALUE, ROLLED_BACK, STARTED_RUN } from "./parts";
 
 const speaks = (id: string, description: string, nubes: Partial<NubesDialect>): FaultRow => ({

@@ -1,4 +1,4 @@
-import type { Instance, Params, User } from "../model";
+import type { Instance, Params, User } from "../state/model";
 
 export interface Work {
   instance: Instance;

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { PostgresServers } from "../../postgres";
 import { ServiceId } from "../catalogue/types";
-import type { Instance } from "../model";
-import type { Store } from "../store";
+import type { Instance } from "../state/model";
+import type { Store } from "../state/store";
 import { lifecycle, type Behaviour, type Commit, type Work } from "./behaviour";
 import { postgresBehaviour } from "./postgres";
 import { bucketBehaviour, s3Behaviour } from "./s3";

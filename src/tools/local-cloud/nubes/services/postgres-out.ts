@@ -1,7 +1,7 @@
 import { ADMIN, HOST } from "../../postgres";
-import type { NubesDialect } from "../dialect";
-import { withoutGhosts, type Instance } from "../model";
-import type { Store } from "../store";
+import type { NubesDialect } from "../../dialects/nubes";
+import { withoutGhosts, type Instance } from "../state/model";
+import type { Store } from "../state/store";
 import { readSettings } from "./postgres-settings";
 
 const address = (host: string): object => ({ ip: host, fqdn: host, uuid: "", isExternal: host !== "" });

@@ -1,5 +1,5 @@
 import { NO_UUID } from "../catalogue/types";
-import type { Params } from "../model";
+import type { Params } from "../state/model";
 
 interface PostgresSettings {
   disk: number;

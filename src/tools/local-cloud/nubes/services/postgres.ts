@@ -1,6 +1,6 @@
 import { type Access, newPassword, type PostgresServer, type PostgresServers, type Role } from "../../postgres";
-import type { Instance, Params } from "../model";
-import type { Store } from "../store";
+import type { Instance, Params } from "../state/model";
+import type { Store } from "../state/store";
 import { checkFree, existing, lifecycle, nothing, setUser, type Action, type Behaviour } from "./behaviour";
 import { postgresOut } from "./postgres-out";
 import { readSettings } from "./postgres-settings";

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import type { Holdings } from "../../s3";
 import { S3_QUOTAS } from "../catalogue/s3";
 import { NO_UUID, ServiceId } from "../catalogue/types";
-import type { Instance, User } from "../model";
-import type { Store } from "../store";
-import { timestamp } from "../wire";
+import type { Instance, User } from "../state/model";
+import type { Store } from "../state/store";
+import { timestamp } from "../state/wire";
 import { checkFree, existing, lifecycle, nothing, setUser, type Behaviour } from "./behaviour";
 import { readSettings } from "./postgres-settings";
 

@@ -1,7 +1,7 @@
 import type { Field, OperationSpec, Service } from "../catalogue/types";
-import type { PostedValue } from "../model";
-import type { Store } from "../store";
-import { escapeText } from "../wire";
+import type { PostedValue } from "../state/model";
+import type { Store } from "../state/store";
+import { escapeText } from "../state/wire";
 
 export function operationRefs(specs: OperationSpec[]): object[] {
   return specs.map(({ id, name }) => ({ svcOperationId: id, operation: name }));

@@ -1,8 +1,8 @@
-import { runningJobs, unrunDrafts, withoutGhosts, type Instance, type Params } from "../model";
+import { runningJobs, unrunDrafts, withoutGhosts, type Instance, type Params } from "../state/model";
 import type { Services } from "../services";
-import type { Store } from "../store";
-import { asText, masked } from "../values";
-import { refuse, timestamp } from "../wire";
+import type { Store } from "../state/store";
+import { asText, masked } from "../state/values";
+import { refuse, timestamp } from "../state/wire";
 import { operationRefs } from "./catalogue";
 
 function summary(store: Store, instance: Instance): object {

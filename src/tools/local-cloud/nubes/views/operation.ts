@@ -1,6 +1,6 @@
-import type { Operation, PostedValue } from "../model";
-import type { Store } from "../store";
-import { escapeText, timestamp } from "../wire";
+import type { Operation, PostedValue } from "../state/model";
+import type { Store } from "../state/store";
+import { escapeText, timestamp } from "../state/wire";
 import { descriptors } from "./catalogue";
 
 export function operationView(store: Store, operation: Operation): object {

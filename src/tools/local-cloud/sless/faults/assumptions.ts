@@ -1,5 +1,5 @@
 import type { FaultRow } from "../../faults/types";
-import type { SlessDialect } from "../dialect";
+import type { SlessDialect } from "../../dialects/sless";
 import { pageNotFound } from "../replies";
 
 const row = (id: string, description: string, sless: Partial<SlessDialect>): FaultRow => ({

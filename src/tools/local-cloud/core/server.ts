@@ -2,8 +2,8 @@ import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { CloudContext } from "./context";
-import type { Api, Facts, Look, Reply, SeenRequest } from "./faults/types";
-import { listenOnLoopback } from "./listen";
+import type { Api, Facts, Look, Reply, SeenRequest } from "../faults/types";
+import { listenOnLoopback } from "../base/listen";
 
 /** Above any limit of the APIs themselves, which give their own refusals. */
 const MAX_REQUEST_BYTES = 64 * 2 ** 20;

@@ -1,6 +1,6 @@
-import { nubesFaults } from "../nubes/faults";
-import { slessFaults } from "../sless/faults";
-import type { Api, FaultRow } from "./types";
+import { nubesFaults } from "./nubes/faults";
+import { slessFaults } from "./sless/faults";
+import type { Api, FaultRow } from "./faults/types";
 
 const rows: Record<Api, FaultRow[]> = { nubes: nubesFaults, sless: slessFaults };
 

@@ -1,5 +1,5 @@
-import type { PostgresServer } from "../postgres";
-import type { OperationSpec, Param } from "./catalogue/types";
+import type { PostgresServer } from "../../postgres";
+import type { OperationSpec, Param } from "../catalogue/types";
 
 export type Status = "not created" | "running" | "suspended" | "deleted";
 

@@ -1,5 +1,5 @@
-import { nubesTiming } from "./nubes/dialect";
-import { slessTiming } from "./sless/dialect";
+import { nubesTiming } from "./nubes";
+import { slessTiming } from "./sless";
 
 /** Milliseconds: a number is exact, and a `[min, max]` pair is drawn from the seed. */
 export type Duration = number | readonly [min: number, max: number];

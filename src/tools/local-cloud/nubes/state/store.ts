@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { CloudContext } from "../context";
-import { cloudDirectorServices } from "./catalogue/cloud-director";
-import { otherServices } from "./catalogue/others";
-import { postgresService } from "./catalogue/postgres";
-import { bucketService, s3Service } from "./catalogue/s3";
-import type { OperationSpec, Service } from "./catalogue/types";
-import { vmService } from "./catalogue/vm";
-import type { NubesDialect } from "./dialect";
+import type { CloudContext } from "../../core/context";
+import { cloudDirectorServices } from "../catalogue/cloud-director";
+import { otherServices } from "../catalogue/others";
+import { postgresService } from "../catalogue/postgres";
+import { bucketService, s3Service } from "../catalogue/s3";
+import type { OperationSpec, Service } from "../catalogue/types";
+import { vmService } from "../catalogue/vm";
+import type { NubesDialect } from "../../dialects/nubes";
 import type { Instance, Operation, Status } from "./model";
 import { refuse } from "./wire";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseJson } from "../json";
-import { NO_UUID, type DataType, type Field, type OperationSpec, type Param } from "./catalogue/types";
+import { parseJson } from "../../base/json";
+import { NO_UUID, type DataType, type Field, type OperationSpec, type Param } from "../catalogue/types";
 import type { Instance, Params } from "./model";
 import { refuse } from "./wire";
 

@@ -5,15 +5,15 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Faults } from "./faults/faults";
-import type { Api, Dialects, FaultRow } from "./faults/types";
-import type { Home } from "./home";
-import { Journal, type LogLine } from "./journal";
-import { nubesDialect } from "./nubes/dialect";
-import { type Random, seededRandom } from "./random";
-import { slessDialect } from "./sless/dialect";
-import { checkTiming, defaultTiming, draw, type Duration, type Timing, type TimingKey } from "./timing";
-import { Tokens } from "./tokens";
+import { Faults } from "../faults/faults";
+import type { Api, Dialects, FaultRow } from "../faults/types";
+import type { Home } from "../base/home";
+import { Journal, type LogLine } from "../base/journal";
+import { nubesDialect } from "../dialects/nubes";
+import { type Random, seededRandom } from "../base/random";
+import { slessDialect } from "../dialects/sless";
+import { checkTiming, defaultTiming, draw, type Duration, type Timing, type TimingKey } from "../dialects/timing";
+import { Tokens } from "../base/tokens";
 
 /** Something that the platform spent time on. Times are milliseconds since the epoch. */
 export interface Activity {
@@ -69,12 +69,15 @@ export class CloudContext {
   private readonly stopping = new AbortController();
   private readonly timers = new Set<NodeJS.Timeout>();
 
-  constructor(private readonly options: ContextOptions = {}) {
+  constructor(
+    private readonly options: ContextOptions,
+    findFault: (name: string) => FaultRow,
+  ) {
     this.dev = options.dev ?? {};
     this.id = this.dev.home?.identity.id ?? randomUUID();
     checkTiming(options.timing ?? {});
     this.random = seededRandom(options.seed ?? 1);
-    this.faults = new Faults(this.random);
+    this.faults = new Faults(this.random, findFault);
     this.faults.inject(...(options.faults ?? []));
     setMaxListeners(0, this.signal);
     this.dir = realpathSync(mkdtempSync(join(tmpdir(), "sless-local-")));
