@@ -1,6 +1,6 @@
 import { Problem } from "../../src/base/problem";
 import { check, type Failure } from "./check";
-import type { AnyDefinition } from "./definition";
+import type { AnyDefinition, AnyState } from "./definition";
 import { type Diff, diff } from "./diff";
 import { forEngine } from "./failure";
 import { read, type Refreshed } from "./read";
@@ -8,6 +8,7 @@ import { remove } from "./remove";
 import type { Run } from "./run";
 import { type Declaration, type Inputs, type Props, type Saved, STATE_FORMAT } from "./state";
 import { protectSecrets } from "./step";
+import { upgrade } from "./upgrade";
 import { create, update } from "./write";
 
 /** A type that a program only reads. */
@@ -31,6 +32,8 @@ export interface Provider {
   delete(id: string, props: Saved<Props>): Promise<void>;
 }
 
+const inState = (id: string, outputs: Saved<Props>): AnyState => ({ id, saved: upgrade(outputs) });
+
 /** Sends each call to the lifecycle with its type's definition, and shapes whatever goes wrong for the engine. */
 export function createProvider(run: Run, types: ({ type: string } & Partial<Gate>)[]): Provider {
   const dispatch = async <T>(
@@ -53,17 +56,19 @@ export function createProvider(run: Run, types: ({ type: string } & Partial<Gate
     check: (olds, news) =>
       dispatch([news], async (definition) => {
         for (const type of types) await type.gate?.(run, news);
-        return check(run, definition, olds, news);
+        return check(run, definition, upgrade(olds), news);
       }),
-    diff: (id, olds, news) => dispatch([news, olds], (definition) => diff(run, definition, { id, saved: olds }, news)),
+    // After a refresh, the engine gives the saved inputs as the new ones.
+    diff: (id, olds, news) =>
+      dispatch([news, olds], (definition) => diff(run, definition, inState(id, olds), upgrade(news))),
     create: (inputs) => dispatch([inputs], (definition) => create(run, definition, inputs)),
     update: (id, olds, news) =>
-      dispatch([news, olds], (definition) => update(run, definition, { id, saved: olds }, news)),
-    delete: (id, props) => dispatch([props], (definition) => remove(run, definition, { id, saved: props })),
+      dispatch([news, olds], (definition) => update(run, definition, inState(id, olds), news)),
+    delete: (id, props) => dispatch([props], (definition) => remove(run, definition, inState(id, props))),
     read: (id, props) =>
       dispatch([props], async (definition) => {
         if (definition.lookUp) return { id, props: await definition.lookUp(run, props) };
-        const refreshed = await read(run, definition, { id, saved: props });
+        const refreshed = await read(run, definition, inState(id, props));
         return refreshed ? { id, ...refreshed } : {};
       }),
   };

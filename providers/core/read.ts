@@ -41,10 +41,11 @@ export async function read(run: Run, definition: AnyDefinition, state: AnyState)
  *
  * The engine keeps an input secret only where the old one was. A variable that somebody set on the platform may well be
  * a password, so each value of a secret field that did not come from the program is marked here. Earlier refreshes have
- * put such values into the outputs too, which is why their paths are saved. Without that list, all are marked.
+ * put such values into the outputs too, which is why their paths are saved.
  */
 function withInputs({ fields }: AnyDefinition, saved: Saved<Props>, now: Saved<Props>): Refreshed {
-  const { type, urn, stack, fullName, identity, secrets, generated, adopted, requestedName, drifted } = saved.__sless;
+  const { type, format, urn, stack, fullName, identity, secrets, generated, adopted } = saved.__sless;
+  const { requestedName, drifted, hasUnlistedDrift } = saved.__sless;
   const marked: string[][] = [];
   const mark = (value: unknown, before: unknown, path: string[]): unknown => {
     const wasMarked = drifted?.some((other) => isDeepStrictEqual(other, path));
@@ -55,7 +56,7 @@ function withInputs({ fields }: AnyDefinition, saved: Saved<Props>, now: Saved<P
       ]);
       return Object.fromEntries(entries);
     }
-    if (value === undefined || (drifted && !wasMarked && isDeepStrictEqual(value, before))) return value;
+    if (value === undefined || (!hasUnlistedDrift && !wasMarked && isDeepStrictEqual(value, before))) return value;
     marked.push(path);
     return { ...SECRET, value };
   };
@@ -63,8 +64,8 @@ function withInputs({ fields }: AnyDefinition, saved: Saved<Props>, now: Saved<P
   const inputs: Props = { ...pick(fields, now), name: requestedName, site: now.site };
   for (const name of namesOf(fields, ({ secret }) => secret)) inputs[name] = mark(now[name], saved[name], [name]);
   return defined({
-    props: { ...now, __sless: { ...now.__sless, drifted: marked } },
-    inputs: { ...inputs, __sless: { type, urn, stack, fullName, identity, secrets, generated, adopted } },
+    props: { ...now, __sless: { ...now.__sless, drifted: marked, hasUnlistedDrift: undefined } },
+    inputs: { ...inputs, __sless: { type, format, urn, stack, fullName, identity, secrets, generated, adopted } },
   });
 }
 

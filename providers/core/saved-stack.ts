@@ -13,6 +13,7 @@ import {
   logicalName,
   type Props,
 } from "./state";
+import { upgrade } from "./upgrade";
 
 /** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
 const TRIES = 3;
@@ -128,8 +129,9 @@ async function readEntries(): Promise<Entry[] | undefined> {
   const saved = await readOutputs();
   return (
     saved &&
-    Object.entries(saved).flatMap(([urn, { outputs }]) => {
-      const meta = outputs?.__sless as Entry["__sless"] | undefined;
+    Object.entries(saved).flatMap(([urn, resource]) => {
+      const outputs = upgrade(resource.outputs ?? {});
+      const meta = outputs.__sless as Entry["__sless"] | undefined;
       if (!meta?.requestedName) return [];
       const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
       return {

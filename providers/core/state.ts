@@ -1,9 +1,10 @@
-// What is saved in users' stacks. Every later release must open it: add fields, and never rename or drop one.
+// What is saved in users' stacks. Every later release must open it: upgrade.ts says how to change it.
 
 /** All the code that goes into state. It loads whichever release is installed. */
 export const FORWARDER = 'exports.handler = () => require("pulumi-sless/provider");';
 
-export const STATE_FORMAT = 1;
+/** A release refuses a resource whose format is higher than its own. */
+export const STATE_FORMAT = 2;
 
 export const IDENTITY_TYPE = "sless.Identity";
 
@@ -32,6 +33,8 @@ export interface Timeouts {
 export interface Meta {
   /** Such as "sless.Function". */
   type: string;
+  /** `check` adds it, so that the inputs and the outputs each give their own. */
+  format?: number;
   /** The URN's qualified type and name. */
   urn: string;
   /** The stack's id: `sless:stackId`, or else organisation/project/stack. */
@@ -52,7 +55,8 @@ export interface Meta {
 
 /** What is saved of what the program says. */
 export function metaOf({ type, urn, stack, secrets, retained }: Meta, stackId = stack): Meta {
-  return { type, urn, stack: stackId, fullName: stackId === stack ? undefined : stack, secrets, retained };
+  const fullName = stackId === stack ? undefined : stack;
+  return { type, format: STATE_FORMAT, urn, stack: stackId, fullName, secrets, retained };
 }
 
 /** Inputs as `check` returns them. */
@@ -77,8 +81,10 @@ export interface Status {
   unproven?: Unproven;
   /** What the last refresh found that no input shows. */
   repair?: string;
-  /** The paths of the secret values that refreshes have read since the last write. Release 0.1.0 kept no such list. */
+  /** The paths of the secret values that refreshes have read since the last write. */
   drifted?: string[][];
+  /** Refreshes may have read secret values that `drifted` does not list. */
+  hasUnlistedDrift?: boolean;
 }
 
 /** Outputs echo the inputs, since `diff` sees only old outputs, and at the same paths, which keeps secrets secret. */
@@ -115,6 +121,7 @@ export const IDENTIFYING = [
   "runner",
   "database",
   "role",
+  "hasOwnRights",
   "access",
   "markers",
 ] as const;

@@ -30,8 +30,9 @@ export async function update(
   const { id, saved } = state;
   if (!needsWork(saved, inputs) && changedFields(definition, saved, inputs, needsPlatform).length === 0) {
     const values = Object.fromEntries(namesOf(definition.fields, isStateOnly).map((name) => [name, inputs[name]]));
-    const { unproven, drifted } = saved.__sless;
-    return { id, outs: toSaved(inputs, { ...saved, ...values, site: inputs.site }, { unproven, drifted }) };
+    const { unproven, drifted, hasUnlistedDrift } = saved.__sless;
+    const status = { unproven, drifted, hasUnlistedDrift };
+    return { id, outs: toSaved(inputs, { ...saved, ...values, site: inputs.site }, status) };
   }
   return write(run, definition, inputs, "update", async (step) => {
     const found = await definition.observe(step, saved, state);

@@ -7,8 +7,8 @@ export const sharedFields = {
   ...commonFields,
   name: field(text.optional(), "refuse"),
   onDelete: field(oneOf("retain", "suspend", "delete").optional(), "stateOnly"),
-  /** Tells a "suspend" that somebody chose from the one that releases up to 0.2.0 saved as their default. */
-  suspendAsked: derived<true | undefined>("stateOnly"),
+  /** Nothing shows that anybody chose the saved "suspend". The next `up` settles that. */
+  suspendMayBeDefault: derived<true | undefined>("stateOnly"),
 };
 
 export const instanceFields = {

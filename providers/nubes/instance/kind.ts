@@ -10,7 +10,7 @@ import type { Written } from "./written";
 
 export interface InstanceInputs {
   onDelete: OnDelete;
-  suspendAsked?: true;
+  suspendMayBeDefault?: true;
   deleteBackups?: boolean;
 }
 

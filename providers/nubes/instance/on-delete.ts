@@ -17,24 +17,20 @@ export async function settleInstanceOnDelete(draft: Draft<InstanceInputs, NubesA
     refuse("onDelete", `Nubes cannot suspend an instance of service ${serviceId}. Choose "retain" or "delete".`);
   }
   settleOnDelete(draft, isPossible);
-  if (inputs.onDelete === "suspend") inputs.suspendAsked = true;
 }
 
 /** An unchanged resource sends no request. Where the catalogue is not asked or not shown, the delete finds out. */
 async function canSuspend(draft: Draft<InstanceInputs, NubesApi>, serviceId: number): Promise<boolean> {
   const { api, inputs, previous } = draft;
   if (serviceId === SERVICES.bucket || NEVER_SUSPENDED.includes(serviceId)) return false;
-  const isNews = inputs.onDelete === "suspend" && !previous?.suspendAsked;
+  const isNews = inputs.onDelete === "suspend" && (previous?.onDelete !== "suspend" || previous.suspendMayBeDefault);
   if (!isNews || !api || !isKnown(serviceId) || serviceId === SERVICES.postgres) return true;
   const operations = await api.getOperationIds(serviceId);
   return !operations || "suspend" in operations;
 }
 
-/**
- * Releases up to 0.2.0 saved "suspend" for an instance with no `onDelete` at all, and nothing in their state tells that
- * from one that the program gave. Nubes may purge what is suspended, so it counts only if the stack's config has it too.
- */
+/** Nubes may purge what is suspended, so a "suspend" that nobody may have chosen counts only if the config has it too. */
 export function savedOnDelete({ run }: Step<NubesApi>, saved: Saved<InstanceInputs>): OnDelete {
-  if (saved.onDelete !== "suspend" || saved.suspendAsked) return saved.onDelete;
+  if (!saved.suspendMayBeDefault) return saved.onDelete;
   return !saved.__sless.adopted && resolveSettings(run.sources).nubes.onDelete === "suspend" ? "suspend" : "retain";
 }

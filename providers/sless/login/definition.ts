@@ -79,7 +79,8 @@ function chooseRole({ inputs, previous, refuse }: Draft<LoginInputs, SlessApi>):
   if (!previous && !versions) {
     refuse("", "the stack's state could not be read, and without it a new version might get other rights. Try again.");
   }
-  inputs.role = previous?.role ?? (isKnown(versions) ? (versions?.[0]?.role ?? name) : UNKNOWN);
+  if (previous && !previous.hasOwnRights) inputs.role = previous.role;
+  else inputs.role = isKnown(versions) ? (versions?.[0]?.role ?? name) : UNKNOWN;
 }
 
 async function grant(
@@ -119,12 +120,12 @@ async function revoke(step: Step<SlessApi>, saved: SavedLogin, drainMs: number):
   const way = { ...(successor ?? saved), name };
   const { kept, endedSessions } = await run(step, way, "revoke", request).catch((error: unknown) => {
     if (!(error instanceof Problem)) throw error;
-    // A runner from 0.2.0, which a destroy still uses, passes on only PostgreSQL's words.
+    // A destroy uses whichever runner is deployed, and that may pass on only PostgreSQL's words.
     if (error.said?.includes("permission denied to alter role")) throw error.advise(adminCure(name, owner));
     const giveUp = `To leave the user "${name}" and its password as they are, \`pulumi state delete\` this resource.`;
     throw error.advise(`${error.next ?? "The next run tries again."} ${giveUp}`);
   });
-  // That runner goes by the comment alone, and does not try the password.
+  // Such a runner goes by the comment alone, and does not try the password.
   if (kept === "this stack did not make it" && !saved.__sless.unfinished) {
     throw new Problem(
       `the comment of the role "${name}" was changed, so it was not dropped, and its password may still work.`,
@@ -138,7 +139,7 @@ async function revoke(step: Step<SlessApi>, saved: SavedLogin, drainMs: number):
 }
 
 /** The version of the same login that the program now declares. */
-function successorOf(run: Run, { name, role = name, instanceId }: SavedLogin): SavedLogin | undefined {
+function successorOf(run: Run, { role, instanceId }: SavedLogin): SavedLogin | undefined {
   return run
     .recallAll(login.type)
     .map(({ saved }) => saved as SavedLogin)

@@ -17,6 +17,8 @@ export const loginFields = {
   access: field(access, "update"),
   /** The role that has the rights, which all versions share. */
   role: derived<string>("update"),
+  /** Its user shares its rights with no other version, so `role` is not settled. The next `up` does that. */
+  hasOwnRights: derived<true | undefined>("update"),
   /** The login's versions as the state had them when the run began. Absent if that could not be read. */
   versions: field(z.array(savedVersion).optional(), "ignore"),
   /** The function that runs the SQL. */

@@ -11,7 +11,7 @@ interface Place {
   database: string;
 }
 
-type SavedLogin = Entry & Place & { role?: string; access: Access; markers?: string[] };
+type SavedLogin = Entry & Place & { role: string; hasOwnRights?: true; access: Access; markers?: string[] };
 
 /**
  * The versions that the state has of the login whose newest has this URN, in this database. The first decides the role.
@@ -27,13 +27,13 @@ export async function savedVersions(urn: string, place: Place): Promise<SavedVer
     // Under an alias the URN differs, and the runner keeps its name.
     (withoutVersion(__sless.urn) === withoutVersion(urn) || runner === place.runner);
 
-  // Only 0.2.0 saved no role. Each of its users had rights of its own, and the one in use becomes the lasting role.
-  const rank = ({ role, __sless }: SavedLogin): number =>
-    (role ? 4 : 0) + (__sless.unfinished ? 0 : 2) + (__sless.urn === urn ? 1 : 0);
+  // Where each user has rights of its own, the one in use becomes the lasting role.
+  const rank = ({ hasOwnRights, __sless }: SavedLogin): number =>
+    (hasOwnRights ? 0 : 4) + (__sless.unfinished ? 0 : 2) + (__sless.urn === urn ? 1 : 0);
   return entries
     ?.filter(isOfThisLogin)
     .sort((a, b) => rank(b) - rank(a) || b.__sless.urn.localeCompare(a.__sless.urn, "en", { numeric: true }))
-    .map(({ name, role = name, access, markers = [], __sless }) => ({
+    .map(({ name, role, access, markers = [], __sless }) => ({
       user: name,
       role,
       markers,

@@ -320,7 +320,7 @@ describe("a refresh", () => {
     expect([read.env.OWN, read.__sless.urn]).toEqual(["1", inputs.__sless.urn]);
 
     // Release 0.1.0 kept no list.
-    delete stack.state.get("Box a")!.outs.__sless.drifted;
+    Object.assign(stack.state.get("Box a")!.outs.__sless, { format: 1, drifted: undefined });
     objects.x.size = 3;
     expect(await marked()).toContainEqual(["env", "OWN"]);
   });

@@ -11,7 +11,7 @@ const box = (more = {}) => ({ serviceId: VM, params: { vmName: "box" }, ...more 
 async function ofRelease({ stack }: World, resource = BOX) {
   const { id } = await stack.up(resource, box({ onDelete: "suspend" }));
   const { inputs, outs } = stack.state.get(resource)!;
-  for (const saved of [inputs, outs]) delete saved.suspendAsked;
+  for (const saved of [inputs, outs]) saved.__sless.format = 1;
   return id;
 }
 

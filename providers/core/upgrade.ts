@@ -1,0 +1,41 @@
+// The only file that knows what an earlier release saved. Each door by which state comes in calls `upgrade`, so the rest
+// of the code sees one format. Where the old state does not tell something, that becomes a fact with a name of its own.
+//
+// To change what is saved: raise STATE_FORMAT, add a step here, and put a state of the last release in test/fixtures.
+// The command line reads states as they are (src/tools/stack), so a step must not move an output that it reads.
+import { defined, type Props, type Saved, STATE_FORMAT } from "./state";
+
+type Stored = Saved<Props>;
+
+/** Brings a resource's outputs, or its inputs, to the current format. It is pure, and leaves anything else as it is. */
+export function upgrade<T extends object>(props: T): T {
+  const stored = props as Stored;
+  // The inputs of format 1 did not give their format. A lookup has no site, and nothing of it is kept between runs.
+  if (!stored.__sless || !stored.site || stored.__sless.format >= STATE_FORMAT) return props;
+  return fromFormat1(stored) as T;
+}
+
+/** Format 1 is that of releases 0.1.0 and 0.2.0. */
+function fromFormat1(stored: Stored): Stored {
+  const { type, requestedName, drifted } = stored.__sless;
+  // The outputs of 0.1.0 did not list what refreshes had read.
+  const hasUnlistedDrift = (requestedName !== undefined && !drifted) || undefined;
+  return defined({
+    ...stored,
+    ...CHANGES_SINCE_FORMAT_1[type]?.(stored),
+    __sless: { ...stored.__sless, format: 2, hasUnlistedDrift },
+  });
+}
+
+/** By type, the values to set. An undefined one is removed. */
+const CHANGES_SINCE_FORMAT_1: Record<string, (stored: Stored) => Props> = {
+  // Each user of a login had rights of its own, and no role that its versions share.
+  "sless.Login": ({ name }) => ({ role: name, hasOwnRights: true }),
+  "nubes.Postgres": ofInstance,
+  "nubes.Instance": ofInstance,
+};
+
+/** "suspend" was also saved for an instance with no `onDelete` at all. */
+function ofInstance({ onDelete }: Stored): Props {
+  return { suspendMayBeDefault: onDelete === "suspend" || undefined };
+}
