@@ -1,6 +1,6 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type * as sless from "../../providers/sless";
-import { refuseUnknown } from "./errors";
+import { Component } from "./component";
 import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 
 /** The arguments of a {@link CronFunction}. */
@@ -17,17 +17,16 @@ export interface CronFunctionArgs extends LinkedFunctionArgs {
  * new CronFunction("report", { sourceDir: "./report", schedule: "0 3 * * *", link: { db } });
  * ```
  */
-export class CronFunction extends pulumi.ComponentResource {
+export class CronFunction extends Component {
   /** The function, for a `Job` or a further `Trigger`. */
   readonly function: sless.Function;
   /** The trigger that holds the schedule. */
   readonly trigger: sless.Trigger;
 
   constructor(name: string, given: CronFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("sless:index:CronFunction", name, {}, opts);
-    refuseUnknown(`CronFunction "${name}"`, given, { ...FUNCTION_ARGUMENTS, schedule: true });
+    super("CronFunction", name, given, { ...FUNCTION_ARGUMENTS, schedule: true }, opts);
     const { schedule, ...args } = given;
-    const { fn, trigger } = createLinkedFunction(this, name, args, { type: "cron", schedule }, opts);
+    const { fn, trigger } = createLinkedFunction(this, name, args, { type: "cron", schedule });
     this.function = fn;
     this.trigger = trigger;
     this.registerOutputs({});

@@ -1,15 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import { typeToken } from "../../providers/core/forwarder";
 import { withoutStack } from "../../providers/core/saved-stack";
 import * as sless from "../../providers/sless";
 import { Login } from "../../providers/sless/login/resource";
 import { savedVersions } from "../../providers/sless/login/versions";
 import { after } from "./after";
-import { childOptions } from "./child-options";
-import { connectionUrl, connectionVariables } from "./connection";
+import type { ArgumentNames } from "./component";
+import { ConnectionComponent } from "./connection-component";
 import { Database } from "./database";
-import { type ArgumentNames, badArgument, refuseUnknown } from "./errors";
 import { Migrations } from "./migrations";
 
 /** The arguments of a {@link DatabaseLogin}. */
@@ -48,37 +46,17 @@ const ARGUMENTS: ArgumentNames<DatabaseLoginArgs> = {
  * export const analystUrl = new DatabaseLogin("analyst", { database: schema, access: "read" }).url;
  * ```
  */
-export class DatabaseLogin extends pulumi.ComponentResource implements Linkable {
-  /** The server's name or address. */
-  readonly host: pulumi.Output<string>;
-  /** The server's port. */
-  readonly port: pulumi.Output<number>;
-  /** The database's name. */
-  readonly database: pulumi.Output<string>;
+export class DatabaseLogin extends ConnectionComponent {
   /** The role to name in grants, revokes and policies. No rotation changes it, and it is every session's `current_user`. */
   readonly role: pulumi.Output<string>;
-  /** The name to log in with, which is new with each version. */
-  readonly user: pulumi.Output<string>;
-  /** Its password. Secret. */
-  readonly password: pulumi.Output<string>;
-  /** Secret. Connects over TLS with both `pg` and libpq (`psql`, `psycopg`). */
-  readonly url: pulumi.Output<string>;
-  /** The database's certificate authority, if it has one. */
-  readonly ca?: pulumi.Output<string>;
 
   constructor(name: string, args: DatabaseLoginArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("sless:index:DatabaseLogin", name, {}, opts);
-    const label = `DatabaseLogin "${name}"`;
+    super("DatabaseLogin", name, args, ARGUMENTS, opts);
     const { database: source, access, version = 1, timeouts, endpoint, namespace } = args ?? {};
-    refuseUnknown(label, args, ARGUMENTS);
     const db = source instanceof Migrations ? source.target : source;
-    if (!(db instanceof Database)) throw badArgument(label, "database", "must be a Database or Migrations component.");
+    if (!(db instanceof Database)) throw this.badArgument("database", "must be a Database or Migrations component.");
     if (!Number.isSafeInteger(version) || version < 0) {
-      throw badArgument(
-        label,
-        "version",
-        'must be a plain whole number, such as 2 or config.requireNumber("version").',
-      );
+      throw this.badArgument("version", 'must be a plain whole number, such as 2 or config.requireNumber("version").');
     }
 
     const common = { timeouts, endpoint, namespace };
@@ -111,27 +89,16 @@ export class DatabaseLogin extends pulumi.ComponentResource implements Linkable 
         nubesEndpoint: db.place.endpoint,
         named: { instance: db.place.instanceName, owner: db.place.owner },
       },
-      childOptions(this, opts, (argument) => (argument === "access" ? argument : undefined)),
+      this.childOptions((argument) => (argument === "access" ? argument : undefined)),
     );
 
-    this.host = after(login, source.host);
-    this.port = after(login, source.port);
-    this.database = after(login, source.database);
     // From the state where possible, so that the preview of a rotation promises no change to whatever names the role.
     this.role = after(
       login,
       versions.apply((saved) => (saved?.[0] ? pulumi.output(saved[0].role) : login.role)),
     );
-    this.user = login.name;
-    this.password = pulumi.secret(login.password);
-    this.ca = db.ca;
-    const { host, port, database, role, user, password, ca } = this;
-    this.url = pulumi.output({ host, port, database, user, password, ca }).apply((values) => connectionUrl(values));
+    this.giveConnection(login, { ...source, user: login.name, password: login.password });
+    const { host, port, database, role, user } = this;
     this.registerOutputs({ host, port, database, role, user });
-  }
-
-  /** Links as `KEY_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and `_PASSWORD`. */
-  linkVariables(context: LinkContext): LinkVariables {
-    return connectionVariables(this, context);
   }
 }

@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import {
   Postgres,
   type PostgresArgs,
@@ -9,11 +8,9 @@ import {
   type PostgresUserArgs,
 } from "../../providers/nubes";
 import type { NubesPlace } from "../../providers/sless/login/resource";
-import { after } from "./after";
 import { readAuthority } from "./authority";
-import { childOptions } from "./child-options";
-import { connectionUrl, connectionVariables } from "./connection";
-import { type ArgumentNames, badArgument, readWord, refuseUnknown } from "./errors";
+import type { ArgumentNames } from "./component";
+import { ConnectionComponent } from "./connection-component";
 import { externalHostOf, guardedAccess, guardedInstance } from "./network";
 
 /** The arguments of a {@link Database}. */
@@ -78,7 +75,7 @@ const ARGUMENTS: ArgumentNames<DatabaseArgs> = {
  * new HttpFunction("api", { sourceDir: "./api", link: { db, reports } });
  * ```
  */
-export class Database extends pulumi.ComponentResource implements Linkable {
+export class Database extends ConnectionComponent {
   /** The instance that was made for it. Absent when `postgres` gives one to share. */
   readonly instance?: Postgres;
   /** The owner, as a resource. */
@@ -86,39 +83,23 @@ export class Database extends pulumi.ComponentResource implements Linkable {
   /** The database, as a resource. */
   readonly postgresDatabase: PostgresDatabase;
 
-  /** The server's name or address. */
-  readonly host: pulumi.Output<string>;
-  /** The server's port. */
-  readonly port: pulumi.Output<number>;
-  /** The database's name. */
-  readonly database: pulumi.Output<string>;
-  /** The owner's name. */
-  readonly user: pulumi.Output<string>;
-  /** The owner's password. Secret. */
-  readonly password: pulumi.Output<string>;
-  /** Secret. Connects over TLS with both `pg` and libpq (`psql`, `psycopg`). */
-  readonly url: pulumi.Output<string>;
-  /** The certificate authority, if one was given. */
-  readonly ca?: pulumi.Output<string>;
-
   /** @internal Where Nubes has it. The names are the arguments', which a first preview knows. */
   readonly place: NubesPlace;
 
   constructor(name: string, args: DatabaseArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    super("sless:index:Database", name, {}, opts);
-    const label = `Database "${name}"`;
-    refuseUnknown(label, args, ARGUMENTS);
+    super("Database", name, args, ARGUMENTS, opts);
+    const { label } = this;
     if (args.postgres && args.instance) {
-      throw badArgument(label, "instance", "has no effect when `postgres` gives an instance to share. Remove one.");
+      throw this.badArgument("instance", "has no effect when `postgres` gives an instance to share. Remove one.");
     }
     const { adopt, timeouts, endpoint, onDelete } = args;
     const common = { adopt, timeouts, endpoint };
-    this.ca = readAuthority(args.ca, (reason) => badArgument(label, "ca", reason));
+    const ca = readAuthority(args.ca, (reason) => this.badArgument("ca", reason));
 
     const optionsWith = (names: Record<string, string>): pulumi.CustomResourceOptions =>
-      childOptions(this, opts, (argument) => names[argument]);
+      this.childOptions((argument) => names[argument]);
 
-    const isExternal = readWord(label, "network", args.network, ["internal", "external"]) === "external";
+    const isExternal = this.readWord("network", args.network, ["internal", "external"]) === "external";
     if (!args.postgres) {
       const options = optionsWith({ instance: "", onDelete: "onDelete" });
       const access = isExternal && pulumi.output(args.instance?.access).apply((given) => guardedAccess(label, given));
@@ -154,20 +135,15 @@ export class Database extends pulumi.ComponentResource implements Linkable {
       optionsWith({ name: "name", onDelete: "onDelete" }),
     );
 
-    const usable = <T>(value: pulumi.Output<T>) => after(this.postgresDatabase, value);
-    this.host = usable(postgres.apply((one) => (isExternal ? externalHostOf(label, one) : pulumi.output(one.host))));
-    this.port = usable(postgres.apply(({ port }) => pulumi.output(port)));
-    this.database = this.postgresDatabase.name;
-    this.user = usable(this.postgresUser.name);
-    this.password = pulumi.secret(usable(this.postgresUser.password));
-
-    const { host, port, database, user, password, ca } = this;
-    this.url = pulumi.output({ host, port, database, user, password, ca }).apply((values) => connectionUrl(values));
+    this.giveConnection(this.postgresDatabase, {
+      host: postgres.apply((one) => (isExternal ? externalHostOf(label, one) : pulumi.output(one.host))),
+      port: postgres.apply(({ port }) => pulumi.output(port)),
+      database: this.postgresDatabase.name,
+      user: this.postgresUser.name,
+      password: this.postgresUser.password,
+      ca,
+    });
+    const { host, port, database, user } = this;
     this.registerOutputs({ host, port, database, user, ca });
-  }
-
-  /** Links as `KEY_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and `_PASSWORD`. */
-  linkVariables(context: LinkContext): LinkVariables {
-    return connectionVariables(this, context);
   }
 }

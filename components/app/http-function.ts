@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import type * as sless from "../../providers/sless";
 import { after } from "./after";
-import { readWord, refuseUnknown } from "./errors";
+import { Component } from "./component";
 import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 
 /** The arguments of an {@link HttpFunction}. */
@@ -24,7 +24,7 @@ export interface HttpFunctionArgs extends LinkedFunctionArgs, Pick<sless.Trigger
  * export const url = new HttpFunction("api", { sourceDir: "./api", link: { db } }).url;
  * ```
  */
-export class HttpFunction extends pulumi.ComponentResource implements Linkable {
+export class HttpFunction extends Component implements Linkable {
   /** The function, for a `Job` or a further `Trigger`. */
   readonly function: sless.Function;
   /** The trigger that publishes it. */
@@ -38,12 +38,10 @@ export class HttpFunction extends pulumi.ComponentResource implements Linkable {
   readonly token?: pulumi.Output<string>;
 
   constructor(name: string, given: HttpFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("sless:index:HttpFunction", name, {}, opts);
-    const label = `HttpFunction "${name}"`;
-    refuseUnknown(label, given, { ...FUNCTION_ARGUMENTS, probe: true, access: true });
+    super("HttpFunction", name, given, { ...FUNCTION_ARGUMENTS, probe: true, access: true }, opts);
     const { probe, access, ...args } = given;
-    const isPrivate = readWord(label, "access", access, ["public", "linked"]) === "linked" || undefined;
-    const { fn, trigger } = createLinkedFunction(this, name, { ...args, isPrivate }, { type: "http", probe }, opts);
+    const isPrivate = this.readWord("access", access, ["public", "linked"]) === "linked" || undefined;
+    const { fn, trigger } = createLinkedFunction(this, name, { ...args, isPrivate }, { type: "http", probe });
     this.function = fn;
     this.trigger = trigger;
     this.url = trigger.url;

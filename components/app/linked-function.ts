@@ -1,8 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as sless from "../../providers/sless";
 import { detectRuntime, SourceError } from "../../src/artifact";
-import { childOptions } from "./child-options";
-import { type ArgumentNames, badArgument } from "./errors";
+import type { ArgumentNames, Component } from "./component";
 import { linkEnv, type Links } from "./link";
 
 /** The arguments that `HttpFunction` and `CronFunction` share. */
@@ -51,29 +50,28 @@ const OF_TRIGGER = new Map([
 
 /** Makes a component's function, and its trigger. */
 export function createLinkedFunction(
-  component: pulumi.ComponentResource,
+  component: Component,
   name: string,
   { link, triggerName, ...args }: LinkedFunctionArgs,
   triggerArgs: Pick<sless.TriggerArgs, "type" | "schedule" | "probe">,
-  opts: pulumi.ComponentResourceOptions | undefined,
 ): { fn: sless.Function; trigger: sless.Trigger } {
-  const variables = link && withLinks(`${component.constructor.name} "${name}"`, args, link);
+  const variables = link && withLinks(component, args, link);
   const fn = new sless.Function(
     name,
     { ...args, ...variables },
-    childOptions(component, opts, (argument) => (OF_TRIGGER.has(argument) ? undefined : argument)),
+    component.childOptions((argument) => (OF_TRIGGER.has(argument) ? undefined : argument)),
   );
   const { adopt, onDelete, timeouts, endpoint, namespace } = args;
   const trigger = new sless.Trigger(
     name,
     { ...triggerArgs, function: fn, name: triggerName, adopt, onDelete, timeouts, endpoint, namespace },
-    childOptions(component, opts, (argument) => OF_TRIGGER.get(argument)),
+    component.childOptions((argument) => OF_TRIGGER.get(argument)),
   );
   return { fn, trigger };
 }
 
 function withLinks(
-  label: string,
+  component: Component,
   args: sless.FunctionArgs,
   links: Links,
 ): Pick<sless.FunctionArgs, "env" | "literalEnv"> {
@@ -81,13 +79,12 @@ function withLinks(
   try {
     linked = linkEnv(links, { runtime: runtimeOf(args) });
   } catch (error) {
-    throw badArgument(label, "link", (error as Error).message);
+    throw component.badArgument("link", (error as Error).message);
   }
   const merge = (own: Env = {}): Env => {
     const clashes = Object.keys(own).filter((name) => Object.hasOwn(linked, name) && own[name] !== undefined);
     if (clashes.length > 0) {
-      throw badArgument(
-        label,
+      throw component.badArgument(
         "env",
         `\`link\` also sets ${clashes.join(", ")}. Remove it, or give the link another key.`,
       );

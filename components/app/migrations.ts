@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import * as sless from "../../providers/sless";
 import { findMemoryProblem } from "../../src/artifact/migrations/memory";
 import { readAhead } from "../../src/pod/protocol/migrations/outcome";
@@ -11,10 +10,10 @@ import { resolveSettings } from "../../src/base/settings";
 import { DEFAULTS } from "../../src/clients/sless/assumptions";
 import { some, SourceError } from "../../src/artifact/files/error";
 import { after } from "./after";
-import { childOptions } from "./child-options";
-import { connectionVariables } from "./connection";
+import type { ArgumentNames } from "./component";
+import { ConnectionComponent } from "./connection-component";
 import { Database } from "./database";
-import { type ArgumentNames, badArgument, refuseUnknown } from "./errors";
+import { badArgument } from "./errors";
 import { readPlaceholders } from "./placeholders";
 
 /** The arguments of {@link Migrations}. */
@@ -93,7 +92,7 @@ const migrated = new WeakMap<Database, string>();
  * new HttpFunction("api", { sourceDir: "./api", link: { db: schema } });
  * ```
  */
-export class Migrations extends pulumi.ComponentResource implements Linkable {
+export class Migrations extends ConnectionComponent {
   /** The function that holds the files and applies them. */
   readonly function: sless.Function;
   /** The last run of that function. */
@@ -102,26 +101,11 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
   /** The names of the folder's migrations, in order, once the database has them. */
   readonly applied: pulumi.Output<string[]>;
 
-  /** The server's name or address, once the database is migrated. */
-  readonly host: pulumi.Output<string>;
-  /** The server's port, once the database is migrated. */
-  readonly port: pulumi.Output<number>;
-  /** The database's name, once it is migrated. */
-  readonly database: pulumi.Output<string>;
-  /** The database's owner, once it is migrated. */
-  readonly user: pulumi.Output<string>;
-  /** The owner's password, once the database is migrated. Secret. */
-  readonly password: pulumi.Output<string>;
-  /** The database's connection URL, once it is migrated. Secret. */
-  readonly url: pulumi.Output<string>;
-  /** The database's certificate authority, if it has one. */
-  readonly ca?: pulumi.Output<string>;
-
   /** @internal */
   readonly target: Database;
 
   constructor(name: string, args: MigrationsArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("sless:index:Migrations", name, {}, opts);
+    super("Migrations", name, args, ARGUMENTS, opts);
     const {
       database,
       dir,
@@ -133,8 +117,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
       memoryMb,
       ...common
     } = args;
-    const label = `Migrations "${name}"`;
-    refuseUnknown(label, args, ARGUMENTS);
+    const { label } = this;
     claim(label, database);
     this.target = database;
     const warn = (message: string): void => void pulumi.log.warn(message, this);
@@ -164,7 +147,7 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
           ...(database.ca && { MIGRATIONS_CA: database.ca }),
         },
       },
-      childOptions(this, opts, (argument) => (["timeoutSec", "memoryMb"].includes(argument) ? argument : undefined)),
+      this.childOptions((argument) => (["timeoutSec", "memoryMb"].includes(argument) ? argument : undefined)),
     );
     this.job = new sless.Job(
       childName,
@@ -189,19 +172,8 @@ export class Migrations extends pulumi.ComponentResource implements Linkable {
 
     // The job succeeds only if the ledger ends up with all the files, so its output, which may be lost, is not needed.
     this.applied = after(this.job, folder.names);
-    this.host = after(this.job, database.host);
-    this.port = after(this.job, database.port);
-    this.database = after(this.job, database.database);
-    this.user = after(this.job, database.user);
-    this.password = after(this.job, database.password);
-    this.ca = database.ca;
-    this.url = after(this.job, database.url);
+    this.giveConnection(this.job, database);
     this.registerOutputs({ applied: this.applied });
-  }
-
-  /** Links as `KEY_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and `_PASSWORD`. */
-  linkVariables(context: LinkContext): LinkVariables {
-    return connectionVariables(this, context);
   }
 }
 

@@ -43,7 +43,7 @@ export async function refuseNamesakeAt(
   run: Run,
   { site, __sless: meta }: Pick<Inputs, "site" | "__sless">,
   facts: StackFacts,
-  { mayGoUnseen = false },
+  { mayGoUnseen = false }: { mayGoUnseen?: boolean },
 ): Promise<void> {
   const settings = resolveSettings(run.sources);
   // Its name is random.
