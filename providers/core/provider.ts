@@ -1,4 +1,5 @@
 import { Problem } from "../../src/base/problem";
+import { STATE_FORMAT, upgrade } from "../../src/base/upgrade";
 import { check, type Failure } from "./check";
 import type { AnyDefinition, AnyState } from "./definition";
 import { type Diff, diff } from "./diff";
@@ -6,9 +7,8 @@ import { forEngine } from "./failure";
 import { read, type Refreshed } from "./read";
 import { remove } from "./remove";
 import type { Run } from "./run";
-import { type Declaration, type Inputs, type Props, type Saved, STATE_FORMAT } from "./state";
+import type { Declaration, Inputs, Props, Saved } from "./state";
 import { protectSecrets } from "./step";
-import { upgrade } from "./upgrade";
 import { create, update } from "./write";
 
 /** A type that a program only reads. */

@@ -1,6 +1,7 @@
 // Runs in the program. Pulumi shows a provider only the resources that the program declares, and under `--replace` not even
 // their old inputs. So the program reads the stack's state, once a run, and tells each check what concerns it.
 import * as pulumi from "@pulumi/pulumi";
+import { upgrade } from "../../src/base/upgrade";
 import { programEnd } from "./program-end";
 import { PerProgram } from "./registry";
 import {
@@ -13,7 +14,6 @@ import {
   logicalName,
   type Props,
 } from "./state";
-import { upgrade } from "./upgrade";
 
 /** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
 const TRIES = 3;

@@ -1,10 +1,8 @@
-// What is saved in users' stacks. Every later release must open it: upgrade.ts says how to change it.
+// What is saved in users' stacks. Every later release must open it: src/base/upgrade.ts says how to change it.
+import { STATE_FORMAT } from "../../src/base/upgrade";
 
 /** All the code that goes into state. It loads whichever release is installed. */
 export const FORWARDER = 'exports.handler = () => require("pulumi-sless/provider");';
-
-/** A release refuses a resource whose format is higher than its own. */
-export const STATE_FORMAT = 2;
 
 export const IDENTITY_TYPE = "sless.Identity";
 

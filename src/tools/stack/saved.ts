@@ -1,4 +1,5 @@
 // What Pulumi has saved of a stack, as `pulumi stack export` shows it.
+import { upgrade } from "../../base/upgrade";
 
 export interface SavedResource {
   urn: string;
@@ -47,11 +48,11 @@ export function outputOf({ outputs }: SavedResource, name: string): string {
   return String((value?.[SECRET_MARK] ? JSON.parse(value.plaintext!) : value) ?? "");
 }
 
-/** All the outputs, from a state that was read with `showSecrets`. */
+/** All the outputs in the current format, from a state that was read with `showSecrets`. */
 export function outputsOf<T>({ outputs = {} }: SavedResource): T {
   const reveal = (_key: string, value?: Record<string, string>): unknown =>
     value?.[SECRET_MARK] ? JSON.parse(value.plaintext!, reveal) : value;
-  return JSON.parse(JSON.stringify(outputs), reveal) as T;
+  return upgrade(JSON.parse(JSON.stringify(outputs), reveal));
 }
 
 /**

@@ -144,6 +144,13 @@ const login: Subject = {
     access: { change: { access: "write" } },
     generation: { change: { generation: "made-anew" } },
     role: { change: upgrading("role") },
+    hasOwnRights: {
+      change({ world, resource }) {
+        const { inputs, outs } = world.stack.state.get(resource)!;
+        for (const props of [inputs, outs]) props.hasOwnRights = true;
+        return {};
+      },
+    },
     ca: {
       async change({ world, args }) {
         const authority = await authorityFor("127.0.0.1");

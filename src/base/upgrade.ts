@@ -1,11 +1,14 @@
-// The only file that knows what an earlier release saved. Each door by which state comes in calls `upgrade`, so the rest
-// of the code sees one format. Where the old state does not tell something, that becomes a fact with a name of its own.
+// The only file that knows what an earlier release saved in a stack. The provider, the program and the command line each
+// call `upgrade` as they read the state, so the rest of the code sees one format. Where the old state does not tell
+// something, that becomes a fact with a name of its own.
 //
 // To change what is saved: raise STATE_FORMAT, add a step here, and put a state of the last release in test/fixtures.
-// The command line reads states as they are (src/tools/stack), so a step must not move an output that it reads.
-import { defined, type Props, type Saved, STATE_FORMAT } from "./state";
 
-type Stored = Saved<Props>;
+/** A release refuses a resource whose format is higher than its own. */
+export const STATE_FORMAT = 2;
+
+type Props = Record<string, unknown>;
+type Stored = Props & { __sless: Props & { type: string; format: number } };
 
 /** Brings a resource's outputs, or its inputs, to the current format. It is pure, and leaves anything else as it is. */
 export function upgrade<T extends object>(props: T): T {
@@ -20,11 +23,13 @@ function fromFormat1(stored: Stored): Stored {
   const { type, requestedName, drifted } = stored.__sless;
   // The outputs of 0.1.0 did not list what refreshes had read.
   const hasUnlistedDrift = (requestedName !== undefined && !drifted) || undefined;
-  return defined({
+  const upgraded = {
     ...stored,
     ...CHANGES_SINCE_FORMAT_1[type]?.(stored),
     __sless: { ...stored.__sless, format: 2, hasUnlistedDrift },
-  });
+  };
+  // Pulumi cannot marshal an undefined.
+  return JSON.parse(JSON.stringify(upgraded)) as Stored;
 }
 
 /** By type, the values to set. An undefined one is removed. */
