@@ -103,6 +103,7 @@ async function grant(
     password,
     access,
     markers,
+    login: inputs.runner,
     otherUsers: inputs.versions?.map((version) => version.user),
     earlierAccess: versions.find((version) => version.role === role && version.access)?.access,
   });
@@ -115,7 +116,9 @@ async function revoke(step: Step<SlessApi>, saved: SavedLogin, drainMs: number):
   keepSecret(password);
   const successor = successorOf(step.run, saved);
   const keepRole = successor !== undefined || step.run.holder(login.key(saved)) !== undefined;
-  const request = { role: name, lastingRole: role, markers, password, drainMs, keepRole };
+  // The name of its runner follows from the stack and the component. A destroy has no program, and so no claims.
+  const keepFor = step.run.claims().length === 0 ? saved.runner : undefined;
+  const request = { role: name, lastingRole: role, markers, password, drainMs, keepRole, keepFor };
   // The successor has the newer address and authority, should those have changed too.
   const way = { ...(successor ?? saved), name };
   const { kept, endedSessions } = await run(step, way, "revoke", request).catch((error: unknown) => {

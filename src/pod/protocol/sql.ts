@@ -29,6 +29,8 @@ export interface Requests {
     otherUsers?: string[];
     /** What the stack last gave the role. It counts only where the role's own comment does not say. */
     earlierAccess?: Access;
+    /** What names the login in every version, and after a destroy. A role that was kept for it is taken back. */
+    login?: string;
   };
   /** Drops a user, whose sessions get `drainMs` to end, and the lasting role if it has no other. */
   revoke: {
@@ -41,6 +43,8 @@ export interface Requests {
     /** The program still has a version of this login. */
     keepRole?: boolean;
     password?: string;
+    /** In a destroy, the login's name: a role that the owner has restricted is kept for it. */
+    keepFor?: string;
   };
   /** With `values` for its $1, $2…, it is one statement. */
   query: { sql: string; write: boolean; values?: (string | null)[] };

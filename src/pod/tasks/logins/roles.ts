@@ -16,6 +16,8 @@ export interface Notes {
   access?: Access;
   /** Of a lasting role: its own version has ended, and only later users log in. */
   retired?: boolean;
+  /** Of a lasting role: the login of a destroyed stack, which is to get these restrictions again. */
+  keptFor?: string;
   /** Of a later user: its lasting role. */
   role?: string;
   /** Of a later user: the settings that it and that role had in common when they were last compared. */

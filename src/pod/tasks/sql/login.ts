@@ -5,7 +5,7 @@ import { column } from "../postgres/column";
 import { listStatements } from "../logins/attempt";
 import { describeLeftovers, handOver } from "../logins/hand-over";
 import { requireReadOnly } from "../logins/read-only";
-import { findRole, isMarked, laterUsersOf, type Role, saveNotes } from "../logins/roles";
+import { findRole, isMarked, laterUsersOf, readRoles, type Role, saveNotes } from "../logins/roles";
 import { administer } from "./admin";
 import { tryPassword, verifierOf } from "./password";
 import { dropUser } from "./revoke";
@@ -19,6 +19,7 @@ export function login(target: Target, request: Request): Promise<Results["login"
     // One transaction, so that a new user has every restriction from its first moment.
     await beginAlone(client);
     await requireCreateRole(client, target);
+    await takeBackKeptRole(client, target, request);
     const role = await ensureRole(client, target, request);
     const others = (await laterUsersOf(client, role.name)).filter(({ name }) => name !== request.user);
     for (const other of others) await takeOverFrom(client, target, role, other);
@@ -55,6 +56,23 @@ async function requireCreateRole(client: Client, { user }: Target): Promise<void
   const able = "SELECT rolname FROM pg_roles WHERE rolname = current_user AND (rolcreaterole OR rolsuper)";
   if ((await column(client, able)).length > 0) return;
   throw new Error(`The database's owner "${user}" lacks CREATEROLE, which only a ddl_user has.`);
+}
+
+/** After a destroy, the login starts from the role that was kept for it, under whatever name its role now has. */
+async function takeBackKeptRole(
+  client: Client,
+  target: Target,
+  { login, role: name, markers }: Request,
+): Promise<void> {
+  const isKept = ({ notes }: Role): boolean => notes.keptFor === login && notes.database === target.database;
+  const kept = login && (await readRoles(client)).find(isKept);
+  if (!kept) return;
+  await administer(client, target, kept.name);
+  if (kept.name !== name)
+    await client.query(`ALTER ROLE ${escapeIdentifier(kept.name)} RENAME TO ${escapeIdentifier(name)}`);
+  // A database that was made anew since has none of its rights.
+  const access = (await observeAccess(client, name)) && kept.notes.access;
+  await saveNotes(client, { name, marker: markers[0], notes: { ...kept.notes, access, keptFor: undefined } });
 }
 
 async function ensureRole(

@@ -8,6 +8,7 @@ import { handOver } from "../logins/hand-over";
 import { findRole, isMarked, laterUsersOf, type Role, saveNotes } from "../logins/roles";
 import { administer } from "./admin";
 import { tryPassword } from "./password";
+import { isRestricted } from "./rights";
 import { beginAlone, withSession } from "./session";
 
 const NO_SUCH_DATABASE = "3D000";
@@ -19,7 +20,7 @@ const POLL_MS = 200;
 const codeOf = (error: Error): string | undefined => (error.cause as DatabaseError | undefined)?.code;
 
 export async function revoke(given: Target, request: Requests["revoke"]): Promise<Results["revoke"]> {
-  const { role: user, lastingRole: role = user, markers, password, drainMs, keepRole } = request;
+  const { role: user, lastingRole: role = user, markers, password, drainMs, keepRole, keepFor } = request;
   // A role outlives its database, and can be dropped from any other.
   const isGone = await withSession(given, async () => false, 0).catch(
     (error: Error) => codeOf(error) === NO_SUCH_DATABASE,
@@ -34,7 +35,13 @@ export async function revoke(given: Target, request: Requests["revoke"]): Promis
     }
     const lasting = await findRole(client, role);
     const isRoleOurs = lasting && (role === user || isMarked(lasting, markers));
-    return dropUser(client, target, { user, role, drainMs, keepRole: keepRole || !isRoleOurs });
+    return dropUser(client, target, {
+      user,
+      role,
+      drainMs,
+      keepRole: keepRole || !isRoleOurs,
+      keepFor: isGone ? undefined : keepFor,
+    });
   });
 }
 
@@ -50,6 +57,7 @@ interface Drop {
   role: string;
   drainMs: number;
   keepRole?: boolean;
+  keepFor?: string;
 }
 
 /** Drops a user that is known to be ours, and its lasting role too if that has no other. */
@@ -65,14 +73,20 @@ export async function dropUser(client: Client, owner: Target, drop: Drop): Promi
     role.notes.retired = true;
     if (role.marker) await saveNotes(client, role);
   }
-  const isLast = role?.notes.retired && others.length === 0 && !drop.keepRole;
+  let isLast = role?.notes.retired && others.length === 0 && !drop.keepRole;
 
   const kept: (string | undefined)[] = [];
+  // The data outlives a destroy, and the migration that made a restriction does not run again.
+  if (role && isLast && drop.keepFor && (await isRestricted(client, role.name, role.notes.access))) {
+    await saveNotes(client, { ...role, notes: { ...role.notes, database: owner.database, keptFor: drop.keepFor } });
+    kept.push(`"${role.name}" has restrictions or policies, which the next \`up\` gives the login again`);
+    isLast = false;
+  }
   if (user && drop.user !== drop.role) {
     if (role && !isLast) await leaveAllToRole(client, role, user, others);
     kept.push(await dropRole(client, user));
   }
-  if (isLast) kept.push(await dropRole(client, role));
+  if (role && isLast) kept.push(await dropRole(client, role));
   await client.query("COMMIT");
   return { endedSessions, kept: kept.find(Boolean) };
 }

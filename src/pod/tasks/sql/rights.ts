@@ -91,6 +91,26 @@ export async function observeAccess(client: Client, role: string): Promise<Acces
   return (await column(client, sql, escapeIdentifier(role)))[0] as Access | undefined;
 }
 
+/** Whether a policy names the role, or it lacks something on a table that its access would give a new one. */
+export async function isRestricted(client: Client, role: string, access: Access | undefined): Promise<boolean> {
+  const lacking = (...rights: string[]): Promise<string[]> => {
+    const has = rights.map((right) => `has_table_privilege($1::name, c.oid, '${right}')`).join(" AND ");
+    return column(
+      client,
+      `${KINDS[0]!.objects} AND NOT (has_schema_privilege($1::name, n.oid, 'USAGE') AND ${has})`,
+      role,
+    );
+  };
+  const policies = "SELECT polname FROM pg_policy WHERE quote_ident($1)::regrole = ANY (polroles)";
+  const unwritable = access === "write" ? await lacking("INSERT", "UPDATE", "DELETE") : [];
+  const found = [
+    await column(client, policies, role),
+    await lacking("SELECT"),
+    unwritable.filter((one) => one !== LEDGER),
+  ];
+  return found.flat().length > 0;
+}
+
 /** Where a new role's rights are not what its access suggests. */
 export async function findExceptions(client: Client, role: string): Promise<string[]> {
   const list = async (sql: string, ...values: string[]): Promise<string> =>

@@ -53,6 +53,29 @@ describe.each([
     return { login: new TestLogin(owner, access), owner, admin, server };
   }
 
+  test.each(["the same version", "a later version"])("a destroy keeps its restrictions for %s", async (which) => {
+    const { login, owner } = await newLogin();
+    await login.up();
+    await ask(owner, `REVOKE ALL ON hidden, people FROM ${login.role}; ${giveTo(login.role, owner.database)}`);
+    if (which === "a later version") await login.rotate();
+    expect((await login.drop(login.version, { keepFor: "app" })).kept).toContain("has restrictions");
+    await expect(login.ask("SELECT")).rejects.toThrow("password authentication failed");
+
+    const stranger = await new TestLogin(owner, "write").up(1, { login: "other" });
+    expect(await stranger.ask("TABLE hidden")).toEqual([1]);
+    // The new state has another marker, and knows nothing of the role.
+    Object.assign(login, { role: login.as().user, markers: ["again"] });
+    await login.up(login.version, { login: "app", otherUsers: [] });
+    await expectGiven(login);
+    expect(await login.roles()).toEqual([login.role]);
+  });
+
+  test("a destroy drops a role that has no restriction", async () => {
+    const { login } = await newLogin();
+    await (await login.up()).drop(1, { keepFor: "app" });
+    expect(await login.roles()).toEqual([]);
+  });
+
   test.each(["its role", "a later user", "a login of 0.2.0"])(
     "what was given to %s stays, from the first moment",
     async (whom) => {

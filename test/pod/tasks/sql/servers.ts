@@ -63,7 +63,7 @@ export class TestLogin {
     return this;
   }
 
-  drop(version = this.version) {
+  drop(version = this.version, more = {}) {
     const { user, password } = this.as(version);
     return run("revoke", this.owner, {
       role: user,
@@ -71,6 +71,7 @@ export class TestLogin {
       password,
       markers: this.markers,
       drainMs: 0,
+      ...more,
     });
   }
 
