@@ -1,6 +1,6 @@
 import { bucket } from "./nubes/bucket/definition";
 import { database } from "./nubes/database/definition";
-import { anyInstance } from "./nubes/instance/definition";
+import { anyInstance } from "./nubes/any-instance/definition";
 import { lookup } from "./nubes/lookup/definition";
 import { postgres } from "./nubes/postgres/definition";
 import { user } from "./nubes/user/definition";

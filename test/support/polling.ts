@@ -1,18 +1,12 @@
 // The shipped schedules on a virtual clock. Replies take no time, which is the case with the most polls.
-import { Pace, type Polling } from "../../src/clients/nubes/pace";
+import { operationSchedule, type Schedule } from "../../src/base/http/schedule";
+import { FIRST_POLL_MS } from "../../src/clients/nubes/operation";
 
-export function follow({ firstMs, schedule }: Polling, durationMs: number) {
-  let [polls, runningMs, seenMs] = [1, 0, firstMs];
-  for (; seenMs < durationMs; polls++) [runningMs, seenMs] = [seenMs, seenMs + schedule(seenMs - firstMs)];
-  return { polls, runningMs, seenMs, lateMs: seenMs - durationMs };
+export function follow({ firstMs, schedule }: { firstMs: number; schedule: Schedule }, durationMs: number) {
+  let [polls, seenMs] = [1, firstMs];
+  for (; seenMs < durationMs; polls++) seenMs += schedule(seenMs - firstMs);
+  return { polls, lateMs: seenMs - durationMs };
 }
 
-/** One run's Nubes operations, in turn. */
-export function followOperations(durationsMs: number[]) {
-  const pace = new Pace();
-  return durationsMs.map((durationMs) => {
-    const seen = follow(pace.next(), durationMs);
-    pace.note(seen.runningMs, seen.seenMs);
-    return seen;
-  });
-}
+export const followOperations = (durationsMs: number[]) =>
+  durationsMs.map((ms) => follow({ firstMs: FIRST_POLL_MS, schedule: operationSchedule }, ms));

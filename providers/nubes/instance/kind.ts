@@ -4,9 +4,8 @@ import type { Path } from "../../../src/clients/nubes/params";
 import type { Instance, Json, Param } from "../../../src/clients/nubes/wire";
 import type { Draft, Step } from "../../core/definition";
 import type { Fields } from "../../core/fields";
-import type { Inputs } from "../../core/state";
+import type { Inputs, Saved } from "../../core/state";
 import type { OnDelete } from "../shared/cloud";
-import type { Written } from "./written";
 
 export interface InstanceInputs {
   onDelete: OnDelete;
@@ -19,7 +18,29 @@ export interface InstanceOutputs {
   status: string;
   /** The databases that it had when this stack took it over, suspended. No stack was using them, so they can go down again. */
   resumedWith?: string[];
-  written?: Written;
+  /** What a kind with its own `compare` remembers of its writes. */
+  written?: Json;
+}
+
+/** An instance, and the arguments that it is to match. With neither `saved` nor `sentByCreate`, it is being taken over. */
+export interface Comparison<I extends InstanceInputs> {
+  kind: InstanceKind<I, unknown>;
+  instance: Instance;
+  inputs: Inputs & I;
+  /** That of modify. Undefined where the catalogue is hidden. */
+  form?: Param[];
+  saved?: Saved<I, InstanceOutputs>;
+  sentByCreate?: Json;
+}
+
+export interface Changes {
+  /** The parameters to modify. Refuses any that only a create takes, and a modify that would harm the others. */
+  paths(): Path[];
+  /** For the preview of a takeover: each setting that will change, from what to what. */
+  describe(): string[];
+  /** What to save as `written` until `apply` has ended. */
+  pending?: Json;
+  apply(step: Step<NubesApi>): Promise<{ instance: Instance; written?: Json }>;
 }
 
 /** How one type of resource maps its arguments onto a Nubes instance. */
@@ -40,8 +61,8 @@ export interface InstanceKind<I extends InstanceInputs, O> {
   overrides?: Json;
   /** The live parameters in the shape of a form with these codes, for a service whose form has changed. */
   reshape?(live: Json, codes: string[]): Json;
-  /** Its parameters are free-form, so a text that Nubes stores in another form is remembered, and is no failure. */
-  rewrites?: boolean;
+  /** In place of `ParamChanges`. */
+  compare?(comparison: Comparison<I>): Changes;
   /** The argument behind a parameter. */
   argumentFor(path: Path): string;
   /** That argument's value, where it is not the parameter's. */

@@ -1,4 +1,5 @@
 import type { NubesApi } from "../../../src/clients/nubes/api";
+import { formOf } from "../../../src/clients/nubes/catalogue";
 import { awaitSettled, gone } from "../../../src/clients/nubes/idle";
 import { findInstance, markerOn, mustGetInstance, register, resume } from "../../../src/clients/nubes/instances";
 import { databasesOf } from "../../../src/clients/nubes/outputs";
@@ -9,13 +10,14 @@ import type { Definition, Observation, Result, WriteStep } from "../../core/defi
 import { defined, type Inputs, type Saved } from "../../core/state";
 import { knownOr } from "../../core/unknown";
 import { instanceKey, nubes, TIMEOUT } from "../shared/cloud";
-import { type Earlier, ParamChanges } from "./changes";
-import type { InstanceInputs, InstanceKind, InstanceOutputs } from "./kind";
+import { ParamChanges } from "./changes";
+import type { Changes, Comparison, InstanceInputs, InstanceKind, InstanceOutputs } from "./kind";
 import { settleInstanceOnDelete } from "./on-delete";
 import { checkParams, runCreate } from "./params";
 import { contentsOf, mentionBackups, removeInstance } from "./removal";
 
 type Outputs<O> = O & InstanceOutputs;
+type Earlier<I extends InstanceInputs> = Pick<Comparison<I>, "saved" | "sentByCreate">;
 
 /** The definition of `Instance`, `Postgres` or `S3Bucket`. */
 export function instanceOf<I extends InstanceInputs, O>(
@@ -26,6 +28,16 @@ export function instanceOf<I extends InstanceInputs, O>(
     status: instance.status,
     ...(instance.isShell ? kind.pending : await kind.outputs(api, instance, inputs)),
   });
+
+  async function compare(
+    api: NubesApi,
+    instance: Instance,
+    inputs: Inputs & I,
+    earlier?: Earlier<I>,
+  ): Promise<Changes> {
+    const comparison = { kind, instance, inputs, form: await formOf(api, instance, "modify"), ...earlier };
+    return kind.compare?.(comparison) ?? new ParamChanges(comparison);
+  }
 
   /** Takes an instance in any state to running, with the given parameters. */
   async function converge(
@@ -38,8 +50,8 @@ export function instanceOf<I extends InstanceInputs, O>(
     let inputs = given;
     let instance = await awaitSettled(api, found);
     if (instance.isDeleted) gone(instance);
-    let earlier: Earlier<I> | undefined = saved && { saved };
-    const plan = (): Promise<ParamChanges<I>> => ParamChanges.of(kind, api, instance, inputs, earlier);
+    let earlier: Earlier<I> = { saved };
+    const plan = (): Promise<Changes> => compare(api, instance, inputs, earlier);
     // An instance that cannot be made to match stays out of state.
     if (!instance.isShell) (await plan()).paths();
     let written = saved?.written;
@@ -54,7 +66,7 @@ export function instanceOf<I extends InstanceInputs, O>(
     inputs = (await kind.beforeWrite?.(step, inputs, instance)) ?? inputs;
     if (instance.isShell) {
       const created = await runCreate(kind, api, instance, inputs);
-      [instance, earlier] = [created.instance, { sent: created.sent }];
+      [instance, earlier] = [created.instance, { sentByCreate: created.sent }];
     }
     if (instance.status === "suspended") {
       step.say(`resuming "${instance.name}".`);
@@ -78,7 +90,7 @@ export function instanceOf<I extends InstanceInputs, O>(
       }),
       async differences() {
         if (live.isShell) return ["it has not been created yet"];
-        const changes = await ParamChanges.of(kind, api, live, defined(knownOr(inputs, {})));
+        const changes = await compare(api, live, defined(knownOr(inputs, {})));
         return [...(live.status === "suspended" ? ["it will be resumed"] : []), ...changes.describe()];
       },
       async current(saved) {
@@ -122,7 +134,7 @@ export function instanceOf<I extends InstanceInputs, O>(
       }
       if (!live || live.isShell || fixed.length > 0) return;
       kind.validateChange?.(inputs, saved, live);
-      (await ParamChanges.of(kind, api, live, defined(knownOr(inputs, saved)), { saved })).paths();
+      (await compare(api, live, defined(knownOr(inputs, saved)), { saved })).paths();
     },
 
     async observe({ api }, inputs, state) {

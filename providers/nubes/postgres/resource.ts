@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
-import type { InstanceArgs } from "../instance/resource";
+import type { InstanceArgs } from "../any-instance/resource";
 import { postgresFields } from "./fields";
 
 /** Where connection poolers run. Each is a PgBouncer pod of its own. */

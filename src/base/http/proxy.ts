@@ -23,12 +23,13 @@ export function proxyFor(target: string, env: NodeJS.ProcessEnv = process.env): 
   return parseProxy(variable, env[variable]!.trim());
 }
 
-function parseProxy(variable: string, text: string): HttpProxy {
+/** `variable` names the setting that `text` is from. */
+export function parseProxy(variable: string, text: string): HttpProxy {
   const url = URL.parse(text.includes("://") ? text : `http://${text}`);
   // A bare "/", "?" or "#" in a password ends the address early, and a part of the password would pass for the port.
   if (!url || !/^https?:$/.test(url.protocol) || (url.pathname + url.search + url.hash).includes("@")) {
     throw new Problem(`${variable} is not the URL of an HTTP or HTTPS proxy.`, {
-      next: "Write it as http://user:password@host:port, with any / ? # or % in the password percent-encoded. SOCKS is not supported.",
+      next: "Write it as http://user:password@host:port, with any / ? # or % in the password percent-encoded. SOCKS works only as a kubeconfig's proxy-url, with socks5://.",
     });
   }
   const auth = url.username ? { username: unescape(url.username), password: unescape(url.password) } : undefined;

@@ -6,11 +6,8 @@ const growing =
   (waitedMs) =>
     Math.min(Math.max(waitedMs * share, minMs), maxMs);
 
-/** For a Nubes operation of unknown length, which may take a second or minutes. */
+/** For a Nubes operation, which may take a second or minutes. */
 export const operationSchedule: Schedule = growing(0.4, 800, 4000);
-
-/** For a Nubes operation, once an earlier one has told when to start looking. */
-export const informedSchedule: Schedule = growing(0.11, 250, 4000);
 
 /** For what holds up a deployment on sless: a build, a job, a pod. Its API answers from a cache, so a look is cheap. */
 export const workloadSchedule: Schedule = growing(0.08, 100, 1000);

@@ -1,9 +1,9 @@
 import { Agent, type AgentOptions } from "node:https";
 import axios, { type AxiosInstance, type AxiosRequestConfig, type AxiosResponse } from "axios";
 import { SocksProxyAgent } from "socks-proxy-agent";
-import { isLoopback } from "../../base/http/url";
+import { parseProxy, proxyFor } from "../../base/http/proxy";
 import { Problem } from "../../base/problem";
-import { findTarget, type ClusterChoice, type ClusterEntry } from "./kubeconfig";
+import { findTarget, type ClusterChoice, type ClusterConfig } from "./kubeconfig";
 import { logIn, type Login } from "./login";
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -66,24 +66,24 @@ export function pathOf({ apiVersion, kind, namespace, name }: Address): string {
 export const titleOf = ({ kind, namespace, name }: Omit<Address, "apiVersion">): string =>
   `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 
-function transportOf(server: string, entry: ClusterEntry, { tls }: Login): AxiosRequestConfig {
+function transportOf(
+  server: string,
+  config: ClusterConfig,
+  { tls }: Login,
+  env?: NodeJS.ProcessEnv,
+): AxiosRequestConfig {
   const options: AgentOptions = {
     ...tls,
-    servername: entry["tls-server-name"],
-    rejectUnauthorized: !entry["insecure-skip-tls-verify"],
+    servername: config["tls-server-name"],
+    rejectUnauthorized: !config["insecure-skip-tls-verify"],
   };
-  const proxy = entry["proxy-url"] ? new URL(entry["proxy-url"]) : undefined;
-  if (proxy?.protocol === "socks5:") {
+  const proxyUrl = config["proxy-url"]?.trim();
+  if (proxyUrl && /^socks5:/i.test(proxyUrl)) {
     // With the h, the proxy resolves the server's name, as it does for kubectl.
-    return { httpsAgent: new SocksProxyAgent(proxy.href.replace("socks5:", "socks5h:"), options), proxy: false };
+    return { httpsAgent: new SocksProxyAgent(proxyUrl.replace(/^socks5:/i, "socks5h:"), options), proxy: false };
   }
-  const httpsAgent = new Agent({ ...options, maxSockets: 8, keepAlive: true });
-  if (!proxy) return { httpsAgent, proxy: isLoopback(server) ? false : undefined };
-  const { protocol, hostname: host, port, username, password } = proxy;
-  const auth = username
-    ? { username: decodeURIComponent(username), password: decodeURIComponent(password) }
-    : undefined;
-  return { httpsAgent, proxy: { protocol, host, port: Number(port || (protocol === "https:" ? 443 : 80)), auth } };
+  const proxy = proxyUrl ? parseProxy("the kubeconfig's proxy-url", proxyUrl) : proxyFor(server, env);
+  return { httpsAgent: new Agent({ ...options, maxSockets: 8, keepAlive: true }), proxy: proxy?.config ?? false };
 }
 
 /** A small client of a Kubernetes API server. Whatever it cannot find out is a `Problem`, and never an empty answer. */
@@ -98,7 +98,7 @@ export class Cluster {
     const login = await logIn(target);
     const server = target.cluster.server.replace(/^(?!https?:\/\/)/, "https://");
     const http = axios.create({
-      ...transportOf(server, target.cluster, login),
+      ...transportOf(server, target.cluster, login, env),
       baseURL: server,
       headers: login.headers,
       maxRedirects: 0,

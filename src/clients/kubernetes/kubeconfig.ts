@@ -15,7 +15,7 @@ export interface ClusterChoice {
   cluster?: string;
 }
 
-export interface ClusterEntry {
+export interface ClusterConfig {
   server: string;
   "certificate-authority"?: string;
   "certificate-authority-data"?: string;
@@ -25,7 +25,7 @@ export interface ClusterEntry {
   extensions?: { name: string; extension: unknown }[];
 }
 
-export interface UserEntry {
+export interface UserConfig {
   token?: string;
   tokenFile?: string;
   username?: string;
@@ -44,17 +44,19 @@ export interface UserEntry {
 export type Located<T> = T & { dir: string };
 
 export interface Target {
-  cluster: Located<ClusterEntry>;
-  user: Located<UserEntry>;
+  cluster: Located<ClusterConfig>;
+  user: Located<UserConfig>;
 }
 
-interface Entries {
-  cluster: ClusterEntry;
-  user: UserEntry;
+interface Sections {
+  cluster: ClusterConfig;
+  user: UserConfig;
   context: { cluster?: string; user?: string };
 }
 
-type Kubeconfig = { "current-context"?: string } & { [K in keyof Entries as `${K}s`]?: ({ name: string } & Entries)[] };
+type Kubeconfig = { "current-context"?: string } & {
+  [K in keyof Sections as `${K}s`]?: ({ name: string } & Sections)[];
+};
 
 const POD_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -83,7 +85,7 @@ function load(kubeconfig: string | undefined, env: NodeJS.ProcessEnv): Located<K
 export function findTarget(choice: ClusterChoice, env: NodeJS.ProcessEnv = process.env): Target {
   const files = load(choice.kubeconfig, env);
   /** Among several files, the first that has the name wins. */
-  function entry<K extends keyof Entries>(kind: K, name: string | undefined): Located<Entries[K]> | undefined {
+  function entry<K extends keyof Sections>(kind: K, name: string | undefined): Located<Sections[K]> | undefined {
     for (const file of files) {
       const found = file[`${kind}s` as const]?.find((named) => named.name === name);
       if (found) return { ...found[kind], dir: file.dir };

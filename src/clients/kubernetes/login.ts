@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { Problem } from "../../base/problem";
-import type { Located, Target, UserEntry } from "./kubeconfig";
+import type { Located, Target, UserConfig } from "./kubeconfig";
 
 /** Long enough to sign in through a browser. */
 const LOGIN_COMMAND_TIMEOUT_MS = 120_000;
@@ -27,7 +27,7 @@ function pem(entry: Located<object>, key: string): Buffer | undefined {
 }
 
 /** How managed clusters and single sign-on hand out credentials. */
-async function runLoginCommand(exec: NonNullable<UserEntry["exec"]>, target: Target): Promise<ExecCredential> {
+async function runLoginCommand(exec: NonNullable<UserConfig["exec"]>, target: Target): Promise<ExecCredential> {
   const { server, extensions } = target.cluster;
   const cluster = {
     server,

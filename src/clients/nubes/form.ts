@@ -1,5 +1,4 @@
 // An operation's form: what it has against some values, and how it is filled in. Pure.
-import { entriesOf } from "./lists";
 import { type Path, valueAt } from "./params";
 import { type Field, isJson, type Json, type Param, sameName, structured } from "./wire";
 
@@ -17,6 +16,12 @@ export function fieldOf<T extends Field>(form: T[], code: string): T | undefined
 /** Whether it is a list of groups, whose `members` are those of each entry. */
 export function isList({ type, members }: AnyField): boolean {
   return type === "array-map-fixed" || (type.startsWith("array") && members !== undefined);
+}
+
+/** Nubes rewrites an empty list into a form that is not published, so anything blank counts as one. */
+export function entriesOf(list: unknown): Json[] {
+  const isFilled = (entry: Json): boolean => Object.values(entry).some((value) => value != null && value !== "");
+  return [structured(list)].flat().map(structured).filter(isJson).filter(isFilled);
 }
 
 /** The parameters of several operations. Where two have one, it is the first's. */

@@ -1,14 +1,15 @@
 // One operation, from its draft to its verdict. It is submitted at most once.
 import { NotYet } from "../../base/http/deadline";
-import { backoff, quickSchedule } from "../../base/http/schedule";
+import { backoff, operationSchedule, quickSchedule } from "../../base/http/schedule";
 import { isSuccess, isUncertain, type Reply } from "../../base/http/send";
 import { Problem } from "../../base/problem";
 import type { NubesApi } from "./api";
 import { MAX_ATTEMPTS, TEXTS, WAITS } from "./assumptions";
 import { formOf } from "./catalogue";
-import { paceOf } from "./pace";
 import { quote } from "./transport";
 import type { Instance, Operation, Param } from "./wire";
+
+export const FIRST_POLL_MS = 250;
 
 /** Fills in an operation's form. It may refuse, before anything is drafted where the catalogue allows. */
 export type Values = (form: Param[]) => Map<Param, string>;
@@ -32,22 +33,17 @@ export async function runOperation(
   recheck?: () => Promise<void>,
 ): Promise<Operation> {
   const uid = await submit(api, instance, name, () => draft(api, instance, name, values), recheck);
-  const pace = paceOf(api.endpoint);
-  const { firstMs, schedule } = pace.next();
-  let runningMs = 0;
   const look = async (waitedMs: number): Promise<Operation | NotYet> => {
     const operation = await api.getOperation(uid, instance.uid);
     if (!operation && waitedMs > WAITS.submitMs)
       return { uid, phase: "failed", errorLog: "the operation is not on record" };
-    if (operation?.phase === "succeeded") pace.note(runningMs, firstMs + waitedMs);
     if (operation && !["draft", "under way"].includes(operation.phase)) return operation;
-    runningMs = firstMs + waitedMs;
     return new NotYet(`operation ${uid} is still ${operation?.stage ? `at "${operation.stage}"` : "under way"}`, {
       next: "It goes on in Nubes, and the next run picks up its result.",
     });
   };
-  await api.deadline.pause(firstMs);
-  return api.deadline.until(`${name} on instance "${instance.name}"`, look, schedule).catch(lostSightOf(name));
+  await api.deadline.pause(FIRST_POLL_MS);
+  return api.deadline.until(`${name} on instance "${instance.name}"`, look, operationSchedule).catch(lostSightOf(name));
 }
 
 function lostSightOf(operation: string): (error: unknown) => never {

@@ -7,8 +7,6 @@ afterEach(() => vi.restoreAllMocks());
 const spread = (fromMs, toMs) => Array.from({ length: 1000 }, (_, i) => fromMs + ((toMs - fromMs) * i) / 1000);
 const mean = (seen, key) => seen.reduce((sum, one) => sum + one[key], 0) / seen.length;
 const worst = (seen) => Math.max(...seen.map(({ lateMs }) => lateMs));
-/** Operations of these lengths, each after the same earlier ones. */
-const after = (earlier, lengths) => lengths.map((ms) => followOperations([...earlier, ms]).at(-1));
 
 test("operations at the local cloud's default speed take one poll each, a quarter of a second in", () => {
   expect(followOperations([100, 100])).toMatchObject([
@@ -17,25 +15,13 @@ test("operations at the local cloud's default speed take one poll each, a quarte
   ]);
 });
 
-test("a run's first operation is seen within 4 s, and one of seconds within 0.7 s on average", () => {
-  expect(worst(after([], spread(0, 1_800_000)))).toBeLessThanOrEqual(4000);
-  expect(mean(after([], spread(2000, 5000)), "lateMs")).toBeLessThan(700);
+test("an operation is seen within 4 s, and one of seconds within 0.7 s on average", () => {
+  expect(worst(followOperations(spread(0, 1_800_000)))).toBeLessThanOrEqual(4000);
+  expect(mean(followOperations(spread(2000, 5000)), "lateMs")).toBeLessThan(700);
 });
 
-test.each([3, 10, 30])("a first operation of %i minutes takes at most 1.5 times the polls of a 5 s poll", (minutes) => {
+test.each([3, 10, 30])("an operation of %i minutes takes at most 1.5 times the polls of a 5 s poll", (minutes) => {
   expect(followOperations([minutes * 60_000])[0].polls).toBeLessThanOrEqual(minutes * 18);
-});
-
-test("after an operation of its length, one is seen sooner and with fewer polls", () => {
-  const [first, later] = [[], [30_000]].map((earlier) => after(earlier, spread(20_000, 40_000)));
-  expect(mean(later, "lateMs")).toBeLessThan(mean(first, "lateMs"));
-  expect(mean(later, "polls")).toBeLessThan(1.5 * 6.5);
-  expect(mean(after([3500], spread(2000, 5000)), "lateMs")).toBeLessThan(250);
-});
-
-test("short operations after a long one are seen at most 15 s late, and less so each time", () => {
-  const [, ...late] = followOperations([600_000, 100, 100, 100, 100]).map(({ lateMs }) => lateMs);
-  expect(late).toEqual([14_900, 3650, 837.5, 150]);
 });
 
 test("a build is seen within 1 s, and one of seconds within 0.15 s on average", () => {

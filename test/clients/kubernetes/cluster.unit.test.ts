@@ -48,7 +48,7 @@ afterAll(() => {
   rmSync(dir, { recursive: true });
 });
 
-function connectAs(user: object, more: object = {}) {
+function connectAs(user: object, more: object = {}, env: object = {}) {
   const cluster = {
     server: `https://127.0.0.1:${port}/`,
     "certificate-authority": "ca.pem",
@@ -62,7 +62,7 @@ function connectAs(user: object, more: object = {}) {
       users: [{ name: "one", user }],
     }),
   });
-  return Cluster.connect({}, { KUBECONFIG: join(dir, "config") });
+  return Cluster.connect({}, { KUBECONFIG: join(dir, "config"), ...env });
 }
 const who = async (user: object, more?: object) => (await (await connectAs(user, more)).get<any>("/who")).who;
 const command = (script: string) => ({
@@ -158,6 +158,25 @@ describe("logging in", () => {
 
     expect(await who({ token: "t" }, { "proxy-url": `${scheme}://127.0.0.1:${await listen(proxy)}` })).toBe("Bearer t");
     expect(tunnels).toBe(1);
+  });
+
+  test.each(["HTTPS_PROXY", "proxy-url"])("the proxy that %s names gets its password decoded", async (setting) => {
+    const password = "p@ss/слово";
+    const seen: string[] = [];
+    const proxy = createHttpServer().on("connect", ({ url, headers }, socket) => {
+      seen.push(`${url} ${Buffer.from(headers["proxy-authorization"]!.slice(6), "base64")}`);
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      socket
+        .pipe(connect(port, "127.0.0.1"))
+        .pipe(socket)
+        .on("error", () => {});
+    });
+    const given = { [setting]: `http://me:${encodeURIComponent(password)}@127.0.0.1:${await listen(proxy)}` };
+
+    // Only the proxy knows this name. The kubeconfig and the environment each read only their own setting.
+    const cluster = await connectAs({ token: "t" }, { server: "https://api.test", ...given }, given);
+    expect(await cluster.get("/who")).toMatchObject({ who: "Bearer t" });
+    expect(seen).toEqual([`api.test:443 me:${password}`]);
   });
 });
 

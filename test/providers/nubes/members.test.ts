@@ -1,7 +1,5 @@
 import { describe, expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
-import { operationSchedule } from "../../../src/base/http/schedule";
-import { paceOf } from "../../../src/clients/nubes/pace";
 import { startWorld, test, type World } from "../../support/direct";
 import { mayNotHappen } from "../../support/fault-harness";
 import { until } from "../../support/until";
@@ -18,15 +16,6 @@ async function deploy({ stack }: World, { pg = {}, user = {}, db = {} } = {}) {
 }
 
 const legacy = { name: "tf_main", users: { tf_app: "app_user" }, databases: { tf_shop: "tf_app" } } as const;
-
-test("an operation that succeeds sets the pace of the next on its endpoint", async ({ world: { cloud, stack } }) => {
-  const { uid: instanceId } = await cloud.control.nubes.seed({ name: "main" });
-  const pace = paceOf(cloud.env.NUBES_ENDPOINT);
-  expect(pace.next().schedule).toBe(operationSchedule);
-  await stack.up(USER, { instanceId });
-  expect(pace.next().schedule).not.toBe(operationSchedule);
-  expect(paceOf("http://127.0.0.1:1").next().schedule).toBe(operationSchedule);
-});
 
 describe.concurrent("the queue", () => {
   test("ERR-PG-03: one instance's operations take turns, while two instances work side by side", async () => {

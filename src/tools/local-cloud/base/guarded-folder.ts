@@ -1,8 +1,9 @@
 import { spawn, type ChildProcessByStdio } from "node:child_process";
-import { chownSync, closeSync, mkdtempSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { chownSync, closeSync, mkdtempSync, openSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import type { Readable, Writable } from "node:stream";
+import writeFileAtomic from "write-file-atomic";
 
 /** The program that a folder is for. */
 interface Program {
@@ -45,10 +46,7 @@ export class GuardedFolder {
   }
 
   write(name: string, text: string): void {
-    const draft = path.join(this.path, `${name}.new`);
-    writeFileSync(draft, text, { mode: 0o600, flag: "wx" });
-    if (this.account) chownSync(draft, this.account.uid, this.account.gid);
-    renameSync(draft, path.join(this.path, name));
+    writeFileAtomic.sync(path.join(this.path, name), text, { mode: 0o600, chown: this.account, fsync: false });
   }
 
   /**

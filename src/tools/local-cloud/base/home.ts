@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { quietPort } from "./listen";
 
 /** What stays the same from one run of a cloud to the next. */
@@ -43,9 +44,7 @@ export class Home {
 
   /** Whole or not at all, whenever the process is killed. */
   write(name: string, value: unknown): void {
-    const file = join(this.dir, `${name}.json`);
-    writeFileSync(`${file}.new`, JSON.stringify(value), { flush: true });
-    renameSync(`${file}.new`, file);
+    writeFileAtomic.sync(join(this.dir, `${name}.json`), JSON.stringify(value));
   }
 
   folder(name: string): string {

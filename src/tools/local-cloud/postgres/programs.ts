@@ -10,14 +10,14 @@ export async function findPrograms(searchPath: string = process.env.PATH ?? ""):
     .map((folder) => path.join(folder, "postgres"))
     .filter((file) => existsSync(file))
     .map((link) => path.dirname(realpathSync(link)))
-    .find(holdsServer);
+    .find(hasServer);
   if (onPath) return onPath;
 
   const configured = await promisify(execFile)("pg_config", ["--bindir"], { env: { PATH: searchPath } }).then(
     ({ stdout }) => stdout.trim(),
     () => undefined,
   );
-  if (configured && holdsServer(configured)) return configured;
+  if (configured && hasServer(configured)) return configured;
 
   throw new Error(
     "The local cloud needs a PostgreSQL server, 14 or later, and found no `postgres` with `initdb` on PATH or by " +
@@ -26,6 +26,6 @@ export async function findPrograms(searchPath: string = process.env.PATH ?? ""):
   );
 }
 
-function holdsServer(folder: string): boolean {
+function hasServer(folder: string): boolean {
   return ["postgres", "initdb"].every((program) => existsSync(path.join(folder, program)));
 }

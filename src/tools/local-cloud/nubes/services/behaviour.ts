@@ -49,7 +49,7 @@ export function checkFree(entries: Map<string, unknown>, name: string): void {
   if (entries.has(name)) throw new Error(`Объект '${name}' уже существует`);
 }
 
-export function existing<Entry extends { ghost: boolean }>(entries: Map<string, Entry>, name: string): Entry {
+export function existing<Member extends { ghost: boolean }>(entries: Map<string, Member>, name: string): Member {
   const entry = entries.get(name);
   if (!entry || entry.ghost) throw new Error(`Объект '${name}' не найден`);
   return entry;

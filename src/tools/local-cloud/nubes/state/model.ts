@@ -97,6 +97,6 @@ export function postedValues(operation: Operation): Record<string, string> {
   return Object.fromEntries(operation.values.map(({ param, text }) => [param.code, text]));
 }
 
-export function withoutGhosts<Entry extends { ghost: boolean }>(entries: Map<string, Entry>): [string, Entry][] {
+export function withoutGhosts<Member extends { ghost: boolean }>(entries: Map<string, Member>): [string, Member][] {
   return [...entries].filter(([, entry]) => !entry.ghost);
 }

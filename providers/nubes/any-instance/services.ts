@@ -6,7 +6,7 @@ import { endTrial, isOnTrial } from "../../../src/clients/nubes/storage";
 import type { Instance } from "../../../src/clients/nubes/wire";
 import type { Draft, Step } from "../../core/definition";
 import { isKnown } from "../../core/unknown";
-import type { AnyInstanceInputs } from "./fields";
+import type { AnyInstanceInputs } from "../instance/fields";
 
 export function guardData({ inputs, previous, settings, refuse, say }: Draft<AnyInstanceInputs, NubesApi>): void {
   if (settings.throwaway || inputs.__sless.adopted) return;

@@ -2,39 +2,34 @@
 //
 // A modify replaces the whole list, but others write to it too: Nubes adds ports to a VM, and people add records in the
 // console. So a program owns only the entries that it names, and within those only the members that it names.
-import { MASK } from "./assumptions";
-import { sameValue, shows, valueAt } from "./params";
-import { isJson, type Json, sameName, structured } from "./wire";
+import { MASK } from "../../../src/clients/nubes/assumptions";
+import { entriesOf } from "../../../src/clients/nubes/form";
+import { sameValue, shows, valueAt } from "../../../src/clients/nubes/params";
+import { type Json, sameName } from "../../../src/clients/nubes/wire";
 
 /** The catalogue marks no member as a key. These say which entry it is, where the others say how it is set up. */
 const IDENTIFYING = /name|port$|type|mail|login/i;
 
-/** Nubes rewrites an empty list into a form that is not published, so anything blank counts as one. */
-export function entriesOf(list: unknown): Json[] {
-  const isFilled = (entry: Json): boolean => Object.values(entry).some((value) => value != null && value !== "");
-  return [structured(list)].flat().map(structured).filter(isJson).filter(isFilled);
-}
-
 function isSameEntry(named: Json, live: Json): boolean {
   const codes = Object.keys(named);
   const keys = codes.filter((code) => IDENTIFYING.test(code));
-  return (keys.length > 0 ? keys : codes.slice(0, 1)).every((code) => holdsMember(named, live, code));
+  return (keys.length > 0 ? keys : codes.slice(0, 1)).every((code) => hasMember(named, live, code));
 }
 
-function holdsMember(named: Json, live: Json, code: string): boolean {
+function hasMember(named: Json, live: Json, code: string): boolean {
   const [value, actual] = [named[code], valueAt(live, [code])];
   if (value == null || actual === MASK || shows(actual, value)) return true;
   return IDENTIFYING.test(code) && sameName(String(value), String(actual));
 }
 
-const holdsEntry = (named: Json, live: Json): boolean =>
-  Object.keys(named).every((code) => holdsMember(named, live, code));
+const hasMembers = (named: Json, live: Json): boolean =>
+  Object.keys(named).every((code) => hasMember(named, live, code));
 
 /** The live entry that each named one stands for. Whole matches go first, as two records may share a name. */
 function pair(named: Json[], live: Json[]): Map<Json, Json> {
   const pairs = new Map<Json, Json>();
   const free = new Set(live);
-  for (const matches of [holdsEntry, isSameEntry]) {
+  for (const matches of [hasMembers, isSameEntry]) {
     for (const entry of named.filter((entry) => !pairs.has(entry))) {
       const found = [...free].find((candidate) => matches(entry, candidate));
       if (found && free.delete(found)) pairs.set(entry, found);
@@ -44,10 +39,10 @@ function pair(named: Json[], live: Json[]): Map<Json, Json> {
 }
 
 /** Whether the live list has every entry of `wanted`. */
-export function holdsList(wanted: unknown, live: unknown): boolean {
+export function hasEntries(wanted: unknown, live: unknown): boolean {
   const named = entriesOf(wanted);
   const pairs = pair(named, entriesOf(live));
-  return named.every((entry) => pairs.has(entry) && holdsEntry(entry, pairs.get(entry)!));
+  return named.every((entry) => pairs.has(entry) && hasMembers(entry, pairs.get(entry)!));
 }
 
 /** The entries of `wanted` as the live list has them, less those that it lacks. */
@@ -57,7 +52,7 @@ export function namedEntries(wanted: unknown, live: unknown): Json[] {
   return named.flatMap((entry) => {
     const found = pairs.get(entry);
     if (!found) return [];
-    const member = (code: string): unknown => (holdsMember(entry, found, code) ? entry[code] : valueAt(found, [code]));
+    const member = (code: string): unknown => (hasMember(entry, found, code) ? entry[code] : valueAt(found, [code]));
     return [Object.fromEntries(Object.keys(entry).map((code) => [code, member(code)]))];
   });
 }
@@ -70,7 +65,7 @@ export function mergeList(wanted: unknown, live: unknown, before: unknown): { li
   const retired = entriesOf(before).filter((old) => !named.some((entry) => sameValue(entry, old)));
   const others = entries.filter((entry) => !changes.has(entry));
   // Only a whole match, for an entry with the same name and other settings may be somebody else's.
-  const dropped = others.filter((entry) => retired.some((old) => holdsEntry(old, entry)));
+  const dropped = others.filter((entry) => retired.some((old) => hasMembers(old, entry)));
   const kept = entries.filter((entry) => !dropped.includes(entry)).map((entry) => overlay(entry, changes.get(entry)));
   return { list: [...kept, ...named.filter((entry) => !pairs.has(entry))], dropped };
 }

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
-import { instanceFields } from "./fields";
+import { instanceFields } from "../instance/fields";
 
 /** The arguments of an {@link Instance}. */
 export interface InstanceArgs extends CommonArgs {

@@ -1,13 +1,19 @@
 // What a `nubes.Instance` remembers of its own writes, because the instance cannot tell them from anybody else's.
-import { entriesOf } from "../../../src/clients/nubes/lists";
+import { entriesOf } from "../../../src/clients/nubes/form";
 import { type Path, sameValue, valueAt, withValueAt } from "../../../src/clients/nubes/params";
 import type { Json } from "../../../src/clients/nubes/wire";
 
-export interface Written {
+/** A value that Nubes stored in another form than it was sent. */
+export type Rewrite = { path: Path; sent: unknown; stored: unknown };
+
+export type Written = {
   /** By code, the entries that the program has put into each list of groups, as Nubes stored them. Only these are ever taken out. */
   lists?: Json;
-  /** The values that Nubes stored in another form than it was sent. */
-  rewritten?: { path: Path; sent: unknown; stored: unknown }[];
+  rewritten?: Rewrite[];
+};
+
+export function toSave(lists: Json, rewritten: Rewrite[] = []): Written | undefined {
+  return Object.keys(lists).length > 0 || rewritten.length > 0 ? { lists, rewritten } : undefined;
 }
 
 /** The live parameters, with each value that is still as Nubes rewrote it in the form that it was sent in. */

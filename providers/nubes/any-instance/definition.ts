@@ -1,12 +1,13 @@
 import { MASK } from "../../../src/clients/nubes/assumptions";
-import { holdsList, namedEntries } from "../../../src/clients/nubes/lists";
 import { readSecrets } from "../../../src/clients/nubes/vault";
 import { sameValue, shows, valueAt } from "../../../src/clients/nubes/params";
 import { isJson, type Json, structured } from "../../../src/clients/nubes/wire";
-import { type AnyInstanceInputs, instanceFields } from "./fields";
-import { instanceOf } from "./lifecycle";
+import { type AnyInstanceInputs, instanceFields } from "../instance/fields";
+import { instanceOf } from "../instance/lifecycle";
+import { AnyInstanceChanges } from "./changes";
+import { hasEntries, namedEntries } from "./lists";
 import { endTrialIfDue, guardData } from "./services";
-import { asSent } from "./written";
+import { asSent, type Written } from "./written";
 
 export const anyInstance = instanceOf<AnyInstanceInputs, { out: Json; secrets: Json }>({
   type: "nubes.Instance",
@@ -17,8 +18,10 @@ export const anyInstance = instanceOf<AnyInstanceInputs, { out: Json; secrets: J
   params: ({ params }) =>
     Object.fromEntries(Object.entries(isJson(params) ? params : {}).filter(([, value]) => value !== null)),
   argumentFor: (path) => ["params", ...path].join("."),
-  rewrites: true,
-  drift: ({ params, written }, live) => ({ params: withLiveValues(params, asSent(live, written), written?.lists) }),
+  compare: (comparison) => new AnyInstanceChanges(comparison),
+  drift: ({ params, written }: { params: Json; written?: Written }, live) => ({
+    params: withLiveValues(params, asSent(live, written), written?.lists),
+  }),
 
   prepare: guardData,
   afterWrite: endTrialIfDue,
@@ -31,7 +34,7 @@ function withLiveValues(saved: Json, live: unknown, lists: Json = {}): Json {
   const entries = Object.entries(saved).map(([code, value]) => {
     const actual = valueAt(live, [code]);
     if (value === null || actual === undefined || actual === MASK || shows(actual, value)) return [code, value];
-    if (code in lists) return [code, holdsList(value, actual) ? value : namedEntries(value, actual)];
+    if (code in lists) return [code, hasEntries(value, actual) ? value : namedEntries(value, actual)];
     const group = structured(value);
     if (!isJson(group) || !isJson(actual)) return [code, actual];
     const merged = withLiveValues(group, actual);
