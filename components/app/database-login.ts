@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { typeToken } from "../../providers/core/forwarder";
-import { withoutStack } from "../../providers/core/saved-stack";
+import { withoutStack } from "../../providers/core/engine";
 import * as sless from "../../providers/sless";
 import { Login } from "../../providers/sless/login/resource";
 import { savedVersions } from "../../providers/sless/login/versions";

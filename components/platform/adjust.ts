@@ -6,13 +6,13 @@ import { explain } from "../../src/base/redact";
 import { valueAt } from "./edits";
 import { DeleteGuard } from "./guard";
 import { NAMESPACE_TIMEOUT_SEC } from "./objects";
-import { holdsOthers, ORIGIN, originOf, type Sighting } from "./ownership";
+import { deletesOthersWithIt, ORIGIN, originOf, type ObjectWhereabouts } from "./ownership";
 import * as takeover from "./takeover";
 
-export interface Declared extends Sighting {
+export interface DeclaredObject extends ObjectWhereabouts {
   args: pulumi.Inputs;
   opts: pulumi.CustomResourceOptions;
-  takeover?: takeover.Takeover<unknown>;
+  takeover?: takeover.TakeoverRules<unknown>;
   usedBy?: string;
   ifAbsent?: { construct(): void; existsOtherwise?(cluster: Cluster): Promise<boolean> };
   isLeftAlone?: boolean;
@@ -26,18 +26,18 @@ type Annotations = Record<string, string | undefined>;
 const HAND_EDIT = "pulumi-sless/reverted-edit";
 
 /** `adopted` is all that the installation takes over. */
-function servesTakeover(object: Declared, adopted: Declared[]): boolean {
+function servesTakeover(object: DeclaredObject, adopted: DeclaredObject[]): boolean {
   const address = { ...object, name: object.name ?? object.usedBy };
   return object.isAdopted || adopted.some((workload) => takeover.isNeededBy(workload, address));
 }
 
-function isGuarded(object: Declared, adopted: Declared[]): boolean {
-  if (!object.connection || !holdsOthers(object) || object.opts.retainOnDelete) return false;
+function isGuarded(object: DeclaredObject, adopted: DeclaredObject[]): boolean {
+  if (!object.connection || !deletesOthersWithIt(object) || object.opts.retainOnDelete) return false;
   return originOf(object).isOurs && !servesTakeover(object, adopted);
 }
 
 /** For a namespace or a CRD that a destroy would delete. A namespace must be made to depend on its guard. */
-export function guardOf(object: Declared, adopted: Declared[]): pulumi.Resource | undefined {
+export function guardOf(object: DeclaredObject, adopted: DeclaredObject[]): pulumi.Resource | undefined {
   if (!isGuarded(object, adopted)) return undefined;
   const { settings, cluster } = object.connection!;
   const guarded = object.kind === "Namespace" ? "Namespace" : "CustomResourceDefinition";
@@ -51,7 +51,7 @@ export function guardOf(object: Declared, adopted: Declared[]): pulumi.Resource 
   );
 }
 
-function originMarks(object: Declared, adopted: Declared[]): Annotations {
+function originMarks(object: DeclaredObject, adopted: DeclaredObject[]): Annotations {
   if (!isGuarded(object, adopted)) return { [ORIGIN]: originOf(object).mark };
   // The guard does the waiting for a namespace, since it can say what holds one.
   return { [ORIGIN]: "created", [object.kind === "Namespace" ? "pulumi.com/skipAwait" : DELETABLE]: "true" };
@@ -69,7 +69,7 @@ function overlaps(fields: FieldSet, stated: unknown): boolean {
 }
 
 /** After `kubectl set image`, the field is kubectl's: Pulumi would not notice, and its next change would conflict. */
-function handEditMarks({ live, savedAs, resource, ...address }: Declared, stated: pulumi.Inputs): Annotations {
+function handEditMarks({ live, savedAs, resource, ...address }: DeclaredObject, stated: pulumi.Inputs): Annotations {
   if (!live || !savedAs || address.kind !== "Deployment") return {};
   const reverted = live.metadata.annotations?.[HAND_EDIT];
   const edit = live.metadata.managedFields
@@ -91,50 +91,55 @@ function annotate(props: pulumi.Inputs, marks: Annotations): pulumi.Inputs {
   return { ...props, metadata };
 }
 
-async function adopt(object: Declared, found: takeover.Found): Promise<pulumi.Inputs> {
+async function adopt(object: DeclaredObject, context: takeover.TakeoverContext): Promise<pulumi.Inputs> {
   const live = object.live!;
-  const edits = (await object.takeover?.edits(live, found)) ?? takeover.replaceFields(object.args);
-  const marks = holdsOthers(object) ? { [ORIGIN]: "found" } : handEditMarks(object, takeover.applyEdits({}, edits));
+  const edits = (await object.takeover?.edits(live, context)) ?? takeover.replaceFields(object.args);
+  const marks = deletesOthersWithIt(object)
+    ? { [ORIGIN]: "found" }
+    : handEditMarks(object, takeover.applyEdits({}, edits));
   const props = annotate(takeover.adoptedArguments(live, edits), marks);
   if (object.savedAs && takeover.wasAdopted(live)) return props;
 
   // A line about a resource waits for its URN, which waits for this.
   void pulumi.log.info(await takeover.describeTakeover(object, live, edits), object.resource);
-  if (!pulumi.runtime.isDryRun()) await takeover.claimFields(found.cluster, object, live);
+  if (!pulumi.runtime.isDryRun()) await takeover.claimFields(context.cluster, object, live);
   // The plugin's trial run in a preview comes before that claim, and the server would refuse a variable that moves.
   else if (object.kind === "Deployment") props.spec = pulumi.output(pulumi.unknown);
   return props;
 }
 
 async function propsOf(
-  object: Declared,
+  object: DeclaredObject,
   given: pulumi.Inputs,
-  adopted: Declared[],
-  found: takeover.Found,
+  adopted: DeclaredObject[],
+  context: takeover.TakeoverContext,
 ): Promise<pulumi.Inputs> {
-  if (object.isAdopted) return adopt(object, found);
-  const edits = (await object.takeover?.edits(undefined, found)) ?? [];
+  if (object.isAdopted) return adopt(object, context);
+  const edits = (await object.takeover?.edits(undefined, context)) ?? [];
   const props = edits.length > 0 ? { ...given, ...takeover.applyEdits(object.args, edits) } : given;
-  return annotate(props, holdsOthers(object) ? originMarks(object, adopted) : handEditMarks(object, object.args));
+  return annotate(
+    props,
+    deletesOthersWithIt(object) ? originMarks(object, adopted) : handEditMarks(object, object.args),
+  );
 }
 
 /** `found` is absent if the object was not looked up. */
 export async function adjust(
-  object: Declared,
+  object: DeclaredObject,
   { props, opts }: pulumi.ResourceTransformArgs,
-  adopted: Declared[],
-  found: takeover.Found | undefined,
+  adopted: DeclaredObject[],
+  context: takeover.TakeoverContext | undefined,
 ): Promise<pulumi.ResourceTransformResult | undefined> {
   let isKept = servesTakeover(object, adopted);
-  if (found && holdsOthers(object) && !isKept && !opts.retainOnDelete && !originOf(object).isOurs) {
+  if (context && deletesOthersWithIt(object) && !isKept && !opts.retainOnDelete && !originOf(object).isOurs) {
     isKept = true;
     void pulumi.log.warn(
       `Nothing shows that this stack created ${titleOf(object)}, so a destroy keeps it.`,
       object.resource,
     );
   }
-  const adjusted = found
-    ? await propsOf(object, props, adopted, found).catch((error: unknown) => {
+  const adjusted = context
+    ? await propsOf(object, props, adopted, context).catch((error: unknown) => {
         throw new pulumi.RunError(`${titleOf(object)} was not written: ${explain(error)}`);
       })
     : props;

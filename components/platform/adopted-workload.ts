@@ -3,8 +3,8 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { isSecretKeyRef, type Credential } from "./credentials";
-import { entriesAt, itemsAt, resolve, type Edit, type Step } from "./edits";
-import type { Found, Takeover } from "./takeover";
+import { entriesAt, itemsAt, resolve, type Edit, type PathSegment } from "./edits";
+import type { TakeoverContext, TakeoverRules } from "./takeover";
 import { databaseObjection, readVariables, valueOfSecret } from "./variables";
 
 type Deployment = k8s.types.output.apps.v1.Deployment;
@@ -12,7 +12,7 @@ type Service = k8s.types.output.core.v1.Service;
 type Container = k8s.types.output.core.v1.Container;
 
 /** All that the program itself says of a workload, without our defaults. */
-export interface Stated {
+export interface ProgramSettings {
   /** The container that we would make, to find the live one by. */
   containerName: string;
   image?: string;
@@ -49,7 +49,11 @@ function mainPort<P extends { name?: string }>(ports: P[] = []): P | undefined {
   );
 }
 
-function portEdits({ ports = [], ...container }: Container, at: Step[], stated: Stated["ports"]): Edit[] {
+function portEdits(
+  { ports = [], ...container }: Container,
+  at: PathSegment[],
+  stated: ProgramSettings["ports"],
+): Edit[] {
   const move = (live: Container["ports"][number] | undefined, name: string, port: number | undefined): Edit[] => {
     if (port === undefined) return [];
     if (live) return [{ path: [...at, "ports", ports.indexOf(live), "containerPort"], value: port }];
@@ -69,15 +73,20 @@ function portEdits({ ports = [], ...container }: Container, at: Step[], stated: 
   ];
 }
 
-async function valueOf(source: Credential, { cluster }: Found): Promise<string | undefined> {
+async function valueOf(source: Credential, { cluster }: TakeoverContext): Promise<string | undefined> {
   return isSecretKeyRef(source) ? valueOfSecret(cluster, source) : (await resolve(source)).value;
 }
 
-async function variableEdits(container: Container, at: Step[], stated: Stated, found: Found): Promise<Edit[]> {
-  const live = await readVariables(found.cluster, container);
+async function variableEdits(
+  container: Container,
+  at: PathSegment[],
+  stated: ProgramSettings,
+  context: TakeoverContext,
+): Promise<Edit[]> {
+  const live = await readVariables(context.cluster, container);
   const edits = stated.variables.map(async ({ entry, source }) => {
     const { name } = entry;
-    const value = await valueOf(source, found);
+    const value = await valueOf(source, context);
     let note = `~ variable ${name}: gets ${value === undefined ? "a value that is not known yet" : "ANOTHER VALUE"}`;
     if (!live.has(name)) note = `+ variable ${name}: new, so the image may not read it`;
     else if (value !== undefined && value === live.get(name)) {
@@ -88,7 +97,7 @@ async function variableEdits(container: Container, at: Step[], stated: Stated, f
   return Promise.all(edits);
 }
 
-async function deploymentEdits(live: Deployment, stated: Stated, found: Found): Promise<Edit[]> {
+async function deploymentEdits(live: Deployment, stated: ProgramSettings, context: TakeoverContext): Promise<Edit[]> {
   const container = mainContainer(live, stated.containerName);
   const at = [...POD, "containers", { name: container.name }];
   const { image, resources, runAsUser, lifecycle } = stated;
@@ -98,7 +107,7 @@ async function deploymentEdits(live: Deployment, stated: Stated, found: Found): 
     ...entriesAt([...at, "securityContext"], runAsUser ? { runAsUser, runAsNonRoot: true } : {}),
     ...entriesAt([...at, "lifecycle"], { ...lifecycle }),
     ...portEdits(container, at, stated.ports),
-    ...(await variableEdits(container, at, stated, found)),
+    ...(await variableEdits(container, at, stated, context)),
     ...itemsAt(
       [...POD, "imagePullSecrets"],
       stated.pullSecrets.map((name) => ({ name })),
@@ -120,7 +129,7 @@ interface OurService {
 function serviceEdits(
   live: Service | undefined,
   deployment: Deployment | undefined,
-  stated: Stated,
+  stated: ProgramSettings,
   ours: OurService,
 ): Edit[] {
   const index = live ? Math.max(0, live.spec.ports.indexOf(mainPort(live.spec.ports)!)) : 0;
@@ -138,18 +147,18 @@ function serviceEdits(
   ];
 }
 
-export const deploymentTakeover = (stated: Stated): Takeover<Deployment> => ({
-  edits: (live, found) => (live ? deploymentEdits(live, stated, found) : []),
-  async objection(live, found) {
+export const deploymentTakeover = (stated: ProgramSettings): TakeoverRules<Deployment> => ({
+  edits: (live, context) => (live ? deploymentEdits(live, stated, context) : []),
+  async objection(live, context) {
     const database = stated.variables.find(({ entry }) => entry.name === stated.databaseVariable);
     if (!database) return undefined;
-    const variables = await readVariables(found.cluster, mainContainer(live, stated.containerName));
-    return databaseObjection(variables, database.entry.name, await valueOf(database.source, found));
+    const variables = await readVariables(context.cluster, mainContainer(live, stated.containerName));
+    return databaseObjection(variables, database.entry.name, await valueOf(database.source, context));
   },
 });
 
-export const serviceTakeover = (stated: Stated, ours: OurService): Takeover<Service> => ({
-  edits: (live, found) => serviceEdits(live, found.adopted("Deployment", ours.name), stated, ours),
+export const serviceTakeover = (stated: ProgramSettings, ours: OurService): TakeoverRules<Service> => ({
+  edits: (live, context) => serviceEdits(live, context.adopted("Deployment", ours.name), stated, ours),
 });
 
 export const portOf = (service: Service): number => (mainPort(service.spec.ports) ?? service.spec.ports[0]!).port;

@@ -46,9 +46,9 @@ export function input(property: string, schema: z.ZodType<string>): z.ZodType<pu
 export const has = <K extends string>(value: unknown, key: K): value is Record<K, unknown> =>
   typeof value === "object" && value !== null && !isPending(value) && key in value;
 
-/** A rule between properties. It runs even if some of them are faulty, so `holds` cannot rely on their types. */
-export function rule<T>(property: string, message: string, holds: (args: T) => unknown): z.core.$ZodCheck<T> {
-  return z.refine<T>(holds, {
+/** A rule between properties. It runs even if some of them are faulty, so `isMet` cannot rely on their types. */
+export function rule<T>(property: string, message: string, isMet: (args: T) => unknown): z.core.$ZodCheck<T> {
+  return z.refine<T>(isMet, {
     path: property.split("."),
     error: message,
     when: ({ value }) => typeof value === "object" && value !== null,

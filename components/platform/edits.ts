@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 
 /** A key, or an item of a list: the one with that value under a single key, such as `{ name }`, or else an equal one. */
-export type Step = string | number | object;
+export type PathSegment = string | number | object;
 
 export interface Edit {
-  path: Step[];
+  path: PathSegment[];
   /** May hold Outputs. */
   value: unknown;
   /** Whether to remove it once the program no longer sets it. Otherwise it stays as it last was. */
@@ -17,43 +17,43 @@ export interface Edit {
 
 type Tree = Record<string | number, unknown>;
 
-function matches(item: unknown, step: object): boolean {
-  const [first, ...others] = Object.entries(step);
+function matches(item: unknown, segment: object): boolean {
+  const [first, ...others] = Object.entries(segment);
   return first && others.length === 0
     ? (item as Tree)[first[0]] === first[1]
-    : isDeepStrictEqual(item, JSON.parse(JSON.stringify(step)));
+    : isDeepStrictEqual(item, JSON.parse(JSON.stringify(segment)));
 }
 
 /** An item that the list lacks gets the place after its last. */
-function keyIn(parent: unknown, step: Step): string | number {
-  if (typeof step !== "object") return step;
+function keyIn(parent: unknown, segment: PathSegment): string | number {
+  if (typeof segment !== "object") return segment;
   const list = (parent ?? []) as unknown[];
-  const index = list.findIndex((item) => matches(item, step));
+  const index = list.findIndex((item) => matches(item, segment));
   return index < 0 ? list.length : index;
 }
 
-export const valueAt = (tree: unknown, path: Step[]): unknown =>
-  path.reduce((node, step) => (node as Tree | undefined)?.[keyIn(node, step)], tree);
+export const valueAt = (tree: unknown, path: PathSegment[]): unknown =>
+  path.reduce((node, segment) => (node as Tree | undefined)?.[keyIn(node, segment)], tree);
 
 /** A copy of `tree` with `value` at `path`, or without what is there if `value` is undefined. */
-export function withValue(tree: unknown, path: Step[], value: unknown): unknown {
-  const [step, ...rest] = path;
-  if (step === undefined) return value;
+export function withValue(tree: unknown, path: PathSegment[], value: unknown): unknown {
+  const [segment, ...rest] = path;
+  if (segment === undefined) return value;
   if (value === undefined && valueAt(tree, path) === undefined) return tree;
-  const key = keyIn(tree, step);
-  const copy = (typeof step === "string" ? { ...(tree as Tree) } : [...((tree ?? []) as unknown[])]) as Tree;
-  copy[key] = withValue(copy[key] ?? (typeof step === "object" ? step : undefined), rest, value);
+  const key = keyIn(tree, segment);
+  const copy = (typeof segment === "string" ? { ...(tree as Tree) } : [...((tree ?? []) as unknown[])]) as Tree;
+  copy[key] = withValue(copy[key] ?? (typeof segment === "object" ? segment : undefined), rest, value);
   if (Array.isArray(copy)) return copy.filter((item) => item !== undefined);
   if (copy[key] === undefined) delete copy[key];
   return copy;
 }
 
 /** An edit for each entry of a map, such as annotations, which leaves the map's other entries alone. */
-export const entriesAt = (path: Step[], entries: Record<string, unknown> = {}): Edit[] =>
+export const entriesAt = (path: PathSegment[], entries: Record<string, unknown> = {}): Edit[] =>
   Object.entries(entries).map(([key, value]) => ({ path: [...path, key], value, removable: true }));
 
 /** An edit for each item that a list must have. */
-export const itemsAt = (path: Step[], items: object[]): Edit[] =>
+export const itemsAt = (path: PathSegment[], items: object[]): Edit[] =>
   items.map((item) => ({ path: [...path, item], value: item, removable: true }));
 
 /** Unlike `apply`, it also ends for a value that a preview does not know. */
@@ -63,8 +63,8 @@ export async function resolve<T>(input: pulumi.Input<T> | undefined): Promise<{ 
   return pulumi.containsUnknowns(value) ? { isKnown: false } : { value, isKnown: true };
 }
 
-const nameOf = (step: Step): string =>
-  typeof step === "string" ? `.${step}` : `[${Object.keys(step).length === 1 ? Object.values(step) : ""}]`;
+const nameOf = (segment: PathSegment): string =>
+  typeof segment === "string" ? `.${segment}` : `[${Object.keys(segment).length === 1 ? Object.values(segment) : ""}]`;
 
 /** A line for the preview, or nothing if the object is like that already. No secret's value is shown, old or new. */
 export async function describeEdit({ path, value, note }: Edit, live: unknown): Promise<string | undefined> {

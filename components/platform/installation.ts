@@ -2,27 +2,27 @@
 // On a cluster where sless was installed by other means, that deletes the production namespace. So every object is
 // declared through here, and none is written until all of them have been looked up in the cluster.
 import * as pulumi from "@pulumi/pulumi";
+import { hasAliases } from "../../providers/core/engine";
 import type { Address, Cluster } from "../../src/clients/kubernetes/cluster";
 import { hasOurLabel } from "../../src/clients/kubernetes/sless";
 import { explain } from "../../src/base/redact";
-import { adjust, guardOf, type Declared } from "./adjust";
-import { Lookup } from "./lookup";
+import { adjust, guardOf, type DeclaredObject } from "./adjust";
+import { isChildOf, ObjectFinder } from "./finder";
 import * as ownership from "./ownership";
 import { isMocked, settingForOverwrite } from "./provider";
-import { hasAliases, isWithin } from "./saved";
-import { wasAdopted, type Found, type Takeover } from "./takeover";
+import { wasAdopted, type TakeoverContext, type TakeoverRules } from "./takeover";
 
 export type ResourceClass<A, R> = new (name: string, args: A, opts: pulumi.CustomResourceOptions) => R;
 
 export interface DeclareOptions extends pulumi.CustomResourceOptions {
-  takeover?: Takeover<unknown>;
+  takeover?: TakeoverRules<unknown>;
   /** For an object with no fixed name: the Deployment that uses it. */
   usedBy?: string;
 }
 
 /** Objects that pass or are refused together: all that the program has declared when the check begins. */
 interface Batch {
-  objects: Declared[];
+  objects: DeclaredObject[];
   check?: Promise<void>;
 }
 
@@ -34,8 +34,8 @@ export class Installation {
   /** The outermost component. What it depends on may be what makes the cluster, so no check begins before it is ready. */
   root!: pulumi.Resource;
 
-  private readonly lookup = new Lookup();
-  private readonly adopted: Declared[] = [];
+  private readonly finder = new ObjectFinder();
+  private readonly adopted: DeclaredObject[] = [];
   private batch: Batch = { objects: [] };
   /** Whether the stack has any of the installation's own objects, or is making them. */
   private isKnown = false;
@@ -64,7 +64,7 @@ export class Installation {
     opts: DeclareOptions,
   ): R {
     if (isMocked()) return new Type(name, args, opts);
-    return this.construct(Type, this.enlist(Type, name, args, opts), this.checked());
+    return this.construct(Type, this.addToBatch(Type, name, args, opts), this.checked());
   }
 
   /**
@@ -79,12 +79,12 @@ export class Installation {
     existsOtherwise?: (cluster: Cluster) => Promise<boolean>,
   ): Promise<R | undefined> {
     if (isMocked()) return Promise.resolve(new Type(name, args, opts));
-    const [object, checked] = [this.enlist(Type, name, args, opts), this.checked()];
+    const [object, checked] = [this.addToBatch(Type, name, args, opts), this.checked()];
     object.ifAbsent = { existsOtherwise, construct: () => this.construct(Type, object, checked) };
     return checked.then(() => object.resource as R | undefined);
   }
 
-  private enlist(Type: object, logicalName: string, args: unknown, options: DeclareOptions): Declared {
+  private addToBatch(Type: object, logicalName: string, args: unknown, options: DeclareOptions): DeclaredObject {
     const { takeover, usedBy, ...opts } = options;
     const provider = opts.parent?.getProvider("kubernetes:core/v1:Namespace");
     const inputs = args as pulumi.Inputs;
@@ -96,17 +96,19 @@ export class Installation {
 
   private construct<R extends pulumi.CustomResource>(
     Type: ResourceClass<never, R>,
-    object: Declared,
+    object: DeclaredObject,
     checked: Promise<void>,
   ): R {
     const { logicalName, args, opts } = object;
     const dependsOn = checked.then(async () => [(await opts.dependsOn) ?? [], object.waitsFor ?? []].flat());
     // Options cannot wait for a promise, but a transform runs after the check.
-    const transform: pulumi.ResourceTransform = (given) => adjust(object, given, this.adopted, this.found(object));
+    const transform: pulumi.ResourceTransform = (given) =>
+      adjust(object, given, this.adopted, this.takeoverContext(object));
     const resource = new Type(logicalName, args as never, {
       ...opts,
       dependsOn: dependsOn as Promise<pulumi.Resource[]>,
-      transforms: this.adopt || ownership.holdsOthers(object) || object.kind === "Deployment" ? [transform] : undefined,
+      transforms:
+        this.adopt || ownership.deletesOthersWithIt(object) || object.kind === "Deployment" ? [transform] : undefined,
     });
     object.resource = resource;
     // A `transformations` option may have given it another provider than its parent's.
@@ -122,7 +124,7 @@ export class Installation {
     }));
   }
 
-  private async check(objects: Declared[], urn: string): Promise<void> {
+  private async check(objects: DeclaredObject[], urn: string): Promise<void> {
     let refusal: string | undefined;
     try {
       await Promise.all(objects.map((object) => this.look(object, urn)));
@@ -145,8 +147,8 @@ export class Installation {
     }
   }
 
-  private async look(object: Declared, urn: string): Promise<void> {
-    await this.lookup.find(object, urn);
+  private async look(object: DeclaredObject, urn: string): Promise<void> {
+    await this.finder.find(object, urn);
     const { live, savedAs, connection, ifAbsent } = object;
     if (ifAbsent) {
       object.isLeftAlone = live ? !savedAs : connection && (await ifAbsent.existsOtherwise?.(connection.cluster));
@@ -156,7 +158,7 @@ export class Installation {
     }
   }
 
-  private refusalOf(objects: Declared[], urn: string): string | undefined {
+  private refusalOf(objects: DeclaredObject[], urn: string): string | undefined {
     const server = objects[0]?.connection?.cluster.server ?? "the cluster";
     const foreign = objects.filter(({ live, isAdopted }) => live && !isAdopted && !hasOurLabel(live));
     if (foreign.length > 0) return ownership.describeForeign(foreign, server, urn);
@@ -170,13 +172,13 @@ export class Installation {
     const dropped = objects.filter(({ live }) => !this.adopt && live && wasAdopted(live));
     if (dropped.length > 0) return ownership.describeDroppedAdopt(dropped);
 
-    const renamed = found.filter(({ savedAs, logicalName }) => savedAs && !isWithin(urn, logicalName, savedAs));
+    const renamed = found.filter(({ savedAs, logicalName }) => savedAs && !isChildOf(urn, logicalName, savedAs));
     return renamed.length > 0 && !hasAliases(this.root) ? ownership.describeRename(renamed) : undefined;
   }
 
-  private async objectionTo(objects: Declared[]): Promise<string | undefined> {
+  private async objectionTo(objects: DeclaredObject[]): Promise<string | undefined> {
     for (const object of objects.filter(({ isAdopted, savedAs }) => isAdopted && !savedAs)) {
-      const objection = await object.takeover?.objection?.(object.live, this.found(object)!);
+      const objection = await object.takeover?.objection?.(object.live, this.takeoverContext(object)!);
       if (objection) return `cannot take this installation over as it is, so it wrote nothing.\n${objection}`;
     }
     return undefined;
@@ -186,13 +188,13 @@ export class Installation {
     return this.adopted.find((object) => object.kind === kind && object.name === name)?.live as T | undefined;
   }
 
-  private found({ connection }: Declared): Found | undefined {
+  private takeoverContext({ connection }: DeclaredObject): TakeoverContext | undefined {
     return connection && { cluster: connection.cluster, adopted: (kind, name) => this.adoptedObject(kind, name) };
   }
 }
 
 /** An adopted Secret counts each time: the plugin changes a Secret by making it again, and this one is never deleted. */
-function overwriteRefusal(objects: Declared[]): string | undefined {
+function overwriteRefusal(objects: DeclaredObject[]): string | undefined {
   const existing = objects.filter(
     ({ live, savedAs, isAdopted, kind }) => live && (!savedAs || (isAdopted && kind === "Secret")),
   );

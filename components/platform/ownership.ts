@@ -5,7 +5,7 @@ import { NAMESPACE, PART_OF, REGISTRY_SECRET } from "./objects";
 import type { Connection } from "./provider";
 
 /** An object that the program would write, with what the cluster and the stack's state have under its name. */
-export interface Sighting extends Address {
+export interface ObjectWhereabouts extends Address {
   logicalName: string;
   provider?: pulumi.ProviderResource;
   /** Absent when rendering YAML, and in a preview that cannot reach the cluster. */
@@ -24,7 +24,7 @@ export interface Sighting extends Address {
 export const ORIGIN = "pulumi-sless/origin";
 
 /**
- * For what 0.1.0 made, which has no such annotation. The server records when each writer last changed its fields, and only the
+ * For an object with no such annotation. The server records when each writer last changed its fields, and only the
  * maker can have done so by the time of creation. An object that Pulumi made and later changed loses that proof, which
  * errs on the side of keeping it.
  */
@@ -40,7 +40,7 @@ export interface Origin {
   mark?: string;
 }
 
-export function originOf({ live, savedAs }: Sighting): Origin {
+export function originOf({ live, savedAs }: ObjectWhereabouts): Origin {
   if (!live) return { isOurs: true, mark: "created" };
   if (!savedAs) return { isOurs: false, mark: "found" };
   const mark = live.metadata.annotations?.[ORIGIN];
@@ -48,7 +48,8 @@ export function originOf({ live, savedAs }: Sighting): Origin {
 }
 
 /** Deleting one of these deletes objects that others made. */
-export const holdsOthers = ({ kind }: Address): boolean => kind === "Namespace" || kind === "CustomResourceDefinition";
+export const deletesOthersWithIt = ({ kind }: Address): boolean =>
+  kind === "Namespace" || kind === "CustomResourceDefinition";
 
 export const isTenant = ({ kind, name }: Address): boolean => kind === "Namespace" && name !== NAMESPACE;
 

@@ -8,7 +8,7 @@ import {
   type FieldSet,
   type KubernetesObject,
 } from "../../src/clients/kubernetes/cluster";
-import { describeEdit, entriesAt, valueAt, withValue, type Edit, type Step } from "./edits";
+import { describeEdit, entriesAt, valueAt, withValue, type Edit, type PathSegment } from "./edits";
 import { FIELD_MANAGER, labels, OPERATOR, REGISTRY_SECRET } from "./objects";
 
 /** Marks an object that was taken over. It lists the removable fields that the program has set, as JSON. */
@@ -18,25 +18,25 @@ const ANNOTATIONS = ["metadata", "annotations"];
 export const wasAdopted = ({ metadata }: KubernetesObject): boolean => metadata.annotations?.[ADOPTED] !== undefined;
 
 /** What a part sees when it decides what a takeover changes. */
-export interface Found {
+export interface TakeoverContext {
   cluster: Cluster;
   /** The installation's object of that kind and name, if it is one that is taken over. */
   adopted<T>(kind: string, name: string): T | undefined;
 }
 
 /** How an object is taken over. Without one, each field that we would write replaces the live one. */
-export interface Takeover<T = never> {
+export interface TakeoverRules<T = never> {
   /** `live` is absent for an object that is made anew. It may have to fit one that is taken over. */
-  edits(live: T | undefined, found: Found): Edit[] | Promise<Edit[]>;
+  edits(live: T | undefined, context: TakeoverContext): Edit[] | Promise<Edit[]>;
   /** Before the first takeover, and before any write: why it must not go ahead. */
-  objection?(live: T, found: Found): Promise<string | undefined>;
+  objection?(live: T, context: TakeoverContext): Promise<string | undefined>;
 }
 
 /** For an object in which the program sets nothing. */
-export const keepAsItIs: Takeover<unknown> = { edits: () => [] };
+export const keepAsItIs: TakeoverRules<unknown> = { edits: () => [] };
 
 /** For an object that only needs `edits` if it is taken over. */
-export const editWith = <T>(edits: (live: T) => Edit[] | Promise<Edit[]>): Takeover<T> => ({
+export const editWith = <T>(edits: (live: T) => Edit[] | Promise<Edit[]>): TakeoverRules<T> => ({
   edits: (live) => (live ? edits(live) : []),
 });
 
@@ -86,7 +86,9 @@ export const applyEdits = (tree: unknown, edits: Edit[]): pulumi.Inputs =>
 export function adoptedArguments(live: KubernetesObject, edits: Edit[]): pulumi.Inputs {
   const removable = edits.filter((edit) => edit.removable).map(({ path }) => path);
   const now = new Set(removable.map((path) => JSON.stringify(path)));
-  const earlier = JSON.parse((valueAt(live, [...ANNOTATIONS, ADOPTED]) as string | undefined) ?? "[]") as Step[][];
+  const earlier = JSON.parse(
+    (valueAt(live, [...ANNOTATIONS, ADOPTED]) as string | undefined) ?? "[]",
+  ) as PathSegment[][];
   const removals = earlier.filter((path) => !now.has(JSON.stringify(path))).map((path) => ({ path, value: undefined }));
   const marks = entriesAt(ANNOTATIONS, {
     [ADOPTED]: JSON.stringify(removable),

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { deploymentTakeover, portOf, serviceTakeover, type Stated } from "./adopted-workload";
+import { deploymentTakeover, portOf, serviceTakeover, type ProgramSettings } from "./adopted-workload";
 import { isSecretKeyRef, type Credential } from "./credentials";
 import { inNamespace, labels, NAMESPACE, REGISTRY_SECRET } from "./objects";
 import type { Part } from "./part";
@@ -19,7 +19,7 @@ interface WorkloadSpec {
   settings: Record<string, pulumi.Input<string>>;
   credentials: Record<string, Credential>;
   /** What the program gave of the image and the ports. A takeover changes nothing else of them. */
-  given: Pick<Stated, "image" | "ports">;
+  given: Pick<ProgramSettings, "image" | "ports">;
   /** The names of the `settings` that hold our defaults, which a takeover does not write. */
   defaulted: string[];
   /** The name of the credential that is the connection string. */
@@ -83,7 +83,7 @@ function createVariables(
   name: string,
   spec: WorkloadSpec,
   parent: Part,
-): { secret?: k8s.core.v1.Secret; variables: Stated["variables"] } {
+): { secret?: k8s.core.v1.Secret; variables: ProgramSettings["variables"] } {
   const settings = { ...spec.settings };
   const credentials = { ...spec.credentials };
   for (const [variable, value] of Object.entries(spec.options.env)) {
@@ -163,7 +163,7 @@ export function createWorkload(name: string, spec: WorkloadSpec, parent: Part): 
     ...options.podAnnotations,
     ...(secret && { "pulumi-sless/credentials": secret.metadata.name }),
   };
-  const stated: Stated = {
+  const stated: ProgramSettings = {
     ...spec.given,
     containerName: spec.container.name as string,
     variables: variables.filter(({ entry }) => !spec.defaulted.includes(entry.name)),

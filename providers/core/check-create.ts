@@ -2,9 +2,9 @@
 import { Problem } from "../../src/base/problem";
 import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, Step } from "./definition";
-import { describeUnproven, findByName, judge, nothingToAdopt } from "./ownership";
+import { describeUnproven, findByName, judgeTakeover, nothingToAdopt } from "./ownership";
 import type { Run } from "./run";
-import { type Entry, type Hints, type Inputs, labelOf, type Leaving, logicalName, type Props } from "./state";
+import { type StateEntry, type Hints, type Inputs, labelOf, type Leaving, logicalName, type Props } from "./state";
 import { beginStep, isKnownKey, speaker } from "./step";
 import { isKnown } from "./unknown";
 
@@ -18,7 +18,7 @@ export async function checkReplace(
   run: Run,
   definition: AnyDefinition,
   inputs: Inputs & Props,
-  replaced: Entry,
+  replaced: StateEntry,
 ): Promise<void> {
   if (!isKnownKey(definition.key(inputs))) return;
   const found = await definition.observe(beginStep(run, definition, inputs, "create"), inputs);
@@ -80,7 +80,7 @@ async function announce(
   inputs: Inputs & Props,
   found: AnyObservation,
 ): Promise<void> {
-  const takeover = await judge(step, definition, inputs, found);
+  const takeover = await judgeTakeover(step, definition, inputs, found);
   const differences = await found.differences();
   const how =
     differences.length > 0 ? `differs from the arguments: ${differences.join("; ")}` : "matches the arguments";

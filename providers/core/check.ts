@@ -11,11 +11,11 @@ import { namesOf } from "./fields";
 import { generateName, markerOf } from "./naming";
 import type { Run } from "./run";
 import { locate } from "./site";
-import { type Declaration, defined, type Entry, type Inputs, isOnSless, metaOf, type Props } from "./state";
+import { type Declaration, defined, type StateEntry, type Inputs, isOnSless, metaOf, type Props } from "./state";
 import { beginStep, claim, speaker } from "./step";
 import { isKnown } from "./unknown";
 
-export interface Failure {
+export interface CheckFailure {
   property: string;
   reason: string;
 }
@@ -25,8 +25,8 @@ export async function check(
   definition: AnyDefinition,
   olds: Props,
   news: Declaration,
-): Promise<{ inputs: Props; failures: Failure[] }> {
-  const failures: Failure[] = [];
+): Promise<{ inputs: Props; failures: CheckFailure[] }> {
+  const failures: CheckFailure[] = [];
   const refuse: Refuse = (property, reason) =>
     failures.push(asFailure(definition, news, property, printableByPulumi(reason)));
   const previous = olds.__sless ? (olds as Inputs & Props) : undefined;
@@ -63,8 +63,8 @@ export async function check(
  * old inputs. After a diff that is the second check of the run. Under `--replace` it is the only one, and the sole sign
  * is that the program found the resource in the state.
  */
-function replacedBy(run: Run, { __sless: meta }: Declaration): (Entry & Props) | undefined {
-  const checked = run.previousInputs(meta) as Entry | undefined;
+function replacedBy(run: Run, { __sless: meta }: Declaration): (StateEntry & Props) | undefined {
+  const checked = run.previousInputs(meta) as StateEntry | undefined;
   const { entry } = meta;
   if (!checked?.__sless) return entry && { ...entry, name: entry.__sless.requestedName };
   return { ...checked, __sless: { ...checked.__sless, unproven: entry?.__sless.unproven } };
@@ -94,8 +94,8 @@ function readInputs(
   const identity = isOnSless(meta.type) ? (run.identity ?? news.__sless.identity) : undefined;
 
   // An object keeps the name that it has. But a name that followed from the inputs goes on following them.
-  const isKept = earlier && (earlier.__sless.generated || earlier.name !== naming.follow?.({ ...args, ...earlier }));
-  const chosen = (args.name ?? (isKept ? earlier.name : naming.follow?.(args))) as string | undefined;
+  const keepsName = earlier && (earlier.__sless.generated || earlier.name !== naming.follow?.({ ...args, ...earlier }));
+  const chosen = (args.name ?? (keepsName ? earlier.name : naming.follow?.(args))) as string | undefined;
   const ours = generateName(meta.stack, meta.urn, naming);
   const name = chosen ?? ours;
   const generated = name === ours || (earlier?.name === name && earlier.__sless.generated) || undefined;
@@ -112,7 +112,7 @@ function readInputs(
 }
 
 /** The engine prints the value of the property that it is given, so only a plain one of a known argument is left to it. */
-function asFailure({ fields }: AnyDefinition, news: Declaration, property: string, reason: string): Failure {
+function asFailure({ fields }: AnyDefinition, news: Declaration, property: string, reason: string): CheckFailure {
   const isSecret = news.__sless.secrets?.some(([name]) => name === property.split(".")[0]);
   const mayShow =
     !isSecret && Object.hasOwn(fields, property) && !fields[property]!.secret && !fields[property]!.derived;

@@ -4,7 +4,7 @@ import { Problem } from "../../src/base/problem";
 import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyState } from "./definition";
 import { type Field, namesOf, needsPlatform } from "./fields";
-import { judge } from "./ownership";
+import { judgeTakeover } from "./ownership";
 import type { Run } from "./run";
 import { describeSite, hasVanished, sameSite } from "./site";
 import type { Inputs, Props, Saved } from "./state";
@@ -90,7 +90,7 @@ async function validateChange(
   // A replacement deletes first, so a name that cannot be had must be refused before it.
   if (!changed.includes("name") || !isKnownKey(definition.key(inputs))) return;
   const found = await definition.observe(step, inputs);
-  if (found) await judge(step, definition, inputs, found);
+  if (found) await judgeTakeover(step, definition, inputs, found);
 }
 
 /** Refuses changes that only a new, empty object could follow. */

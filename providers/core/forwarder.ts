@@ -1,6 +1,6 @@
 // Runs in the program: what makes a `CustomResource` one of this package's.
 import * as pulumi from "@pulumi/pulumi";
-import { fullStackName, withoutStack } from "./saved-stack";
+import { fullStackName, withoutStack } from "./engine";
 import { FORWARDER, type Props } from "./state";
 
 export function typeToken(type: string): string {

@@ -21,7 +21,7 @@ export function settleKeep({ inputs, settings }: Draft<{ onDelete?: string }, un
   if (settings.throwaway || inputs.onDelete === defaultOf(inputs)) delete inputs.onDelete;
 }
 
-export function isKept({ fields }: AnyDefinition, saved: Saved<Props>): boolean {
+export function isLeftRunning({ fields }: AnyDefinition, saved: Saved<Props>): boolean {
   return fields.onDelete === keepField && (saved.onDelete ?? defaultOf(saved)) === "retain";
 }
 

@@ -42,7 +42,7 @@ export function hashOfStack(stack: string): string {
 /**
  * Goes into an instance's description and a function's variables: a hash of the stack's id, and one of its real name,
  * which tells apart two stacks that share `sless:stackId`. A function's has the stack's identity too, which tells apart
- * two stacks of one name. Release 0.1.0 wrote only the first part, and 0.2.0 the first two.
+ * two stacks of one name. A marker that is read may end after its first part, or its second.
  */
 export function markerOf({ stack, fullName = stack, identity, adopted }: Meta): string {
   return [hashOfStack(stack), digest(8, fullName), identity, identity && adopted && ADOPTED].filter(Boolean).join("-");

@@ -15,7 +15,7 @@ import type { AnyDefinition, AnyObservation, Owner, Step } from "./definition";
 import { identityIn, mayBeOurs, readMarker } from "./naming";
 import type { Inputs, Props, Unproven } from "./state";
 
-export interface Takeover {
+export interface TakeoverTerms {
   /** What lets the resource have it: the user's word, the stack's own state, or its name or marker. */
   by: "adopt" | "state" | "name";
   unproven?: Unproven;
@@ -23,12 +23,12 @@ export interface Takeover {
 }
 
 /** Returns on what terms the resource may take the object over, or refuses and so keeps it out of state. */
-export async function judge(
+export async function judgeTakeover(
   step: Step<unknown>,
   definition: AnyDefinition,
   inputs: Inputs & Props,
   found: AnyObservation,
-): Promise<Takeover> {
+): Promise<TakeoverTerms> {
   if (inputs.adopt) return { by: "adopt" };
   // A resource was renamed without an alias, and goes on with the object of the one that is leaving.
   const entry = step.run.inState(definition.key(inputs));
@@ -52,7 +52,7 @@ export async function judge(
   // No other stack can derive the names of a throwaway stack, whose own is random.
   if (resolveSettings(step.run.sources).throwaway) return { by: "name" };
   const isParentUnproven = parent && step.run.recall(parent.key)?.saved.__sless.unproven === "live";
-  // A marker with one part was written by 0.1.0, so this object cannot come from an interrupted run of ours.
+  // We never write a marker with only one part, so such an object cannot come from an interrupted run of ours.
   if (!contents && !isParentUnproven && reading !== "same id") return { by: "name" };
   return { by: "name", unproven: idle ? "idle" : "live", contents };
 }
@@ -86,7 +86,7 @@ function belongsToAnother(noun: string, { name, __sless }: Inputs, reading: Retu
 }
 
 /** What an unproven object is spared. */
-export function describeUnproven({ unproven, contents }: Takeover): string {
+export function describeUnproven({ unproven, contents }: TakeoverTerms): string {
   if (!unproven) return "";
   const fate = unproven === "idle" ? "never delete it" : "never delete or suspend it";
   const it = contents ? `It ${contents}, and` : "It";

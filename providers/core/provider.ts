@@ -1,6 +1,6 @@
 import { Problem } from "../../src/base/problem";
 import { STATE_FORMAT, upgrade } from "../../src/base/upgrade";
-import { check, type Failure } from "./check";
+import { check, type CheckFailure } from "./check";
 import type { AnyDefinition, AnyState } from "./definition";
 import { type Diff, diff } from "./diff";
 import { forEngine } from "./failure";
@@ -24,7 +24,7 @@ export interface Gate {
 
 /** The methods that Pulumi's provider host calls. */
 export interface Provider {
-  check(olds: Props, news: Declaration): Promise<{ inputs: Props; failures: Failure[] }>;
+  check(olds: Props, news: Declaration): Promise<{ inputs: Props; failures: CheckFailure[] }>;
   diff(id: string, olds: Saved<Props>, news: Inputs & Props): Promise<Diff>;
   create(inputs: Inputs & Props): Promise<{ id: string; outs: Saved }>;
   update(id: string, olds: Saved<Props>, news: Inputs & Props): Promise<{ outs: Saved }>;

@@ -3,7 +3,7 @@ import { resolveSettings } from "../../src/base/settings";
 import { Problem } from "../../src/base/problem";
 import { neverReplaced, UNPROVEN } from "./check-create";
 import type { AnyDefinition, AnyState, Kept } from "./definition";
-import { isKept } from "./keep";
+import { isLeftRunning } from "./keep";
 import { observeSaved } from "./read";
 import type { Run } from "./run";
 import { hasVanished } from "./site";
@@ -31,7 +31,7 @@ export async function remove(run: Run, definition: AnyDefinition, state: AnyStat
   const outcome = await withLock(definition, step, saved, async (): Promise<Kept | void> => {
     const found = await observeSaved(step, definition, state);
     if (found && saved.__sless.unproven === "live") return leftAlone(definition, saved);
-    if (found && !holder && isKept(definition, saved)) {
+    if (found && !holder && isLeftRunning(definition, saved)) {
       await definition.disown?.(step, saved, found.live);
       return leftRunning(definition, saved);
     }

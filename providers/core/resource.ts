@@ -1,6 +1,7 @@
 // Runs in the program: the base class of every resource.
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { hasAliases } from "./engine";
 import { type Fields, namesOf } from "./fields";
 import { providerProps, typeToken } from "./forwarder";
 import { SavedStack } from "./saved-stack";
@@ -81,7 +82,12 @@ export abstract class Resource extends pulumi.CustomResource {
     const { __provider, __sless } = providerProps(type, name, opts.parent);
     const stack = SavedStack.current;
     const hints = stack.hintsFor(
-      { type, logicalName: name, name: given.name, hasAliases: hasAliases(opts) },
+      {
+        type,
+        logicalName: name,
+        name: given.name,
+        hasAliases: Boolean(opts.aliases?.length) || hasAliases(opts.parent),
+      },
       __sless.urn,
     );
     const identity = StackIdentity.current.declare(type, given);
@@ -113,17 +119,6 @@ export abstract class Resource extends pulumi.CustomResource {
       options,
     );
   }
-}
-
-/** A child inherits the aliases of its parents, which only the SDK's own record of them shows. */
-function hasAliases({ aliases, parent }: pulumi.ResourceOptions): boolean {
-  const { __aliases, __parentResource } = (parent ?? {}) as {
-    __aliases?: string[];
-    __parentResource?: pulumi.Resource;
-  };
-  return (
-    Boolean(aliases?.length) || (parent !== undefined && hasAliases({ aliases: __aliases, parent: __parentResource }))
-  );
 }
 
 /** `customTimeouts` never reaches a dynamic provider. */

@@ -1,6 +1,6 @@
 import type { SettingSources } from "../../src/base/settings";
 import type { KnownSiblings } from "../../src/artifact/node/monorepo";
-import { type Entry, type Inputs, labelOf, type Meta, type Props, type Saved } from "./state";
+import { type StateEntry, type Inputs, labelOf, type Meta, type Props, type Saved } from "./state";
 
 /** Something that only one resource may have. */
 export interface Claim {
@@ -31,7 +31,7 @@ export class Run {
   /** The identities that the stack had before it lost its state. */
   readonly predecessors = new Set<string>();
   /** The objects on sless that the state held when the run began, as "sless.Function api". */
-  readonly held = new Set<string>();
+  readonly savedObjects = new Set<string>();
 
   private readonly results = new Map<string, Promise<unknown>>();
   private readonly followUps: (() => Promise<void>)[] = [];
@@ -41,7 +41,7 @@ export class Run {
   private readonly reached = new Set<string>();
   private readonly previous = new Map<string, Props>();
   private readonly memories = new Map<string, Memory>();
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, StateEntry>();
 
   constructor(
     readonly sources: SettingSources,
@@ -124,12 +124,12 @@ export class Run {
     return [...new Set(this.memories.values())].filter(({ saved }) => saved.__sless.type === type);
   }
 
-  noteEntry(key: string, entry: Entry): void {
+  noteEntry(key: string, entry: StateEntry): void {
     this.entries.set(key, entry);
   }
 
   /** What the stack's state has for an object, by the engine's word or the program's. */
-  inState(key: string): Entry | undefined {
+  inState(key: string): StateEntry | undefined {
     return this.memories.get(key)?.saved ?? this.entries.get(key);
   }
 }

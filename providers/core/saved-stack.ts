@@ -1,26 +1,16 @@
 // Runs in the program. Pulumi shows a provider only the resources that the program declares, and under `--replace` not even
 // their old inputs. So the program reads the stack's state, once a run, and tells each check what concerns it.
 import * as pulumi from "@pulumi/pulumi";
-import { upgrade } from "../../src/base/upgrade";
+import type { Problem } from "../../src/base/problem";
+import { readSavedOutputs, withoutStack } from "./engine";
 import { programEnd } from "./program-end";
 import { PerProgram } from "./registry";
-import {
-  type Entry,
-  type Hints,
-  IDENTIFYING,
-  isOnSless,
-  labelOf,
-  type Leaving,
-  logicalName,
-  type Props,
-} from "./state";
+import { type StateEntry, type Hints, IDENTIFYING, isOnSless, labelOf, type Leaving, logicalName } from "./state";
 
-/** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
-const TRIES = 3;
 const HOLDS_DATA = /^nubes\.(?!PostgresUser$|Lookup$)/;
 
 /** A resource as its constructor knows it. Its URN may wait on a parent, which may wait on other resources. */
-export interface Declared {
+export interface DeclaredResource {
   type: string;
   logicalName: string;
   /** Its `name` argument. */
@@ -37,7 +27,7 @@ export class SavedStack {
   /** This package's resources in the state. Undefined if that could not be read. */
   readonly entries = readEntries();
   private readonly state = this.entries.then(byId);
-  private readonly declared = new Map<string, Declared[]>();
+  private readonly declared = new Map<string, DeclaredResource[]>();
   /** Each is called whenever a resource is declared. */
   private readonly watchers = new Set<() => void>();
   private end?: Promise<void>;
@@ -53,7 +43,7 @@ export class SavedStack {
   }
 
   /** Call it as the resource is declared: by the time that the state has been read, its neighbours are declared too. */
-  async hintsFor(resource: Declared, urn: Promise<string>): Promise<Pick<Hints, "entry" | "leaving">> {
+  async hintsFor(resource: DeclaredResource, urn: Promise<string>): Promise<Pick<Hints, "entry" | "leaving">> {
     const id = idOf(resource.type, resource.logicalName);
     this.declared.set(id, [...(this.declared.get(id) ?? []), resource]);
     // Once its neighbours are declared too.
@@ -62,11 +52,11 @@ export class SavedStack {
     const entry = state.get(id)?.find(({ __sless }) => __sless.urn === own);
     if (entry) return { entry };
 
-    const mayBeRenamed = ({ __sless: { type } }: Entry): boolean =>
+    const mayBeRenamed = ({ __sless: { type } }: StateEntry): boolean =>
       HOLDS_DATA.test(type) && HOLDS_DATA.test(resource.type);
     // With an alias, the engine has the old resource for it.
     if (!resource.hasAliases) await this.untilNoneOf(() => this.leaving(state, resource, mayBeRenamed));
-    const matters = (other: Entry): boolean =>
+    const matters = (other: StateEntry): boolean =>
       mayBeRenamed(other) ||
       (other.__sless.type === resource.type &&
         (other.name === resource.name || pulumi.Output.isInstance(resource.name)));
@@ -77,7 +67,7 @@ export class SavedStack {
   private async warnOfLoss(): Promise<void> {
     const done = pulumi.runtime.rpcKeepAlive();
     const state = await this.state;
-    const isLost = ({ onDelete, __sless }: Entry): boolean =>
+    const isLost = ({ onDelete, __sless }: StateEntry): boolean =>
       onDelete === "delete" && !__sless.unproven && !isOnSless(__sless.type);
     const lost = (): Leaving[] => this.leaving(state, undefined, isLost).filter((entry) => !entry.hasNamesake);
     await this.untilNoneOf(lost);
@@ -105,9 +95,9 @@ export class SavedStack {
 
   /** The saved resources that nothing besides `except` declares, as far as can be told without resolving aliases. */
   private leaving(
-    state: Map<string, Entry[]>,
-    except: Declared | undefined,
-    matters: (entry: Entry) => boolean,
+    state: Map<string, StateEntry[]>,
+    except: DeclaredResource | undefined,
+    matters: (entry: StateEntry) => boolean,
   ): Leaving[] {
     const isDeclared = (id: string): boolean => this.declared.get(id)?.some((other) => other !== except) ?? false;
     const undeclared = [...state].flatMap(([id, entries]) => (isDeclared(id) ? [] : entries.filter(matters)));
@@ -125,64 +115,30 @@ export class SavedStack {
   }
 }
 
-async function readEntries(): Promise<Entry[] | undefined> {
-  const saved = await readOutputs();
-  return (
-    saved &&
-    Object.entries(saved).flatMap(([urn, resource]) => {
-      const outputs = upgrade(resource.outputs ?? {});
-      const meta = outputs.__sless as Entry["__sless"] | undefined;
-      if (!meta?.requestedName) return [];
-      const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
-      return {
-        ...values,
-        __sless: { ...meta, urn: withoutStack(urn), secrets: undefined, drifted: undefined },
-      } as Entry;
-    })
+async function readEntries(): Promise<StateEntry[] | undefined> {
+  const saved = await readSavedOutputs().catch(({ said }: Problem) =>
+    pulumi.log.warn(
+      `pulumi-sless could not read the stack's state, so it cannot warn of a rename without an alias: ${said}`,
+    ),
   );
+  if (!saved) return undefined;
+  return saved.flatMap(([urn, outputs]) => {
+    const meta = outputs.__sless as StateEntry["__sless"] | undefined;
+    if (!meta?.requestedName) return [];
+    const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
+    return {
+      ...values,
+      __sless: { ...meta, urn: withoutStack(urn), secrets: undefined, drifted: undefined },
+    } as StateEntry;
+  });
 }
 
 /** By type and logical name. */
-function byId(entries: Entry[] = []): Map<string, Entry[]> {
-  const state = new Map<string, Entry[]>();
+function byId(entries: StateEntry[] = []): Map<string, StateEntry[]> {
+  const state = new Map<string, StateEntry[]>();
   for (const entry of entries) {
     const id = idOf(entry.__sless.type, logicalName(entry.__sless.urn));
     state.set(id, [...(state.get(id) ?? []), entry]);
   }
   return state;
-}
-
-async function readOutputs(): Promise<Record<string, { outputs: Props }> | undefined> {
-  // A self-managed backend of the old layout takes no qualified name.
-  const stackName = organization() === "organization" ? pulumi.getStack() : fullStackName();
-  for (let tries = 1; ; tries++) {
-    try {
-      const result = await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
-      return result?.outputs ?? {};
-    } catch (error) {
-      if (tries < TRIES) continue;
-      await pulumi.log.warn(
-        `pulumi-sless could not read the stack's state, so it cannot warn of a rename without an alias: ${(error as Error).message}`,
-      );
-      return undefined;
-    }
-  }
-}
-
-/** A URN's qualified type and name. */
-export function withoutStack(urn: string): string {
-  return urn.split("::").slice(2).join("::");
-}
-
-export function fullStackName(): string {
-  return [organization(), pulumi.getProject(), pulumi.getStack()].join("/");
-}
-
-/** Under `pulumi.runtime.setMocks`, as most unit tests call it, there is none. */
-function organization(): string {
-  try {
-    return pulumi.getOrganization();
-  } catch {
-    return "organization";
-  }
 }

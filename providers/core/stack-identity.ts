@@ -4,7 +4,15 @@ import * as pulumi from "@pulumi/pulumi";
 import { providerProps, typeToken } from "./forwarder";
 import { PerProgram } from "./registry";
 import { SavedStack } from "./saved-stack";
-import { type Entry, type Hints, IDENTITY_TYPE, isOnSless, isWorkload, type Props, type StackFacts } from "./state";
+import {
+  type StateEntry,
+  type Hints,
+  IDENTITY_TYPE,
+  isOnSless,
+  isWorkload,
+  type Props,
+  type StackFacts,
+} from "./state";
 
 /** A resource's `endpoint` and `namespace`, as it was given them. */
 type Place = Record<"endpoint" | "namespace", unknown>;
@@ -28,7 +36,7 @@ export class StackIdentity {
   private readonly saved = SavedStack.current.entries;
   private readonly places: { place: Place; resource: Identity }[] = [];
   private readonly workloads: Props[] = [];
-  private held?: string[];
+  private savedObjects?: string[];
 
   static get current(): StackIdentity {
     const identities = StackIdentity.identities.current;
@@ -46,7 +54,7 @@ export class StackIdentity {
     }
     if (isWorkload(type)) this.workloads.push(args);
     const resource = this.resourceAt({ endpoint: args.endpoint, namespace: args.namespace });
-    return { dependsOn: [resource], hints: this.saved.then((saved = []) => ({ identity: identityIn(saved)?.id })) };
+    return { dependsOn: [resource], hints: this.saved.then((saved = []) => ({ identity: savedIdentity(saved)?.id })) };
   }
 
   /** There is one for each place, since each is deleted before its platform and after all else that is there. */
@@ -65,30 +73,30 @@ export class StackIdentity {
   }
 
   /** Whether the live functions with this stack's marker, if there are any, could be another stack's. */
-  private isInDoubt(saved: Entry[]): boolean {
+  private isInDoubt(saved: StateEntry[]): boolean {
     if (this.workloads.length === 0) return saved.length === 0;
-    return !identityIn(saved) || !saved.some(({ __sless }) => isWorkload(__sless.type));
+    return !savedIdentity(saved) || !saved.some(({ __sless }) => isWorkload(__sless.type));
   }
 
-  private facts(saved: Entry[]): StackFacts {
-    this.held ??= saved
+  private facts(saved: StateEntry[]): StackFacts {
+    this.savedObjects ??= saved
       .filter(({ __sless }) => isOnSless(__sless.type))
       .map(({ __sless, name }) => `${__sless.type} ${name}`);
     return {
-      identity: identityIn(saved)?.id,
+      identity: savedIdentity(saved)?.id,
       isInDoubt: this.isInDoubt(saved),
-      held: this.held,
+      savedObjects: this.savedObjects,
       adopting: this.workloads
         .filter(({ adopt }) => adopt === true)
         .map(({ name }) => (typeof name === "string" ? name : "*")),
-      predecessors: identityIn(saved)?.predecessors ?? [],
+      predecessors: savedIdentity(saved)?.predecessors ?? [],
       // One that is an Output may be waiting for the very resource that asks. Its own identity looks there.
       places: this.places.map(({ place }) => place).filter(isPlain),
     };
   }
 }
 
-function identityIn(saved: Entry[]): { id?: string; predecessors?: string[] } | undefined {
+function savedIdentity(saved: StateEntry[]): { id?: string; predecessors?: string[] } | undefined {
   const entry = saved.find(({ __sless }) => __sless.type === IDENTITY_TYPE);
   return entry && { id: entry.__sless.identity, predecessors: entry.predecessors };
 }

@@ -125,7 +125,7 @@ export const IDENTIFYING = [
 ] as const;
 
 /** A resource as the stack's state had it when this run began: its identifying outputs, under its present URN. */
-export type Entry = Saved<{ onDelete?: string; predecessors?: string[] }>;
+export type StateEntry = Saved<{ onDelete?: string; predecessors?: string[] }>;
 
 /** What the program tells `check` besides the arguments. None of it is saved. */
 export interface Hints {
@@ -133,7 +133,7 @@ export interface Hints {
   programDir?: string;
   preview?: boolean;
   /** This very resource in the state. */
-  entry?: Entry;
+  entry?: StateEntry;
   /** Resources in the state that the program no longer declares, and that a new one of its type may be meant to be. */
   leaving?: Leaving[];
   /** The identity in the state. */
@@ -149,14 +149,14 @@ export interface StackFacts {
   /** The state does not show that this stack is the live one. */
   isInDoubt: boolean;
   /** The state's objects on sless, as "sless.Function api". */
-  held: string[];
+  savedObjects: string[];
   /** The names of the functions and services that the program adopts. "*" is one whose name is an Output. */
   adopting: string[];
   /** Where the program's resources on sless are. */
   places: { endpoint?: string; namespace?: string }[];
 }
 
-export type Leaving = Entry & {
+export type Leaving = StateEntry & {
   /** Whether a new resource of the same type asks for its name. */
   hasNamesake: boolean;
 };

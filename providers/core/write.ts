@@ -3,7 +3,7 @@ import type { AnyDefinition, AnyObservation, AnyState, Result, WriteStep } from 
 import { changedFields, isStateOnly, needsWork } from "./diff";
 import { Unfinished } from "./failure";
 import { namesOf, needsPlatform } from "./fields";
-import { describeUnproven, findByName, judge, nothingToAdopt } from "./ownership";
+import { describeUnproven, findByName, judgeTakeover, nothingToAdopt } from "./ownership";
 import type { Run } from "./run";
 import { type Inputs, type Props, type Saved, toSaved } from "./state";
 import { beginStep, claim, keysOf, withLock } from "./step";
@@ -17,7 +17,7 @@ export function create(run: Run, definition: AnyDefinition, inputs: Inputs & Pro
     if (found) return takeOver(step, definition, inputs, found);
     // In a replacement, this run has just deleted the object that was adopted.
     if (inputs.adopt && !run.recall(definition.key(inputs))?.fate) throw nothingToAdopt(definition, inputs);
-    return make(step, definition, inputs);
+    return createOrTakeOver(step, definition, inputs);
   });
 }
 
@@ -41,11 +41,11 @@ export async function update(
       return definition.update(step, inputs, found.live, saved);
     }
     if (!saved.__sless.unfinished) step.say(`the ${definition.noun} "${saved.name}" was deleted outside Pulumi.`);
-    return make(step, definition, inputs, saved);
+    return createOrTakeOver(step, definition, inputs, saved);
   });
 }
 
-async function make(
+async function createOrTakeOver(
   step: Writing,
   definition: AnyDefinition,
   inputs: Inputs & Props,
@@ -61,7 +61,7 @@ async function takeOver(
   inputs: Inputs & Props,
   found: AnyObservation,
 ): Promise<Result<object>> {
-  const takeover = await judge(step, definition, inputs, found);
+  const takeover = await judgeTakeover(step, definition, inputs, found);
   step.unproven = takeover.unproven;
   const what = `${definition.noun} "${inputs.name}"`;
   if (takeover.by === "adopt") step.say(`adopting the ${what}.`);

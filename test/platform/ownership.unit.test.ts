@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeForeign, holdsOthers, originOf, outlivesDestroy } from "../../components/platform/ownership";
+import { describeForeign, deletesOthersWithIt, originOf, outlivesDestroy } from "../../components/platform/ownership";
 
 // Users' clusters hold this name.
 const ORIGIN = "pulumi-sless/origin";
@@ -42,7 +42,7 @@ test.for([
   "%s %s: what it holds, whether it is kept, and what to do if it is another's",
   ([kind, name, holds, isKept, remedy]) => {
     const object = address(kind, name);
-    expect([holdsOthers(object), outlivesDestroy(object)]).toEqual([holds, isKept]);
+    expect([deletesOthersWithIt(object), outlivesDestroy(object)]).toEqual([holds, isKept]);
     expect(describeForeign([object], "there", "urn")).toMatch(RegExp(`- ${kind} ${name}\\n.*${remedy}`));
   },
 );

@@ -59,16 +59,16 @@ export async function refuseNamesakeAt(
   );
 
   const ourName = markerOf({ ...meta, identity: undefined });
-  const held = new Set(facts.held);
+  const savedObjects = new Set(facts.savedObjects);
   const namesakes = live.filter((one) => mayBeOurs(markerOn(one), ourName));
-  const isHeld = ({ type, name }: Workload): boolean => held.has(`${type} ${name}`);
+  const isInState = ({ type, name }: Workload): boolean => savedObjects.has(`${type} ${name}`);
   const identityOf = (one: Workload): string => identityIn(markerOn(one)!) ?? NO_IDENTITY;
   const isAdopted = ({ name }: Workload): boolean => facts.adopting.some((wanted) => [name, "*"].includes(wanted));
 
   const ours = new Set([run.identity, facts.identity, ...facts.predecessors]);
   // Functions with no identity are all one stack's, and this is it if its state holds one.
-  if (namesakes.some(isHeld)) ours.add(NO_IDENTITY);
-  const strangers = namesakes.filter((one) => !isHeld(one) && !ours.has(identityOf(one)));
+  if (namesakes.some(isInState)) ours.add(NO_IDENTITY);
+  const strangers = namesakes.filter((one) => !isInState(one) && !ours.has(identityOf(one)));
   // If the other stack adopted it too, `adopt` is simply left over in a program that both run, and says nothing of the rest.
   for (const one of strangers.filter((one) => isAdopted(one) && !wasAdopted(markerOn(one)!))) {
     run.predecessors.add(identityOf(one));

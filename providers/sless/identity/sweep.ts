@@ -28,7 +28,7 @@ function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
 /** Drops the notes of objects that reached the state after all, or that were never made. */
 export async function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
   for (const note of await listNotes(api, identity)) {
-    const isStale = run.held.has(`${TYPES[note.kind]} ${note.name}`) || !(await api.get(note.kind, note.name));
+    const isStale = run.savedObjects.has(`${TYPES[note.kind]} ${note.name}`) || !(await api.get(note.kind, note.name));
     if (isStale) await dropNote(api, identity, note);
   }
 }

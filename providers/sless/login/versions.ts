@@ -2,22 +2,22 @@
 // it follows. So the program finds that in the stack's state, which is how the lasting role is passed on.
 import type { Access } from "../../../src/pod/protocol/sql";
 import { SavedStack } from "../../core/saved-stack";
-import type { Entry } from "../../core/state";
+import type { StateEntry } from "../../core/state";
 import type { SavedVersion } from "./fields";
 
-interface Place {
+interface LoginPlace {
   runner: string;
   instanceId: string;
   database: string;
 }
 
-type SavedLogin = Entry & Place & { role: string; hasOwnRights?: true; access: Access; markers?: string[] };
+type SavedLogin = StateEntry & LoginPlace & { role: string; hasOwnRights?: true; access: Access; markers?: string[] };
 
 /**
  * The versions that the state has of the login whose newest has this URN, in this database. The first decides the role.
  * Undefined if the state could not be read.
  */
-export async function savedVersions(urn: string, place: Place): Promise<SavedVersion[] | undefined> {
+export async function savedVersions(urn: string, place: LoginPlace): Promise<SavedVersion[] | undefined> {
   const entries = (await SavedStack.current.entries) as SavedLogin[] | undefined;
   const withoutVersion = (text: string): string => text.replace(/\d+$/, "");
   const isOfThisLogin = ({ __sless, runner, instanceId, database }: SavedLogin): boolean =>

@@ -93,9 +93,9 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     const outputs = { isClosed: inputs.token ? saved?.isClosed : undefined };
     step.checkpoint({ id: idOf(inputs), outputs });
     // A function that was deleted took the route with it, and only a new trigger brings that back.
-    const holds = differences(specOf(inputs), live).length === 0 && !saved?.__sless.repair;
+    const isUpToDate = differences(specOf(inputs), live).length === 0 && !saved?.__sless.repair;
     const result = await closingOnFailure(step, inputs, async () => {
-      if (!holds || !(await answers(step.api, inputs, WAITS.cacheLagMs))) {
+      if (!isUpToDate || !(await answers(step.api, inputs, WAITS.cacheLagMs))) {
         await deleteObject(step.api, "trigger", inputs.name);
         await publish(step, inputs, outputs);
       }

@@ -1,0 +1,48 @@
+// Runs in the program: what it can learn of its own stack from Pulumi's engine and SDK.
+import * as pulumi from "@pulumi/pulumi";
+import { Problem } from "../../src/base/problem";
+import { upgrade } from "../../src/base/upgrade";
+import type { Props } from "./state";
+
+/** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
+const TRIES = 5;
+
+/** The URN and the outputs of each resource in the stack's state, those of this package in the current format. */
+export async function readSavedOutputs(): Promise<[urn: string, outputs: Props][]> {
+  // A self-managed backend that is not scoped by project takes no qualified name.
+  const stackName = organization() === "organization" ? pulumi.getStack() : fullStackName();
+  for (let tries = 1; ; tries++) {
+    try {
+      const result = await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
+      const resources = Object.entries<{ outputs?: Props }>(result?.outputs ?? {});
+      return resources.map(([urn, { outputs }]) => [urn, upgrade(outputs ?? {})]);
+    } catch (error) {
+      if (tries < TRIES) continue;
+      throw new Problem("the stack's state could not be read.", { said: (error as Error).message });
+    }
+  }
+}
+
+/** A child inherits the aliases of its parents, which only the SDK's own record of them shows. */
+export function hasAliases(resource: pulumi.Resource | undefined): boolean {
+  const { __aliases, __parentResource } = (resource ?? {}) as { __aliases?: []; __parentResource?: pulumi.Resource };
+  return resource !== undefined && (Boolean(__aliases?.length) || hasAliases(__parentResource));
+}
+
+/** A URN's qualified type and name. */
+export function withoutStack(urn: string): string {
+  return urn.split("::").slice(2).join("::");
+}
+
+export function fullStackName(): string {
+  return [organization(), pulumi.getProject(), pulumi.getStack()].join("/");
+}
+
+/** Under `pulumi.runtime.setMocks`, as most unit tests call it, there is none. */
+function organization(): string {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    return "organization";
+  }
+}
