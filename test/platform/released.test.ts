@@ -56,7 +56,7 @@ describe.each([
     await cluster?.stop();
   });
 
-  test("previews with nothing but the changes that docs/upgrading.md lists", async () => {
+  test("previews with nothing but the changes that CHANGELOG.md lists", async () => {
     const { steps, diagnostics = [] } = JSON.parse((await project.spawn(["preview", "--json"])).stdout);
 
     const changes = steps.filter(({ op }) => op !== "same");
