@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { Pulumi } from "./pulumi";
+import type { Pulumi } from "./pulumi";
 import type { SavedResource, SavedState } from "./saved";
 
 /** Stack config by full key. */
@@ -49,14 +47,4 @@ export class Stack {
   private read<T>(args: string[], timeoutMs?: number): Promise<T> {
     return this.pulumi.json<T>(this.name === undefined ? args : [...args, `--stack=${this.name}`], this.dir, timeoutMs);
   }
-}
-
-/** A user's stack, by the `-s` and `-C` of a command line. By default, the selected one of the current folder. */
-export function openStack(
-  { stack, cwd = "." }: { stack?: string; cwd?: string },
-  pulumi: Pulumi = new Pulumi(process.env),
-): Stack {
-  // Starting a program in a missing folder fails just as starting a missing program does.
-  if (!existsSync(cwd)) throw new Error(`${resolve(cwd)} does not exist.`);
-  return new Stack(pulumi, cwd, stack?.trim());
 }

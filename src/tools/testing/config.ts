@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { Project } from "../stack/project";
 import type { Pulumi } from "../stack/pulumi";
-import { type Config, openStack } from "../stack/stack";
+import { type Config, Stack } from "../stack/stack";
 import type { EnvironmentConfig } from "./types";
 import type { ScratchProject } from "./scratch";
 
@@ -31,7 +31,7 @@ export function givenConfig(project: Project, given: EnvironmentConfig = {}): Co
 /** Decrypts another stack's config, with the user's own login and passphrase. */
 export async function configOfStack(pulumi: Pulumi, project: Project, stack: string): Promise<Config> {
   if (!project.dir) throw new Error("configFrom needs dir: the folder of the project that the stack belongs to.");
-  return openStack({ stack, cwd: project.dir }, pulumi).config();
+  return new Stack(pulumi, project.dir, stack.trim()).config();
 }
 
 /**

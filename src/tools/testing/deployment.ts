@@ -76,20 +76,20 @@ export class Deployment {
       console.warn(`SLESS_LOCAL is set, so "${name}" deploys to that local cloud, and not to the real services.`);
     }
     const scratch = await ScratchProject.remote(setup.project, setup.pulumi);
-    let made: ThrowawayStack | undefined;
+    let created: ThrowawayStack | undefined;
     try {
       const existing = await findEnvironment(scratch, name);
       const stack = new ThrowawayStack(scratch, name, existing?.id ?? newId(name), setup.onOutput);
       if (!existing) {
         await stack.init(remote.secretsProvider);
-        made = stack;
+        created = stack;
         await register(scratch, name, stack.id);
       } else if (!setup.copied) await stack.restoreConfig();
       await setExpiry(scratch, name, expires);
       await stack.configure({ ...setup.copied, ...setup.given });
       return Object.assign(new Deployment(stack, setup), { expires, isNew: !existing });
     } catch (error) {
-      await undoing(error, async () => made?.destroy()).finally(() => scratch.remove());
+      await cleanUpAfter(error, async () => created?.destroy()).finally(() => scratch.remove());
       throw error;
     }
   }
@@ -112,7 +112,7 @@ export class Deployment {
       await this.up();
       return await read();
     } catch (error) {
-      await undoing(error, async () => (this.isNew ? this.destroy() : this.close()));
+      await cleanUpAfter(error, async () => (this.isNew ? this.destroy() : this.close()));
       throw error;
     }
   }
@@ -148,8 +148,8 @@ function randomName(prefix: string): string {
   return `${prefix}-${randomBytes(4).toString("hex")}`;
 }
 
-/** Cleans up after a failure. If that fails too, neither error hides the other. */
-async function undoing(failure: unknown, undo: () => Promise<void>): Promise<void> {
+/** If the clean-up fails too, neither error hides the other. */
+async function cleanUpAfter(failure: unknown, undo: () => Promise<void>): Promise<void> {
   try {
     await undo();
   } catch (error) {

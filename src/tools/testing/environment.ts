@@ -83,14 +83,14 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
     });
 
   invoke = (name: string, data?: unknown): Promise<Invocation> =>
-    this.#standing(async () => {
+    this.#unlessDestroyed(async () => {
       const { result, leftover } = await invoke(this.#stack, name, data);
       if (leftover) throw leftover;
       return result;
     });
 
   sql = <Row>(first: string, second?: string | unknown[], third?: unknown[]): Promise<Row[]> =>
-    this.#standing(() =>
+    this.#unlessDestroyed(() =>
       typeof second === "string"
         ? queryRows(this.#stack, first, second, third)
         : queryRows(this.#stack, undefined, first, second),
@@ -125,11 +125,11 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.#turns.runExclusive(() => this.#standing(work));
+    return this.#turns.runExclusive(() => this.#unlessDestroyed(work));
   }
 
   /** A test runner shows an error's message alone, so that must hold the server's words and the next step. */
-  async #standing<T>(work: () => Promise<T>): Promise<T> {
+  async #unlessDestroyed<T>(work: () => Promise<T>): Promise<T> {
     if (this.#destroyed) throw new Error(`The environment "${this.name}" has been destroyed.`);
     return work().catch((error: unknown) => {
       throw error instanceof Problem ? new Error(explain(error), { cause: error }) : error;

@@ -11,7 +11,7 @@ const EXPIRY_TAG = "sless:expires";
 
 export const DEFAULT_TTL = "24h";
 
-export interface Registered {
+export interface RemoteEnvironment {
   name: string;
   id: string;
   /** Absent if its tag was removed or is no date. Such an environment never expires. */
@@ -46,7 +46,7 @@ export async function setExpiry(scratch: ScratchProject, name: string, expires: 
 }
 
 /** Undefined if there is no such stack. Throws if there is one, and it is not an environment. */
-export async function findEnvironment(scratch: ScratchProject, name: string): Promise<Registered | undefined> {
+export async function findEnvironment(scratch: ScratchProject, name: string): Promise<RemoteEnvironment | undefined> {
   let tags: Record<string, string> | null;
   try {
     tags = await scratch.json(["stack", "tag", "ls", "--json", `--stack=${name}`]);
@@ -77,7 +77,7 @@ export async function findEnvironment(scratch: ScratchProject, name: string): Pr
 export async function* environments(
   scratch: ScratchProject,
   onUnreadable: (name: string, error: PulumiError) => void,
-): AsyncGenerator<Registered> {
+): AsyncGenerator<RemoteEnvironment> {
   const stacks = await scratch.json<{ name: string }[]>(["stack", "ls", "--json", `--tag=${ID_TAG}`]);
   for (const { name } of stacks) {
     const found = await findEnvironment(scratch, name).catch((error: unknown) => {

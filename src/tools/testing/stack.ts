@@ -56,7 +56,7 @@ export class ThrowawayStack extends Stack {
     const resources = state.deployment?.resources ?? [];
     if (cloudStops && resources.every(isOurs)) return;
     if (resources.length === 0) return void (await scratch.run(["stack", "rm", "--yes", this.flag]));
-    await this.release(state);
+    await this.liftProtection(state);
     const flags = ["--yes", "--remove", "--skip-preview", "--suppress-progress", "--suppress-outputs"];
     await scratch.pulumi.run(["destroy", ...flags, this.flag], { cwd: scratch.dir, onOutput });
   }
@@ -65,7 +65,7 @@ export class ThrowawayStack extends Stack {
    * Lifts the guards that a program sets for production. Other providers' resources keep theirs: unlike ours, they may
    * have been imported.
    */
-  private async release(state: SavedState): Promise<void> {
+  private async liftProtection(state: SavedState): Promise<void> {
     const guarded = (state.deployment?.resources ?? []).filter(
       (resource) => (resource.protect || resource.retainOnDelete) && isOurs(resource),
     );

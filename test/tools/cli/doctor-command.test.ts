@@ -34,13 +34,12 @@ test("--stack reads a stack's config and secrets, and leaves the selected stack 
   const fixes = [{ setting: "sless:jobsPath", value: "functionjobs" }];
   expect(line(JSON.parse((await doctor([...args, "--json"], env)).stdout), "A9")).toMatchObject({
     fixes,
-    mends: fixes,
   });
   expect((await doctor(["--stack", "staging", "--cwd", `${project.dir}/none`], env)).stderr).toContain(
     "none does not exist",
   );
 
-  const fixed = await doctor([...args, "--json", "-c", "sless:jobsPath=functionjobs"], env);
+  const fixed = await doctor([...args, "--json", "--setting", "sless:jobsPath=functionjobs"], env);
   const report = JSON.parse(fixed.stdout);
   expect([fixed.exitCode, differences(report)]).toEqual([0, { A9: "tolerated" }]);
   expect(line(report, "nubes-api").status).toBe("holds");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CHECKS } from "../../../src/tools/cli/doctor/shared/checks";
-import { Findings, holds, fixable, tolerated } from "../../../src/tools/cli/doctor/shared/findings";
+import { Findings, confirmed, fixable, tolerated } from "../../../src/tools/cli/doctor/shared/findings";
 import { asText } from "../../../src/tools/cli/doctor/print";
 import { gatherSettings } from "../../../src/tools/cli/shared/settings";
 import { checkTools, VERSIONS } from "../../../src/tools/cli/doctor/tools";
@@ -35,7 +35,7 @@ test("a missing Pulumi fails, and a missing PostgreSQL does not", async () => {
 test("the gravest verdict decides a line, which stays one line and hides secrets", () => {
   keepSecret("a-secret-value");
   const findings = new Findings();
-  findings.note("A10", holds("fine"));
+  findings.note("A10", confirmed("fine"));
   findings.note("A10", fixable("it said\n\u001b a-secret-value", "sless:uploadPath", "code"));
   findings.note("A10", tolerated("odd"));
   expect(asText({ ok: false, findings: findings.list() })).toMatch(
@@ -43,8 +43,8 @@ test("the gravest verdict decides a line, which stays one line and hides secrets
   );
 });
 
-test("--config beats the environment, in any letter case and with = in its value", async () => {
-  const settings = await gatherSettings({ config: ["Nubes:Referer = https://a/?b=c"] }, { NUBES_REFERER: "other" });
+test("--setting beats the environment, in any letter case and with = in its value", async () => {
+  const settings = await gatherSettings({ setting: ["Nubes:Referer = https://a/?b=c"] }, { NUBES_REFERER: "other" });
   expect(settings.nubes.referer).toBe("https://a/?b=c");
 });
 
@@ -52,8 +52,8 @@ test.for([
   ["nubes:token=abcdef", /takes no token/],
   ["abcdef", /key=value.*sless:uploadPath/],
   ["sless:upload=abcdef", /key=value.*sless:uploadPath/],
-] as const)("--config %s is refused without being quoted", async ([pair, cause]) => {
-  const error = await gatherSettings({ config: [pair] }, {}).catch((thrown) => thrown);
+] as const)("--setting %s is refused without being quoted", async ([pair, cause]) => {
+  const error = await gatherSettings({ setting: [pair] }, {}).catch((thrown) => thrown);
   expect(error.message).toMatch(cause);
   expect(error.message).not.toContain("abcdef");
 });

@@ -1,28 +1,27 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type LocalCloud, startLocalCloud, type Timing } from "../../local-cloud";
+import { type LocalCloud, type LocalCloudOptions, startLocalCloud, type Timing } from "../../local-cloud";
 import { Home } from "../../local-cloud/base/home";
 import { PortInUse } from "../../local-cloud/base/listen";
 import { Problem } from "../../../base/problem";
 import { readProject } from "../../stack/project";
 import { Deployment } from "../../testing/deployment";
 import { KeptState } from "../../testing/kept-state";
-import { type CloudFlags, cloudOptions, type ConfigFlags, configOptions } from "../shared/flags";
+import type { EnvironmentOptions } from "../../testing/types";
 import { catchInterrupts, INTERRUPTED } from "../shared/interrupts";
 import { paint, print, relay, say } from "../shared/terminal";
-import { UsageError } from "../shared/usage";
 import { Loop } from "./loop";
 import { programDir } from "./program";
 import { Saves } from "./saves";
 import { Screen } from "./screen";
 import { announce, findSession } from "../shared/dev-session";
 
-export interface DevFlags extends CloudFlags, ConfigFlags {
-  watch?: string[];
-  persist?: boolean;
-  reset?: boolean;
-  port?: number;
-  inspect?: boolean;
+interface DevRun {
+  cloud: LocalCloudOptions;
+  config: EnvironmentOptions;
+  persists: boolean;
+  reset: boolean;
+  watch: string[];
 }
 
 const HOME = ".pulumi-sless";
@@ -39,27 +38,25 @@ const NO_WAITS: Timing = {
   vaultLagMs: 0,
 };
 
-export async function dev(given: string, flags: DevFlags): Promise<void> {
-  const { persist: persists = false, reset = false, port } = flags;
-  if (reset && !persists) throw new UsageError("--reset is for --persist. Without that, dev always starts empty.");
-  if (port !== undefined && (port < 1 || port > 65535)) throw new UsageError("--port must be from 1 to 65535.");
+export async function runDev(given: string, run: DevRun): Promise<void> {
+  const { config, persists, reset, watch } = run;
   const project = readProject(existsSync(given) ? realpathSync(given) : given);
   const dir = project.dir!;
   if ((await findSession(dir))?.persists) throw alreadyRunning(dir);
 
   const interrupts = catchInterrupts();
   const screen = new Screen(programDir(project));
-  const cloud = await startCloud(dir, flags, screen);
+  const cloud = await startCloud(dir, run, screen);
   let saves: Saves | undefined;
   let deployment: Deployment | undefined;
   let withdraw: (() => void) | undefined;
   try {
     // Before the first deployment, so that a save during it is not missed.
-    const watched = (flags.watch ?? []).map((path) => resolve(path));
+    const watched = watch.map((path) => resolve(path));
     saves = await Saves.under([dir, programDir(project), ...watched]);
     print(paint("bold", "Deploying to a local cloud."));
     const kept = persists ? new KeptState(join(dir, HOME, "state")) : undefined;
-    deployment = await Deployment.open({ ...configOptions(flags), dir, cloud, kept, onOutput: relay }, interrupts);
+    deployment = await Deployment.open({ ...config, dir, cloud, kept, onOutput: relay }, interrupts);
     withdraw = announce(dir, deployment.stack, persists);
     await new Loop({ project, cloud, deployment, saves, screen, cancel: interrupts.cancel, watched, persists }).run(
       reset,
@@ -78,23 +75,21 @@ export async function dev(given: string, flags: DevFlags): Promise<void> {
   }
 }
 
-async function startCloud(dir: string, flags: DevFlags, { onLog, onCall }: Screen): Promise<LocalCloud> {
-  const { persist, port, inspect } = flags;
-  const { timing, ...options } = cloudOptions(flags, process.stdout);
-  const home = persist ? await Home.open(join(dir, HOME)) : undefined;
+async function startCloud(dir: string, { cloud, persists }: DevRun, { onLog, onCall }: Screen): Promise<LocalCloud> {
+  const home = persists ? await Home.open(join(dir, HOME)) : undefined;
   if (home) writeFileSync(join(home.dir, ".gitignore"), "*\n");
   try {
     return await startLocalCloud({
-      ...options,
-      timing: { ...NO_WAITS, ...timing },
+      ...cloud,
+      timing: { ...NO_WAITS, ...cloud.timing },
       onLog,
-      dev: { home, port, inspect, onCall },
+      dev: { ...cloud.dev, home, onCall },
     });
   } catch (error) {
     if (!(error instanceof PortInUse)) throw error;
     if (error.port === home?.identity.ports.s3)
       throw alreadyRunning(dir, `, or something else has its port ${error.port}`);
-    const isOfUrls = error.port === (port ?? home?.identity.ports.sless);
+    const isOfUrls = error.port === (cloud.dev?.port ?? home?.identity.ports.sless);
     throw new Problem(`port ${error.port} is in use.`, {
       next: isOfUrls ? "Free it, or give another --port." : "Free it: the kept data has its address.",
     });

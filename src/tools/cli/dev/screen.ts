@@ -4,8 +4,8 @@ import type { LogLine } from "../../local-cloud";
 import type { DevOptions } from "../../local-cloud/core/context";
 import type { Deployed } from "../../stack/deployed";
 import { targetOf } from "../../stack/deployed/database";
+import { shown } from "../shared/paths";
 import { paint, print, printTable } from "../shared/terminal";
-import { shown } from "./paths";
 
 /** Where the local cloud runs its copy of a function's folder. */
 const COPY = /(?:file:\/\/)?\/[^\s"'()]*\/sless-local-\w+\/sless\/\w+\/function\//g;
@@ -22,7 +22,6 @@ export class Screen {
     const dir = this.find(name)?.saved.sourceDir;
     const line = text
       .replace(COPY, dir === undefined ? "" : `${shown(resolve(this.programDir, dir))}/`)
-      .replace(/\.unwrapped\.js\b/g, ".js")
       .replace(/^(\s*)File "(.+)", line (\d+)/, "$1$2:$3");
     print(`${paint("cyan", `${this.find(name)?.name ?? name} |`)} ${line}`);
   };

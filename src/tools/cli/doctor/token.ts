@@ -1,6 +1,6 @@
 import { explain } from "../../../base/redact";
 import { expiryOf, subjectHash } from "../../../base/token";
-import { holds, needsAction, tolerated, type Verdict } from "./shared/findings";
+import { confirmed, needsAction, tolerated, type Verdict } from "./shared/findings";
 
 const SOON_MS = 24 * 3600_000;
 
@@ -10,9 +10,9 @@ export function checkToken(usable: () => string): Verdict {
     const token = usable();
     const [hash, expiry] = [subjectHash(token), expiryOf(token)];
     const subject = hash ? `its subject's SHA-256 starts ${hash.slice(0, 16)}` : "it has no subject";
-    if (!expiry) return holds(`${subject}, and it names no expiry`);
+    if (!expiry) return confirmed(`${subject}, and it names no expiry`);
     const detail = `${subject}, and it expires at ${expiry.toISOString()}`;
-    return expiry.getTime() - Date.now() < SOON_MS ? tolerated(`${detail}, within a day`) : holds(detail);
+    return expiry.getTime() - Date.now() < SOON_MS ? tolerated(`${detail}, within a day`) : confirmed(detail);
   } catch (error) {
     return needsAction(explain(error));
   }

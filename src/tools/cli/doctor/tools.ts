@@ -4,7 +4,7 @@ import { coerce, satisfies } from "semver";
 import { findPrograms } from "../../local-cloud/postgres/programs";
 import { explain } from "../../../base/redact";
 import { OLDEST_PULUMI, Pulumi } from "../../stack/pulumi";
-import { type Findings, holds, needsAction, tolerated, type Verdict } from "./shared/findings";
+import { type Findings, confirmed, needsAction, tolerated, type Verdict } from "./shared/findings";
 
 export const VERSIONS = { node: "^20.19.0 || >=22.12.0", pulumi: `>=${OLDEST_PULUMI}`, postgres: ">=14" };
 
@@ -32,7 +32,7 @@ export async function checkTools(findings: Findings, env: NodeJS.ProcessEnv): Pr
 
 function judge(tool: keyof typeof VERSIONS, printed: string, fault: (detail: string) => Verdict): Verdict {
   const version = coerce(printed)?.version;
-  if (version && satisfies(version, VERSIONS[tool])) return holds(version);
+  if (version && satisfies(version, VERSIONS[tool])) return confirmed(version);
   return fault(
     `${version ? `it is ${version}` : `no \`${tool}\` on PATH gives its version`}. Install ${VERSIONS[tool]}`,
   );

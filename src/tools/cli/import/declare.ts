@@ -16,7 +16,7 @@ const BUCKET_NAME = /^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$/;
 export async function declareAll(api: () => NubesApi, found: Found[], notes: Notes): Promise<Declaration[]> {
   const pending = new Map<string, { one: Found; declaration: Declaration }>();
   for (const one of found.filter(({ isAdopted }) => isAdopted).sort(byServiceAndName)) {
-    const skip: Skip = (setting, reason) => notes.cannotCarry(`"${one.instance.name}"`, setting, reason);
+    const skip: Skip = (setting, reason) => notes.skipSetting(`"${one.instance.name}"`, setting, reason);
     pending.set(one.instance.uid, { one, declaration: await declareInstance(api(), one.instance, skip) });
   }
 

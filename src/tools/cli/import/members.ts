@@ -4,7 +4,7 @@ import { type Database, databasesOf, named, type User, usersOf } from "../../../
 import { passwordIn } from "../../../clients/nubes/vault";
 import type { Instance } from "../../../clients/nubes/wire";
 import type { Notes } from "./notes";
-import type { Entry } from "./terraform";
+import type { TerraformObject } from "./terraform";
 
 /** An instance, and the users and databases to adopt on it. */
 export interface Found {
@@ -24,7 +24,7 @@ type Member = User & Database & { address?: string; hasMtls?: boolean };
 export async function addMembers(
   api: NubesApi,
   found: Found,
-  state: Extract<Entry, { name: string }>[] | undefined,
+  state: Extract<TerraformObject, { name: string }>[] | undefined,
   idsInStack: Set<string>,
   notes: Notes,
 ): Promise<void> {
@@ -34,7 +34,7 @@ export async function addMembers(
     listed: Member[] | undefined,
     obstacleTo: (member: Member) => string | undefined,
   ): Member[] => {
-    const stated: Member[] | undefined = state?.filter((entry) => entry.kind === kind);
+    const stated: Member[] | undefined = state?.filter((object) => object.kind === kind);
     const label = (name: string): string => `the ${kind} "${name}" of "${instance.name}"`;
     if (!listed && !stated) notes.leaveOut(`the ${kind}s of "${instance.name}"`, "the instance does not list them");
     const unstated = found.isAdopted && stated ? listed?.filter(({ name }) => !named(stated, name)) : [];
@@ -56,7 +56,7 @@ export async function addMembers(
       }
       taken.set(member.name, member);
       if (wanted.address) notes.adopted.push(wanted.address);
-      if (wanted.hasMtls) notes.cannotCarry(label(member.name), "mtls_access", "there is no such argument");
+      if (wanted.hasMtls) notes.skipSetting(label(member.name), "mtls_access", "there is no such argument");
     }
     return [...taken.values()];
   };

@@ -5,14 +5,14 @@ export class Notes {
   /** Something could not be read, so the program may lack what it should have. */
   isIncomplete = false;
   private readonly leftOut: string[] = [];
-  private readonly notCarried: string[] = [];
+  private readonly skippedSettings: string[] = [];
 
   leaveOut(what: string, reason: string): void {
     this.leftOut.push(`${what}: ${reason}`);
   }
 
-  cannotCarry(holder: string, setting: string, reason: string): void {
-    this.notCarried.push(`${setting} of ${holder}: ${reason}`);
+  skipSetting(holder: string, setting: string, reason: string): void {
+    this.skippedSettings.push(`${setting} of ${holder}: ${reason}`);
   }
 
   toString(): string {
@@ -21,7 +21,7 @@ export class Notes {
       lines.length > 0 ? [heading, ...lines.map((line) => `  - ${line.replace(/\p{Cc}+\s*/gu, " ")}`), ""] : [];
     return [
       ...section("Left out:", this.leftOut),
-      ...section("Settings that the program does not carry. Nubes keeps them as they are:", this.notCarried),
+      ...section("Settings that the program does not carry. Nubes keeps them as they are:", this.skippedSettings),
     ].join("\n");
   }
 }

@@ -97,7 +97,7 @@ export function bucketArguments(live: Json): Json {
 export function instanceParams(live: Json, form: Param[], skip: Skip): Json {
   if (form.length === 0 && Object.keys(live).length > 0) skip("params", "the catalogue does not describe them");
   const params: Json = {};
-  const carry = (field: Field, path: Path): void => {
+  const copy = (field: Field, path: Path): void => {
     const [setting, actual] = [["params", ...path].join("."), valueAt(live, path)];
     if (isUnset(actual) || sameValue(actual, field.default)) return;
     const isListed = field.values?.includes(String(actual));
@@ -108,8 +108,8 @@ export function instanceParams(live: Json, form: Param[], skip: Skip): Json {
   };
   for (const param of form) {
     const members = isJson(valueAt(live, [param.code])) ? param.members : undefined;
-    if (members) for (const member of members) carry(member, [param.code, member.code]);
-    else carry(param, [param.code]);
+    if (members) for (const member of members) copy(member, [param.code, member.code]);
+    else copy(param, [param.code]);
   }
   return params;
 }
@@ -121,7 +121,7 @@ function typed({ type }: Field, value: unknown): unknown {
 
 /**
  * Nubes masks the parameters that it knows to be sensitive, but a start-up script, a map of variables or a URL can hold
- * a password too, and the program goes into a repository. So text is carried only if it is short and plain, and its
+ * a password too, and the program goes into a repository. So text is copied only if it is short and plain, and its
  * name is innocent.
  */
 function mayBeSecret(name: string, text: unknown): boolean {

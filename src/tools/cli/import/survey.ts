@@ -6,7 +6,7 @@ import { type Instance, sameName } from "../../../clients/nubes/wire";
 import { explain } from "../../../base/redact";
 import { addMembers, type Found } from "./members";
 import type { Notes } from "./notes";
-import type { Entry } from "./terraform";
+import type { TerraformObject } from "./terraform";
 
 export class Survey {
   constructor(
@@ -19,11 +19,11 @@ export class Survey {
   ) {}
 
   /** What the state names, or without one, all that the account has. */
-  async take(state?: Entry[]): Promise<Found[]> {
-    const entries = state?.flatMap((entry) => (entry.kind === "other" ? [] : [entry]));
+  async take(state?: TerraformObject[]): Promise<Found[]> {
+    const objects = state?.flatMap((object) => (object.kind === "other" ? [] : [object]));
     const found: Found[] = [];
-    for (const uid of new Set((entries ?? this.rows).map((one) => one.uid))) {
-      const own = entries?.filter((entry) => entry.uid === uid);
+    for (const uid of new Set((objects ?? this.rows).map((one) => one.uid))) {
+      const own = objects?.filter((object) => object.uid === uid);
       const isAdopted = own?.some(({ kind }) => kind === "instance") ?? true;
       const label =
         own?.map(({ address }) => address).join(", ") ?? `"${this.rows.find((row) => row.uid === uid)!.name}"`;
@@ -36,7 +36,7 @@ export class Survey {
           this.notes.leaveOut(label, obstacle!);
           continue;
         }
-        const members = own?.filter((entry) => entry.kind !== "instance");
+        const members = own?.filter((object) => object.kind !== "instance");
         const one: Found = { instance, isAdopted, users: [], databases: [] };
         if (instance.serviceId === SERVICES.postgres)
           await addMembers(this.api(), one, members, this.idsInStack, this.notes);
@@ -47,7 +47,7 @@ export class Survey {
         this.notes.leaveOut(label, `it could not be read: ${explain(error)}`);
       }
     }
-    for (const entry of state ?? []) if (entry.kind === "other") this.notes.leaveOut(entry.address, entry.reason);
+    for (const object of state ?? []) if (object.kind === "other") this.notes.leaveOut(object.address, object.reason);
     return found;
   }
 

@@ -6,7 +6,7 @@ import { isJson, type Json } from "../../../clients/nubes/wire";
 import { Problem } from "../../../base/problem";
 
 /** One object of a state. `address` is what `terraform state rm` takes. */
-export type Entry = { address: string } & (
+export type TerraformObject = { address: string } & (
   | { kind: "instance"; uid: string }
   | { kind: "user"; uid: string; name: string; role?: string; hasMtls: boolean }
   | { kind: "database"; uid: string; name: string; owner?: string }
@@ -31,7 +31,7 @@ const stateFile = z.object({
   ),
 });
 
-export function readState(text: string, file: string): Entry[] {
+export function readState(text: string, file: string): TerraformObject[] {
   const json = parseJson(text);
   const { data: state } = stateFile.safeParse(json);
   if (!state) {
@@ -45,7 +45,7 @@ export function readState(text: string, file: string): Entry[] {
       instances.map(({ index_key: key, attributes }) => {
         const address =
           [module, type, name].filter(Boolean).join(".") + (key === undefined ? "" : `[${JSON.stringify(key)}]`);
-        return entryOf(address, type, attributes ?? {});
+        return objectOf(address, type, attributes ?? {});
       }),
     );
 }
@@ -58,10 +58,10 @@ function faultOf(text: string, json: unknown): string {
 }
 
 /** Every build of the provider, whatever it calls the settings, keeps an instance's UUID in `id`. */
-function entryOf(address: string, type: string, attributes: Json): Entry {
+function objectOf(address: string, type: string, attributes: Json): TerraformObject {
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => attributes[key]).find((value): value is string => typeof value === "string" && value !== "");
-  const other = (reason: string): Entry => ({ address, kind: "other", reason });
+  const other = (reason: string): TerraformObject => ({ address, kind: "other", reason });
   if (type.startsWith("sless_"))
     return other("adopting a sless function uploads its code, so write sless resources by hand");
   if (!type.startsWith("nubes_")) return other("it belongs to another provider");

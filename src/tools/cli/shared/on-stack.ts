@@ -1,36 +1,30 @@
 import { Problem } from "../../../base/problem";
 import { Deployed, WrongName } from "../../stack/deployed";
-import { Pulumi, PulumiError } from "../../stack/pulumi";
+import { Pulumi } from "../../stack/pulumi";
 import { settingsOfStack } from "../../stack/settings";
-import { openStack } from "../../stack/stack";
+import { Stack } from "../../stack/stack";
 import { findSession } from "./dev-session";
+import type { FlagsOf, stackVerb } from "./flags";
 import { catchInterrupts, INTERRUPTED } from "./interrupts";
+import { unreadableStack } from "./settings";
 import { fail, say } from "./terminal";
 import { UsageError } from "./usage";
-
-export interface StackFlags {
-  stack?: string;
-  cwd?: string;
-  json?: boolean;
-}
 
 /** Runs a verb on the stack that the flags name, or else the running `dev`, or else the selected one.
  *  After Ctrl-C the verb cleans up, and a second one ends the process. */
 export async function onStack(
-  flags: StackFlags,
+  flags: FlagsOf<typeof stackVerb>,
   verb: (stack: Deployed, isDev: boolean) => Promise<void>,
 ): Promise<void> {
-  if (flags.stack?.trim() === "")
-    throw new UsageError("--stack is empty.", { next: "Name a stack, or leave the flag out." });
-  const session = flags.stack === undefined ? await findSession(flags.cwd ?? ".") : undefined;
-  const stack = session?.stack ?? openStack(flags, new Pulumi(process.env));
+  const session = flags.stack === undefined ? await findSession(".") : undefined;
+  const stack = session?.stack ?? new Stack(new Pulumi(process.env), ".", flags.stack);
   const [resources, settings] = await Promise.all([stack.resources(), settingsOfStack(stack)]).catch(
     (error: unknown) => {
       const noDev = session || flags.stack ? "" : "no dev is running in this folder, and Pulumi ";
-      throw new Problem(`${noDev}cannot read the ${flags.stack ? `stack "${flags.stack}"` : "selected stack"}.`, {
-        said: error instanceof PulumiError ? error.output : (error as Error).message,
-        next: "Run this in the project's folder (or give --cwd), logged in, with PULUMI_CONFIG_PASSPHRASE if it has one.",
-      });
+      throw unreadableStack(
+        `${noDev}cannot read the ${flags.stack ? `stack "${flags.stack}"` : "selected stack"}.`,
+        error,
+      );
     },
   );
 

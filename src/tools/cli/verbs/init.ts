@@ -1,26 +1,37 @@
+import { Command } from "@commander-js/extra-typings";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { Problem } from "../../../base/problem";
+import type { Verb } from "../shared/flags";
+import { quoteForShell, shown } from "../shared/paths";
 import { print } from "../shared/terminal";
-
-export interface InitFlags {
-  python?: boolean;
-}
 
 type Manifest = Partial<Record<"dependencies" | "devDependencies", Record<string, string>>>;
 
 const PACKAGE = dirname(require.resolve("pulumi-sless/package.json"));
 const MANIFEST = "package.json";
 
-export function init(given: string, { python }: InitFlags): void {
-  const dir = resolve(given);
+const NOTES = `
+If one of its files exists, it writes nothing. Only a package.json with nothing
+but dependencies is added to. The project depends on this package in the way
+that it was itself installed: by the same tarball, git URL or version.`;
+
+export const init: Verb = new Command("init")
+  .summary("write a project that works: a function, a database, a migration and a test")
+  .description("Writes a project with a function, a database, a migration and a test. It overwrites no file.")
+  .argument("[dir]", "where to write it", ".")
+  .option("--python", "write the handler in Python")
+  .addHelpText("after", NOTES)
+  .action((dir, { python }) => writeProject(resolve(dir), python ? "python" : "node"));
+
+function writeProject(dir: string, language: "node" | "python"): void {
   const name =
     basename(dir)
       .toLowerCase()
       .match(/[a-z0-9]+/g)
       ?.join("-")
       .slice(0, 60) ?? "app";
-  const files = new Map([...template("common"), ...template(python ? "python" : "node")]);
+  const files = new Map([...template("common"), ...template(language)]);
   files.set(
     "Pulumi.yaml",
     `name: ${JSON.stringify(name).replace(/^"(?!(?:true|false|null)")([a-z].*)"$/, "$1")}\n${files.get("Pulumi.yaml")}`,
@@ -45,8 +56,7 @@ export function init(given: string, { python }: InitFlags): void {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
     writeFileSync(join(dir, path), text);
   }
-  const where = relative(".", dir);
-  const cd = where && `cd ${/^[\w./-]+$/.test(where) ? where : `'${where.replaceAll("'", "'\\''")}'`} && `;
+  const cd = shown(dir) === "." ? "" : `cd ${quoteForShell(shown(dir))} && `;
   print(`Wrote ${[...files.keys()].sort().join(", ")}.\n\nNext:\n  ${cd}npm install && npm run dev`);
 }
 

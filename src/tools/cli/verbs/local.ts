@@ -1,31 +1,40 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { knownFaults, type LocalCloudEnv, startLocalCloud } from "../../local-cloud";
-import { type CloudFlags, cloudOptions } from "../shared/flags";
+import type { LocalCloudEnv } from "../../local-cloud";
+import { cloudOptions, cloudVerb, type Verb } from "../shared/flags";
 import { catchInterrupts, SIGNALS } from "../shared/interrupts";
 import { print, printJson, printTable, say } from "../shared/terminal";
 
-export interface LocalFlags extends CloudFlags {
-  listFaults?: boolean;
-  json?: boolean;
-}
+const NOTES = `
+Functions' logs go to standard error. Give pulumi a stack that holds nothing
+real. Exit code: the command's, or 127 if there is no such command.`;
 
-export async function local([command, ...args]: string[], flags: LocalFlags): Promise<void> {
-  if (flags.listFaults) {
-    if (flags.json) return printJson(knownFaults);
-    return printTable(knownFaults.map(({ id, api, description }) => [id, api, description]));
-  }
-  const cloud = await startLocalCloud(cloudOptions(flags, process.stderr));
-  try {
-    if (command === undefined) await serve(cloud.env, flags);
-    else process.exitCode = await run(command, args, cloud.env);
-  } finally {
-    await cloud.stop();
-  }
-}
+export const local: Verb = cloudVerb("local")
+  .summary("run a local cloud, alone or around a command")
+  .description("Starts a local cloud. Prints its variables and waits for Ctrl-C, or runs a command under them.")
+  .usage("[options] [-- command...]")
+  .argument("[command...]", "the command to run, whose exit code becomes this one's")
+  .option("--list-faults", "print the known faults, and start nothing")
+  .option("--json", "print the variables or the faults as JSON")
+  .passThroughOptions()
+  .addHelpText("after", NOTES)
+  .action(async ([command, ...args], flags) => {
+    const { knownFaults, startLocalCloud } = await import("../../local-cloud/index.js");
+    if (flags.listFaults) {
+      if (flags.json) return printJson(knownFaults);
+      return printTable(knownFaults.map(({ id, api, description }) => [id, api, description]));
+    }
+    const cloud = await startLocalCloud(cloudOptions(flags, process.stderr));
+    try {
+      if (command === undefined) await serve(cloud.env, flags.json);
+      else process.exitCode = await run(command, args, cloud.env);
+    } finally {
+      await cloud.stop();
+    }
+  });
 
-async function serve(env: LocalCloudEnv, { json }: LocalFlags): Promise<void> {
+async function serve(env: LocalCloudEnv, json = false): Promise<void> {
   const { cancel } = catchInterrupts();
   if (json) printJson(env);
   else for (const [name, value] of Object.entries(env)) print(`export ${name}=${value}`);

@@ -1,7 +1,7 @@
 import { SERVICES } from "../../../../clients/nubes/assumptions";
 import { fieldOf } from "../../../../clients/nubes/form";
 import type { Field, Instance, Param } from "../../../../clients/nubes/wire";
-import { type Findings, holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { type Findings, confirmed, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import type { Reader } from "./reader";
 
 /** The codes that the client sends. */
@@ -30,7 +30,7 @@ export async function probeCatalogue(
     const form = await formOf(ids?.[name]);
     if (!form) return notChecked("their forms cannot be read");
     const missing = codes.filter((code) => !fieldOf(form, code));
-    return missing.length > 0 ? unfixable(`${name} has no ${missing.join(", ")}`) : holds();
+    return missing.length > 0 ? unfixable(`${name} has no ${missing.join(", ")}`) : confirmed();
   };
   const probeSettings = async (): Promise<Verdict> => {
     const form = await formOf(ids?.create ?? ids?.modify);
@@ -40,10 +40,10 @@ export async function probeCatalogue(
     findings.note(
       "N7",
       fields.some(({ values }) => values)
-        ? holds()
+        ? confirmed()
         : tolerated("it shows none, so a bad value fails in `up`, not in preview"),
     );
-    if (GROUPS.every((code) => fieldOf(form, code)?.members)) return holds();
+    if (GROUPS.every((code) => fieldOf(form, code)?.members)) return confirmed();
     if (fieldOf(form, "resourceCPU")) return tolerated("they have the older, flat shape");
     return unfixable(`the codes are ${form.map(({ code }) => code).join(", ")}. nubes.Instance takes any codes`);
   };
@@ -53,14 +53,14 @@ export async function probeCatalogue(
     findings.check("N6", probeSettings),
   ]);
   return listed
-    ? holds()
+    ? confirmed()
     : tolerated("/services cannot be read, so parameters are checked only once an operation is drafted");
 }
 
 function judgeRealm(realm: string | undefined, offered: string[] | undefined): Verdict {
   if (!offered) return notChecked("the catalogue lists none");
   if (!realm) return notChecked(`nubes:realm is not set; the catalogue offers ${offered.join(", ")}`);
-  if (offered.includes(realm)) return holds(realm);
+  if (offered.includes(realm)) return confirmed(realm);
   return fixable(
     `"${realm}" is not one of ${offered.join(", ")}`,
     "nubes:realm",

@@ -4,7 +4,7 @@ import { environmentOfEndpoint, nubesToken, urlOf } from "../../../../clients/nu
 import { type Instance, isJson } from "../../../../clients/nubes/wire";
 import { explain } from "../../../../base/redact";
 import type { NubesSettings } from "../../../../base/settings";
-import { holds, fixable, needsAction, tolerated, type Verdict } from "../shared/findings";
+import { confirmed, fixable, needsAction, tolerated, type Verdict } from "../shared/findings";
 import { timeLimit, type Visit } from "../shared/visit";
 import { probeCatalogue } from "./catalogue";
 import { probeListing } from "./listing";
@@ -44,7 +44,7 @@ export async function examineNubes(
         ? refusal.advise("Check nubes:endpoint: it must be `prod`, `test` or the API's URL.")
         : refusal;
     }
-    findings.note("nubes-api", holds(`${api().endpoint} takes the token`));
+    findings.note("nubes-api", confirmed(`${api().endpoint} takes the token`));
   } catch (error) {
     findings.note("nubes-api", needsAction(explain(error)));
     findings.excuse("nubes", "the API cannot be read");
@@ -62,7 +62,7 @@ export async function examineNubes(
   });
   await findings.check("N4", () => probeCatalogue(findings, api, settings.realm, postgres));
   await findings.check("N1", () => probeFilter(api().endpoint, settings, pace.requestMs));
-  findings.note("N2", retried.size > 0 ? tolerated(`some first got ${[...retried].join(", ")}`) : holds());
+  findings.note("N2", retried.size > 0 ? tolerated(`some first got ${[...retried].join(", ")}`) : confirmed());
   findings.excuse("nubes", "the account has no instance that shows it");
   return postgres;
 }
@@ -77,5 +77,5 @@ async function probeFilter(endpoint: string, settings: NubesSettings, timeoutMs:
   };
   const reply = await send({ method: "GET", url: urlOf(endpoint, "/instances", ONE_ROW), headers, timeoutMs });
   if (isFiltered(reply) || reply.status === 0) return tolerated("one without a browser's User-Agent is turned away");
-  return holds(referer && "given the Referer of nubes:referer");
+  return confirmed(referer && "given the Referer of nubes:referer");
 }

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isSuccess } from "../../../../base/http/send";
 import * as wire from "../../../../clients/nubes/wire";
-import { type Findings, holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { type Findings, confirmed, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import type { Reader } from "./reader";
 
 const PAGE_SIZE = 100;
@@ -21,12 +21,12 @@ export async function probeListing(findings: Findings, api: () => Reader): Promi
   const live = rows.filter((row) => !row.isDeleted);
   const [sample] = live;
   if (!sample) {
-    findings.note("N3", holds("the account has none to search for"));
+    findings.note("N3", confirmed("the account has none to search for"));
     return live;
   }
 
   const unknown = new Set(rows.map((row) => row.status).filter((status) => !STATUSES.includes(status)));
-  findings.note("N9", unknown.size > 0 ? tolerated(`there is also "${[...unknown].join('", "')}"`) : holds());
+  findings.note("N9", unknown.size > 0 ? tolerated(`there is also "${[...unknown].join('", "')}"`) : confirmed());
   const names = new Set(live.map((row) => row.name.toLowerCase()));
   const isReused = rows.some((row) => row.isDeleted && names.has(row.name.toLowerCase()));
   findings.note(
@@ -46,7 +46,7 @@ export async function probeListing(findings: Findings, api: () => Reader): Promi
 async function probeSearch(api: Reader, { uid, name, serviceId }: wire.Instance): Promise<Verdict> {
   const finds = async (text: string): Promise<boolean> =>
     (await api.listInstances(text, serviceId)).some((row) => row.uid === uid);
-  if (await finds(name.slice(0, -1).toUpperCase())) return holds();
+  if (await finds(name.slice(0, -1).toUpperCase())) return confirmed();
   if (await finds(name)) return tolerated("a search needs the exact name, so a name with a counter is not found again");
   return unfixable(`a search for "${name}" does not find that instance`);
 }
@@ -60,12 +60,12 @@ async function probeDescription(api: Reader, { uid }: wire.Instance): Promise<Ve
     throw api.refusal("reading an instance", reply);
   }
   return "descr" in instance
-    ? holds()
+    ? confirmed()
     : tolerated("there is no `descr`, so only a generated name marks one as a stack's own");
 }
 
 async function probeOperation(api: Reader, uid: string): Promise<Verdict> {
   const phase = (await api.getOperation(uid))?.phase;
-  if (phase === "succeeded" || phase === "failed") return holds();
+  if (phase === "succeeded" || phase === "failed") return confirmed();
   return notChecked(`the latest one is ${phase === "draft" ? "a draft" : (phase ?? "not on record")}`);
 }

@@ -30,7 +30,7 @@ const differs =
   (remedy: Verdict["remedy"]) =>
   (detail: string): Verdict => ({ status: "differs", detail, remedy, fails: remedy !== "tolerated" });
 
-export const holds = (detail = ""): Verdict => ({ status: "holds", detail, fails: false });
+export const confirmed = (detail = ""): Verdict => ({ status: "holds", detail, fails: false });
 export const notChecked = (detail: string): Verdict => ({ status: "not checked", detail, fails: false });
 export const tolerated = differs("tolerated");
 export const needsAction = differs("action");

@@ -3,7 +3,7 @@ import { formatDuration } from "../../../../base/duration";
 import { isSuccess, type Reply } from "../../../../base/http/send";
 import type { Json } from "../../../../clients/nubes/wire";
 import { encode, type WorkloadKind } from "../../../../clients/sless/wire";
-import { holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { confirmed, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { archive, LARGE_MIB } from "./handler";
 import { describe, namesIn, type Probe } from "./probe";
 import type { Throwaways } from "./throwaways";
@@ -78,7 +78,7 @@ export async function probeSecondUpload(probe: Probe, name: string, before: Json
     const now = await probe.raw("service", name);
     return isRebuilding(now, before) || now?.s3_key !== before.s3_key;
   });
-  if (isNew) return holds();
+  if (isNew) return confirmed();
   if (!before.s3_key) return notChecked("no build was seen to start, and there is no s3_key to compare");
   return unfixable(
     "the same code starts none, so adopting, a new runtime or retrying a build needs a change to a file",
@@ -106,11 +106,11 @@ export async function probePut(probe: Probe, objects: Throwaways, name: string, 
   if (!after) return unfixable("it is accepted, and the memory stays as it was");
   if (Object.keys(after[envField] ?? {}).length > 0) findings.note("A20", tolerated("it keeps a field that it omits"));
   const rebuilds = await probe.watch(pace.quietMs, async () => isRebuilding(await probe.raw("function", name), before));
-  return rebuilds ? tolerated("it starts a build") : holds();
+  return rebuilds ? tolerated("it starts a build") : confirmed();
 }
 
 export async function probeSource(probe: Probe, name: string): Promise<Verdict> {
   const api = probe.api();
   const { status, json } = await api.request("GET", `${api.pathOf("function", name)}/source`);
-  return Array.isArray(json) ? holds() : tolerated(`it gives ${status} and no list`);
+  return Array.isArray(json) ? confirmed() : tolerated(`it gives ${status} and no list`);
 }

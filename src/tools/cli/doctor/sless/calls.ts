@@ -4,7 +4,7 @@ import { isJson } from "../../../../clients/nubes/wire";
 import { errorOf } from "../../../../clients/sless/api";
 import { TEXTS } from "../../../../clients/sless/assumptions";
 import type { WorkloadKind } from "../../../../clients/sless/wire";
-import { holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { confirmed, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { type Echo, echoIn } from "./handler";
 import { describe, type Probe } from "./probe";
 
@@ -33,8 +33,8 @@ export class Calls {
     if (!isAbsent(reply) || isHtml(reply))
       return unfixable(`an absent name gives ${describe(reply)}, not the proxy's 404`);
     this.arePossible = true;
-    findings.note("A1", holds("/fn asks for none"));
-    return reply.status === 404 && errorOf(reply) ? holds() : tolerated(`an absent name gives ${describe(reply)}`);
+    findings.note("A1", confirmed("/fn asks for none"));
+    return reply.status === 404 && errorOf(reply) ? confirmed() : tolerated(`an absent name gives ${describe(reply)}`);
   }
 
   /** Waits for a built workload to answer. Undefined, with a finding, if it does not. */
@@ -71,14 +71,14 @@ export class Calls {
 
     const missing = EVENT_KEYS.filter((key) => !(isJson(event) && key in event));
     const shape = `the event has no ${missing.join(", ")}, unlike the local cloud's: write your handlers for the real one`;
-    probe.findings.note("A15", missing.length > 0 ? tolerated(shape) : holds("the event is the request"));
+    probe.findings.note("A15", missing.length > 0 ? tolerated(shape) : confirmed("the event is the request"));
     const text = JSON.stringify(event);
     if (!text.includes("/sub/path") || !text.includes("teal")) {
       probe.findings.note("A24", tolerated("a handler does not see the sub-path and the query"));
     }
     const { status } = await probe.call(name, { order: `doctor-status-${ORDERED_STATUS}` });
     return status === ORDERED_STATUS
-      ? holds()
+      ? confirmed()
       : tolerated(`a handler's statusCode ${ORDERED_STATUS} arrives as ${status}`);
   }
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { send } from "../../../../base/http/send";
 import { isJson } from "../../../../clients/nubes/wire";
-import { holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { confirmed, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { COOKIES, DOLLARS, type Echo, echoIn, EVERY_BYTE } from "./handler";
 import type { Probe } from "./probe";
 
@@ -28,7 +28,7 @@ export async function probeListsAndBytes(probe: Probe, name: string): Promise<Ve
     "an event has no isBase64Encoded, so the wrapper fails a reply with bytes or several cookies":
       "isBase64Encoded" in ofText,
   }).flatMap(([failure, isFine]) => (isFine ? [] : failure));
-  if (failures.length === 0) return holds();
+  if (failures.length === 0) return confirmed();
   // With that field the wrapper sends such replies on, and nothing but this line says that they arrive broken.
   const verdict = "isBase64Encoded" in ofText ? unfixable : tolerated;
   return verdict(`${failures.join("; ")}. Keep to text, one cookie a reply and one value a key`);
@@ -37,5 +37,5 @@ export async function probeListsAndBytes(probe: Probe, name: string): Promise<Ve
 export function judgeDollars({ dollars }: Echo): Verdict {
   if (dollars === undefined) return notChecked("variables do not reach the handler");
   if (dollars === DOLLARS) return tolerated("values arrive as they are, and so do those that the wrapper decodes");
-  return holds(`"${DOLLARS}" arrives as "${dollars}"`);
+  return confirmed(`"${DOLLARS}" arrives as "${dollars}"`);
 }

@@ -1,7 +1,7 @@
 // The way from a function to a database. An instance's internal host resolves in one Kubernetes cluster only.
 import { addressOf } from "../../../../clients/nubes/outputs";
 import type { Instance } from "../../../../clients/nubes/wire";
-import { holds, needsAction, notChecked, tolerated, type Verdict } from "../shared/findings";
+import { confirmed, needsAction, notChecked, tolerated, type Verdict } from "../shared/findings";
 import { describe, type Probe } from "./probe";
 
 /** For each host, "ok" or what went wrong. */
@@ -19,7 +19,7 @@ export async function probeDatabase(probe: Probe, name: string, postgres?: Insta
   const reply = await probe.call(name, { order: "doctor-database" });
   const { internal, external } = (reply.json as { reached?: Reached } | null | undefined)?.reached ?? {};
   if (!internal) return notChecked(`the handler did not try, and gave ${describe(reply)}`);
-  if (internal === "ok") return holds(`"${postgres.name}" answers at its internal host`);
+  if (internal === "ok") return confirmed(`"${postgres.name}" answers at its internal host`);
 
   const failure = `the internal host of "${postgres.name}" gives ${internal}, so sless probably runs in another cluster`;
   if (external === "ok") return tolerated(`${failure}. Its external one answers: use network: "external"`);

@@ -4,11 +4,11 @@ import { errorOf } from "../../../../clients/sless/api";
 import { DEFAULTS, NAME, RUNTIMES, TEXTS } from "../../../../clients/sless/assumptions";
 import { differences } from "../../../../clients/sless/objects";
 import { decode } from "../../../../clients/sless/wire";
-import { holds, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { confirmed, fixable, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { describe, namesIn, type Probe } from "./probe";
 import { rightNamespace, wrongNamespace } from "./reads";
 import { judgeReference } from "./shapes";
-import type { Made, Throwaways } from "./throwaways";
+import type { Created, Throwaways } from "./throwaways";
 
 /** Returns whether a function can be created at all. */
 export async function probeFields(probe: Probe, objects: Throwaways): Promise<boolean> {
@@ -49,14 +49,14 @@ async function probeRuntimes({ visit }: Probe, objects: Throwaways): Promise<Ver
 
   const missing = (visit.runtime ? [visit.runtime] : RUNTIMES).filter((name) => !offered.includes(name));
   const detail = `the runtimes are ${offered.join(", ")}`;
-  if (missing.length === 0) return holds(detail);
+  if (missing.length === 0) return confirmed(detail);
   const advice = "Give your functions one of these as `runtime`, and name it here with --runtime";
   return fixable(`${detail}, without ${missing.join(", ")}. ${advice}`, "allowUnknownRuntime", "true");
 }
 
 async function probeVariables(probe: Probe, objects: Throwaways): Promise<Verdict> {
   let accepted = false;
-  let last!: Made;
+  let last!: Created;
   const found = await probe.search("envField", async (settings) => {
     last = await objects.create("function", objects.workload, { settings });
     accepted ||= last.stored !== undefined;
@@ -68,7 +68,7 @@ async function probeVariables(probe: Probe, objects: Throwaways): Promise<Verdic
 }
 
 async function probeReference(probe: Probe, objects: Throwaways, target: string): Promise<Verdict> {
-  let last!: Made;
+  let last!: Created;
   const works = async (settings: object): Promise<boolean> => {
     last = await objects.create("trigger", { type: "http", function: target }, { settings });
     return last.stored !== undefined;
@@ -82,13 +82,15 @@ async function probeSchedule(objects: Throwaways, target: string): Promise<Verdi
   const schedule = "0 0 1 1 *";
   const { reply, stored } = await objects.create("trigger", { type: "cron", function: target, schedule });
   if (!stored) return unfixable(`"${schedule}" gives ${describe(reply)}`);
-  return stored.schedule === schedule ? holds("it is accepted and kept") : unfixable("it does not read back as sent");
+  return stored.schedule === schedule
+    ? confirmed("it is accepted and kept")
+    : unfixable("it does not read back as sent");
 }
 
 async function probeJobFields(probe: Probe, objects: Throwaways, target: string): Promise<Verdict> {
   const job = { function: target, runId: 0, eventJson: '{"from":"doctor"}' };
   let accepted = false;
-  let last!: Made;
+  let last!: Created;
   const found = await probe.search("eventField", async (settings) => {
     last = await objects.create("job", job, { settings });
     accepted ||= last.stored !== undefined;
@@ -100,7 +102,7 @@ async function probeJobFields(probe: Probe, objects: Throwaways, target: string)
 
 async function probeNames(objects: Throwaways): Promise<Verdict> {
   const longest = await objects.create("function", objects.workload, { nameLength: NAME.maxLength });
-  if (longest.stored) return holds("one is accepted");
+  if (longest.stored) return confirmed("one is accepted");
   const usual = await objects.create("function", objects.workload, { nameLength: NAME.safeLength });
   if (usual.stored) return tolerated(`only shorter ones are accepted, and the client warns above ${NAME.safeLength}`);
   return fixable(`${NAME.safeLength} give ${describe(usual.reply)}, so long names must be shortened by hand`, "name");
@@ -116,5 +118,5 @@ async function probeLimits(probe: Probe, objects: Throwaways, target: string): P
   const { reply, stored } = await objects.create("function", objects.workload, { wire });
   if (!stored) return tolerated(`leaving them out gives ${describe(reply)}`);
   const others = differences(DEFAULTS, decode(stored, probe.settings));
-  return others.length > 0 ? tolerated(`by default ${others.join(", and ")}`) : holds();
+  return others.length > 0 ? tolerated(`by default ${others.join(", and ")}`) : confirmed();
 }

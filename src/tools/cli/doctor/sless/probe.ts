@@ -8,7 +8,7 @@ import type { SlessSettings } from "../../../../base/settings";
 import { errorOf, SlessApi } from "../../../../clients/sless/api";
 import { WIRE_DEFAULTS } from "../../../../clients/sless/assumptions";
 import type { Kind, WorkloadKind } from "../../../../clients/sless/wire";
-import { type Findings, holds, fixable, type Verdict } from "../shared/findings";
+import { type Findings, confirmed, fixable, type Verdict } from "../shared/findings";
 import type { Pace } from "../shared/pace";
 import { timeLimit, type Visit } from "../shared/visit";
 
@@ -114,7 +114,7 @@ export class Probe {
     const [key, value] = [`sless:${setting}`, this.settings[setting]];
     if (!found) return fixable(`${what} is none of ${LIKELY[setting].join(", ")}. Ask the platform's admin`, key);
     if (value !== this.given[setting]) return fixable(`${what} is "${value}"`, key, value);
-    return holds(value && `${what} is "${value}", as ${key} says`);
+    return confirmed(value && `${what} is "${value}", as ${key} says`);
   }
 }
 

@@ -9,7 +9,7 @@ import { saysNotFound } from "../../../../clients/sless/api";
 import { derivedNamespace, TEXTS } from "../../../../clients/sless/assumptions";
 import { slessEndpoint, slessNamespace, slessToken } from "../../../../clients/sless/endpoint";
 import { decodeList, type Kind } from "../../../../clients/sless/wire";
-import { holds, fixable, needsAction, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { confirmed, fixable, needsAction, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { describe, type Probe } from "./probe";
 import { judgeBuildFields, judgeReference, judgeVariables } from "./shapes";
 
@@ -29,13 +29,13 @@ export async function probeAccess(probe: Probe): Promise<boolean> {
     const anonymous = await get(probe, `/v1/namespaces/${slessNamespace(settings)}/services`, false);
     if (anonymous.status === 0) throw unreachable(endpoint, anonymous);
     await probe.api().list("service");
-    findings.note("sless-api", holds(`${endpoint} takes the token`));
+    findings.note("sless-api", confirmed(`${endpoint} takes the token`));
     findings.note("A1", judgeAnonymous(anonymous));
-    findings.note("A2", holds());
+    findings.note("A2", confirmed());
     return true;
   } catch (error) {
     const lacksNamespace = error instanceof Problem && TEXTS.unknownNamespace.test(error.said ?? "");
-    findings.note("sless-api", lacksNamespace ? holds("it takes the token") : needsAction(explain(error)));
+    findings.note("sless-api", lacksNamespace ? confirmed("it takes the token") : needsAction(explain(error)));
     if (lacksNamespace) findings.note("A3", wrongNamespace(error));
     return false;
   }
@@ -48,11 +48,11 @@ export function wrongNamespace(error: Problem): Verdict {
 export function rightNamespace(probe: Probe): Verdict {
   const { namespace } = probe.api();
   const isDerived = namespace === derivedNamespace(slessToken(probe.settings));
-  return holds(isDerived ? `${namespace} exists` : `sless:namespace names ${namespace} instead, which exists`);
+  return confirmed(isDerived ? `${namespace} exists` : `sless:namespace names ${namespace} instead, which exists`);
 }
 
 function judgeAnonymous(reply: Reply): Verdict {
-  if ([401, 403].includes(reply.status)) return holds("/v1 refuses a request without it");
+  if ([401, 403].includes(reply.status)) return confirmed("/v1 refuses a request without it");
   if (!isSuccess(reply)) return notChecked(`a request without the token got ${describe(reply)}`);
   return tolerated("/v1 answers without a token, so anyone who can reach it can read your functions' variables");
 }
@@ -85,7 +85,7 @@ async function probeList(probe: Probe, kind: Kind, seen: Json[]): Promise<Verdic
   };
   const found = kind === "job" ? await probe.search("jobsPath", exists) : await exists();
   if (kind === "job") probe.findings.note("A9", probe.outcome("jobsPath", found, "the path of jobs"));
-  if (!found) return kind === "job" ? holds() : unfixable(`listing ${kind}s gives ${describe(reply)}`);
+  if (!found) return kind === "job" ? confirmed() : unfixable(`listing ${kind}s gives ${describe(reply)}`);
   if (!isSuccess(reply)) throw probe.api().refusal(`listing ${kind}s`, reply);
 
   try {
@@ -94,7 +94,7 @@ async function probeList(probe: Probe, kind: Kind, seen: Json[]): Promise<Verdic
     return unfixable(explain(error));
   }
   seen.push(...(((isJson(reply.json) ? reply.json.items : reply.json) ?? []) as Json[]));
-  if (Array.isArray(reply.json)) return holds("each can be listed");
+  if (Array.isArray(reply.json)) return confirmed("each can be listed");
   return tolerated(reply.json === null ? "an empty list is null" : "a list is wrapped in `items`");
 }
 
@@ -104,7 +104,9 @@ async function probeAbsence(probe: Probe): Promise<Verdict> {
     return unfixable(`a missing function gives ${describe(missing)}, but only a JSON "not found" counts as absence`);
   }
   const unknown = await probe.api().request("GET", `/${unusedName()}`);
-  return saysNotFound(unknown) ? tolerated("both give a JSON 404, which is safe as long as A9 and A10 hold") : holds();
+  return saysNotFound(unknown)
+    ? tolerated("both give a JSON 404, which is safe as long as A9 and A10 hold")
+    : confirmed();
 }
 
 async function probeVersion(probe: Probe): Promise<Verdict> {
@@ -113,7 +115,7 @@ async function probeVersion(probe: Probe): Promise<Verdict> {
     if (reply.status === 0) throw unreachable(probe.api().endpoint, reply);
     if (isSuccess(reply) && !isHtml(reply)) return tolerated(`${path} gives ${describe(reply)}`);
   }
-  return holds();
+  return confirmed();
 }
 
 async function probeNamespaces(probe: Probe, hasObjects: boolean): Promise<Verdict> {
@@ -125,6 +127,6 @@ async function probeNamespaces(probe: Probe, hasObjects: boolean): Promise<Verdi
     "A3",
     unproven ? notChecked("any namespace lists as empty, so it takes --write") : rightNamespace(probe),
   );
-  const holdsFully = reply.status === 404 && TEXTS.unknownNamespace.test(reply.text);
-  return holdsFully ? holds() : tolerated(`listing one gives ${describe(reply)}`);
+  const namesIt = reply.status === 404 && TEXTS.unknownNamespace.test(reply.text);
+  return namesIt ? confirmed() : tolerated(`listing one gives ${describe(reply)}`);
 }

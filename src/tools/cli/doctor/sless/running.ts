@@ -3,7 +3,7 @@ import { formatDuration } from "../../../../base/duration";
 import { isSuccess, type Reply } from "../../../../base/http/send";
 import type { Instance, Json } from "../../../../clients/nubes/wire";
 import { JOB_SUCCEEDED } from "../../../../clients/sless/assumptions";
-import { holds, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
+import { confirmed, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { built, probePut, probeSecondUpload, probeSource, probeUpload, uploadLarge } from "./builds";
 import { Calls, isAbsent } from "./calls";
 import { judgeDollars, probeListsAndBytes } from "./convention";
@@ -50,7 +50,7 @@ async function probeFunction(probe: Probe, objects: Throwaways, calls: Calls, na
       );
     }
     await objects.mustCreate("trigger", { type: "http", function: name });
-    if (await calls.awaitEcho("function", name)) return holds();
+    if (await calls.awaitEcho("function", name)) return confirmed();
   };
   await Promise.all([
     findings.check("A11", () => probeSource(probe, name)),
@@ -76,7 +76,7 @@ async function probeJob(probe: Probe, objects: Throwaways, target: string): Prom
   if (!JOB_SUCCEEDED.test(phase))
     return unfixable(`a job that should succeed is ${phase} (${message || "no message"})`);
   if (phase !== "Succeeded") return tolerated(`a job that succeeded is ${phase}`);
-  if (message.includes(marker)) return holds("a job ran, and got its event");
+  if (message.includes(marker)) return confirmed("a job ran, and got its event");
   if (message.includes("hasVariable")) return unfixable("a job's event is kept, but does not reach its handler");
   return tolerated("a job's message does not hold what its handler returned");
 }
@@ -104,7 +104,7 @@ async function probeService(
   ]);
   await findings.check("A21", () => probeDeletion(probe, objects, name));
   let last!: Reply;
-  if (await probe.watch(probe.pace.settleMs, async () => isAbsent((last = await probe.call(name))))) return holds();
+  if (await probe.watch(probe.pace.settleMs, async () => isAbsent((last = await probe.call(name))))) return confirmed();
   return unfixable(
     `a deleted service's URL still gives ${last.status}: its Kubernetes Service and Ingress, ${name}, are left`,
   );
@@ -114,7 +114,7 @@ async function probeSlowCall(probe: Probe, name: string): Promise<Verdict> {
   const { slowCallMs, requestMs } = probe.pace;
   const reply = await probe.call(name, { order: `doctor-sleep-${slowCallMs}` }, "", slowCallMs + requestMs);
   const call = `a call of ${formatDuration(slowCallMs)}`;
-  if (echoIn(reply)) return holds(`${call} is answered`);
+  if (echoIn(reply)) return confirmed(`${call} is answered`);
   return unfixable(
     `${call}, within the timeout, gives ${describe(reply)}. For long calls, try a function and a trigger`,
   );
@@ -122,7 +122,7 @@ async function probeSlowCall(probe: Probe, name: string): Promise<Verdict> {
 
 async function probeDeletion(probe: Probe, objects: Throwaways, name: string): Promise<Verdict> {
   if (!isSuccess(await objects.delete("service", name))) return notChecked("the delete was refused");
-  if (await probe.raw("service", name)) return holds();
+  if (await probe.raw("service", name)) return confirmed();
   if (echoIn(await probe.call(name))) return tolerated("a deleted service reads as gone while its URL still answers");
   return notChecked("the service had gone before it could be read");
 }
@@ -134,6 +134,6 @@ async function probeLargeService(probe: Probe, objects: Throwaways, calls: Calls
   if (!live) return;
   const echo = await calls.awaitEcho("service", name);
   await probe.findings.check("A22", () => probeSecondUpload(probe, name, live, zip));
-  if (echo?.hasDependency) return holds(`${LARGE_MIB} MiB with a package.json`);
+  if (echo?.hasDependency) return confirmed(`${LARGE_MIB} MiB with a package.json`);
   if (echo) return unfixable("what package.json asks for is not installed, so bundle it with the code");
 }

@@ -1,7 +1,7 @@
 // Verdicts on objects as the server spells them, whether the user's or throwaways. They quote keys and never values.
 import { isJson, type Json } from "../../../../clients/nubes/wire";
 import { decode } from "../../../../clients/sless/wire";
-import { holds, tolerated, type Verdict } from "../shared/findings";
+import { confirmed, tolerated, type Verdict } from "../shared/findings";
 import type { Probe } from "./probe";
 
 /** Undefined if none of them has variables. */
@@ -23,6 +23,6 @@ export function judgeReference(probe: Probe, object: Json): Verdict {
 
 export function judgeBuildFields(workload: Json): Verdict {
   const missing = ["image_ref", "last_built_at", "s3_key"].filter((key) => !workload[key]);
-  if (missing.length === 0) return holds();
+  if (missing.length === 0) return confirmed();
   return tolerated(`a built object has no ${missing.join(", ")}; its fields are ${Object.keys(workload).join(", ")}`);
 }

@@ -5,11 +5,11 @@ import { Problem } from "../../../../base/problem";
 import type { SlessSettings } from "../../../../base/settings";
 import { WAITS } from "../../../../clients/sless/assumptions";
 import { encode, type Kind, type Spec, type WorkloadSpec } from "../../../../clients/sless/wire";
-import { holds, needsAction, tolerated, type Verdict } from "../shared/findings";
+import { confirmed, needsAction, tolerated, type Verdict } from "../shared/findings";
 import { DOLLARS, ENTRYPOINT } from "./handler";
 import type { Probe } from "./probe";
 
-export interface Made {
+export interface Created {
   name: string;
   reply: Reply;
   /** As it reads back. Undefined if it was refused. */
@@ -47,7 +47,7 @@ export class Throwaways {
 
   constructor(private readonly probe: Probe) {}
 
-  async create(kind: Kind, spec: Unnamed<Spec>, { settings, wire, nameLength = 0 }: Variation = {}): Promise<Made> {
+  async create(kind: Kind, spec: Unnamed<Spec>, { settings, wire, nameLength = 0 }: Variation = {}): Promise<Created> {
     const { probe } = this;
     const api = probe.api(settings);
     const name = `${this.prefix}${++this.count}`.padEnd(nameLength, "x");
@@ -65,7 +65,7 @@ export class Throwaways {
     return { name, reply, stored };
   }
 
-  async mustCreate(kind: Kind, spec: Unnamed<Spec>): Promise<Required<Made>> {
+  async mustCreate(kind: Kind, spec: Unnamed<Spec>): Promise<Required<Created>> {
     const { stored, ...made } = await this.create(kind, spec);
     if (!stored) throw this.probe.api().refusal(`creating a ${kind}`, made.reply);
     return { ...made, stored };
@@ -95,7 +95,7 @@ export class Throwaways {
       return made.size === 0;
     };
     // Running out of time is reported below, with the names.
-    if (await probe.watch(probe.pace.settleMs, sweep).catch(() => false)) return holds(`all ${total}`);
+    if (await probe.watch(probe.pace.settleMs, sweep).catch(() => false)) return confirmed(`all ${total}`);
     const left = [...made].map(([name, kind]) => `${kind} ${name}`);
     return needsAction(`delete what is left of those named ${this.prefix}*: ${left.join(", ")}`);
   }

@@ -1,0 +1,45 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { cleanEnv, root, writeFiles } from "../../support/project";
+import { cli } from "../cli/support";
+
+/** What a user might add next: constraints, a handler that turns their errors into statuses, and tests of both. */
+const CONSTRAINTS = "ALTER TABLE notes ADD CHECK (text LIKE '% %'); CREATE UNIQUE INDEX ON notes (lower(text));";
+const HANDLER = `
+export const handle = (event) => store(event).catch(({ code }) => ({ statusCode: { 23505: 409, 23514: 400 }[code], body: code }));`;
+const TESTS = `
+const post = async (body: string) => (await fetch(env.outputs.url, { method: "POST", body })).status;
+const posted = () => env.sql("SELECT text FROM notes WHERE id > 1");
+
+test("of two posts at once with one text, one wins", async () => {
+  expect((await Promise.all([post("Buy tea"), post("BUY TEA")])).sort()).toEqual([201, 409]);
+  expect(await posted()).toHaveLength(1);
+});
+
+test("a single word is refused", async () => {
+  expect(await post("tea")).toBe(400);
+  expect(await posted()).toEqual([]);
+});`;
+
+test("the template's suite passes, with tests added to it, and leaves no stack file behind", async () => {
+  const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
+  onTestFinished(() => rmSync(scratch, { recursive: true }));
+  symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
+  const cwd = join(scratch, "shop");
+  expect((await cli(["init", cwd])).exitCode).toBe(0);
+  const read = (path: string) => readFileSync(join(cwd, path), "utf8");
+  writeFiles(cwd, {
+    "migrations/002_constraints.sql": CONSTRAINTS,
+    "api/handler.ts": read("api/handler.ts").replace("export const handle", "const store") + HANDLER,
+    "app.test.ts": read("app.test.ts") + TESTS,
+  });
+
+  const shell = Object.entries(cleanEnv()).filter(([name]) => !name.startsWith("VITEST"));
+  const env = { ...Object.fromEntries(shell), PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", NO_COLOR: "1" };
+  const { all } = await execa("npm", ["test"], { cwd, env, extendEnv: false, all: true });
+  expect(all).toMatch(/Tests +4 passed/);
+  expect(readdirSync(cwd).filter((name) => name.startsWith("Pulumi."))).toEqual(["Pulumi.yaml"]);
+});
