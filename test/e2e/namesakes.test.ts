@@ -31,7 +31,10 @@ test("a second stack is refused before it writes, until it adopts; a stack's own
   const requests = await requestsOf(async () => {
     const refusal = /another stack called "organization\/app\/test" is live: it runs "api-\w+", "schema-migrations/;
     expect(await second.fails("preview")).toMatch(refusal);
-    for (const program of [app("", "renamed"), 'new Database("shop", { instance: { memoryMb: 2048 } });']) {
+    for (const program of [
+      app('adopt: true, name: pulumi.output("any")', "renamed"),
+      'new Database("shop", { instance: { memoryMb: 2048 } });',
+    ]) {
       second.setProgram(program);
       expect(await second.fails(...UP, "--continue-on-error")).toMatch(refusal);
     }

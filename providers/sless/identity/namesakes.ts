@@ -63,7 +63,9 @@ export async function refuseNamesakeAt(
   const namesakes = live.filter((one) => mayBeOurs(markerOn(one), ourName));
   const isInState = ({ type, name }: Workload): boolean => savedObjects.has(`${type} ${name}`);
   const identityOf = (one: Workload): string => identityIn(markerOn(one)!) ?? NO_IDENTITY;
-  const isAdopted = ({ name }: Workload): boolean => facts.adopting.some((wanted) => [name, "*"].includes(wanted));
+  // A name that is an Output could be any, so it lets pass only what the other stack adopted too.
+  const isAdopted = (one: Workload): boolean =>
+    facts.adopting.includes(one.name) || (facts.adopting.includes("*") && wasAdopted(markerOn(one)!));
 
   const ours = new Set([run.identity, facts.identity, ...facts.predecessors]);
   // Functions with no identity are all one stack's, and this is it if its state holds one.
@@ -95,7 +97,7 @@ function anotherIsLive(stack: string, rivals: Workload[]): Problem {
       next:
         "Nothing was changed. To work on that stack, `pulumi login` to its backend. For one of your own, give this stack " +
         "another name or a sless:stackId. If they are this stack's own, whose state was lost or which a destroy " +
-        "retained, give one of those functions its name and adopt: true.",
+        "retained, give one of those functions adopt: true and its name, as plain text, and declare it before any `await`.",
     },
   );
 }

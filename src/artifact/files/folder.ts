@@ -129,7 +129,9 @@ function walk(root: string, shown: string, rules: Rules): Walk {
         unsettled.push({ path: asNamed, isFolder, reason: verdict.reason });
       }
       if (verdict.reason && !(isFolder && verdict.waysIn.length > 0)) continue;
-      if (prefix && entry.name === IGNORE_FILE) refuse(path, "would have no effect. Move its rules to the top one.");
+      if (prefix && entry.name === IGNORE_FILE) {
+        refuse(path, `would have no effect. Move its rules to the top one, with "/${prefix}" in front of each path.`);
+      }
 
       const topLevel = path.split("/", 1)[0]!;
       entriesByTopLevel.set(topLevel, (entriesByTopLevel.get(topLevel) ?? 0) + 1);

@@ -6,7 +6,9 @@ import { groupByNumber, isNumbered, wordsOf } from "../../pod/protocol/migration
 import { type Tool, TOOLS } from "../../pod/protocol/migrations/tools";
 import { REMOVING_VERB } from "./undo";
 
-const UNDO = "(downs?|dn|downgrades?|undo|roll ?backs?|rb|revert|reverse|rev|back ?out|teardown|откат)";
+const UNDO =
+  "(downs?|dn|downgrades?|undo|roll(ed)? ?backs?|rb|revert(ed)?|revers(ed?|al)|rev|back ?out|teardown|uninstall|откат)";
+const FILLER = /^(tables?|columns?|index(es)?|to|from|in|on|of|for|and|up|migrations?)$/;
 const SAYS_UNDO = new RegExp(`(^| )${UNDO}( |$)`);
 const SAYS_ONLY_UNDO = new RegExp(`^${UNDO}( (all|migrations?|scripts?))?$`);
 const UNDO_HEADING = /^\s*(--|\/\*)[\s*=-]*(down migration|undo|roll ?back|revert)/i;
@@ -46,7 +48,8 @@ export function findStrays(
     if (reason) doubts.set(path, reason);
   }
   for (const path of repeatable) {
-    const reason = asCopy(path, repeatable);
+    const isUndo = SAYS_ONLY_UNDO.test(wordsOf(path.replace(/(^|\/)R__/, "$1")).join(" "));
+    const reason = asCopy(path, repeatable) || (isUndo && "is named as a rollback script");
     if (reason) doubts.set(path, reason);
   }
   // Last, so that of a file and its copy only the copy is named.
@@ -87,19 +90,20 @@ const asUndo =
   (read: Listing["read"]): Rule =>
   (path, siblings) => {
     if (siblings.length === 0) return undefined;
-    const [verb = "", ...subject] = wordsOf(path);
-    const dropped =
-      REMOVING_VERB.test(verb) &&
-      siblings.find(
-        (other) =>
-          wordsOf(other)
-            .join(" ")
-            .replace(/^(add|create) /, "") === subject.join(" "),
-      );
+    const dropped = siblings.find((other) => removesWhatItNames(path, other));
     const saysUndo = (name: string): boolean => SAYS_UNDO.test(wordsOf(name).join(" "));
     const undone = dropped || ((saysUndo(path) || UNDO_HEADING.test(read(path))) && siblings[0]);
     return undone && `may undo ${undone}, which has the same number`;
   };
+
+/** As "2_drop_tags.sql" may what "2_create_tags_table.sql" makes. */
+function removesWhatItNames(path: string, other: string): boolean {
+  const [words, otherWords] = [wordsOf(path), wordsOf(other)];
+  const removes = (some: string[]): boolean => some.some((word) => REMOVING_VERB.test(word));
+  return (
+    removes(words) && !removes(otherWords) && words.some((word) => !FILLER.test(word) && otherWords.includes(word))
+  );
+}
 
 /** A tool that is known runs "V5__rollback.sql" or "20240131_archive/migration.sql" as it runs any other. */
 const asSetAside =

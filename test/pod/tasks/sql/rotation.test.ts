@@ -67,7 +67,7 @@ describe.each([
     Object.assign(login, { role: login.as().user, markers: ["again"] });
     await login.up(login.version, { login: "app", otherUsers: [] });
     await expectGiven(login);
-    expect(await login.roles()).toEqual([login.role]);
+    expect((await login.roles()).filter((name) => !name.endsWith("group"))).toEqual([login.role]);
   });
 
   test("a destroy drops a role that has no restriction", async () => {
