@@ -33,7 +33,7 @@ let tarball: string;
 beforeAll(async () => {
   // From a copy, since npm runs `prepare` even when told not to, and other tests are using dist.
   const copy = join(scratch, "package");
-  for (const path of ["dist", "docs", "src/pod", "templates", "README.md", "package.json"])
+  for (const path of ["dist", "docs", "src/pod", "templates", "README.md", "CHANGELOG.md", "package.json"])
     cpSync(join(root, path), join(copy, path), { recursive: true });
   await run(copy, "npm", ["pkg", "delete", "scripts.prepare"]);
   tarball = join(copy, (await run(copy, "npm", ["pack", "--silent"])).stdout);

@@ -34,9 +34,7 @@ export async function removeInstance(
   const onDelete = savedOnDelete(step, saved);
   if (isAccountStorage(found)) return { kept: `kept ${it}, which holds the backups of the account's instances.` };
   if (onDelete === "retain" && !found.isShell) {
-    // An `up` with today's release tells the two apart.
-    const unless =
-      saved.onDelete === "suspend" ? ' Its saved onDelete, "suspend", may only be an earlier default.' : "";
+    const unless = saved.suspendMayBeDefault ? ' Its saved onDelete, "suspend", may only be an earlier default.' : "";
     return { kept: `kept ${it}, ${found.status} and with its data.${unless}`, isBilled: true };
   }
   const instance = await awaitIdle(step.api, found);

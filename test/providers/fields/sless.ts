@@ -119,6 +119,15 @@ const job: Subject = {
   },
 };
 
+/** For what only an upgrade puts into the state. */
+const savedWith =
+  (values: object) =>
+  ({ world, resource }: Deployed) => {
+    const { inputs, outs } = world.stack.state.get(resource)!;
+    for (const props of [inputs, outs]) Object.assign(props, values);
+    return {};
+  };
+
 const login: Subject = {
   async setUp({ stack, nubes }) {
     const { id: instanceId, host, port } = await stack.up("nubes.Postgres pg", { backup: false });
@@ -143,14 +152,8 @@ const login: Subject = {
   samples: {
     access: { change: { access: "write" } },
     generation: { change: { generation: "made-anew" } },
-    role: { change: upgrading("role") },
-    hasOwnRights: {
-      change({ world, resource }) {
-        const { inputs, outs } = world.stack.state.get(resource)!;
-        for (const props of [inputs, outs]) props.hasOwnRights = true;
-        return {};
-      },
-    },
+    hasOwnRights: { change: savedWith({ hasOwnRights: true }) },
+    role: { change: savedWith({ hasOwnRights: true, role: "unsettled" }), follows: ["hasOwnRights"] },
     ca: {
       async change({ world, args }) {
         const authority = await authorityFor("127.0.0.1");
