@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
+import writeFileAtomic from "write-file-atomic";
 import type { Project } from "../stack/project";
 import { newId } from "./registry";
 
@@ -72,6 +73,5 @@ export class KeptState {
 }
 
 function write(file: string, text: string): void {
-  writeFileSync(`${file}.new`, text, { mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  writeFileAtomic.sync(file, text, { mode: 0o600 });
 }
