@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { LinkContext, LinkVariables } from "../../providers/core/linkable";
-import { authorityFile } from "../../src/pod/server/authorities";
+import { authorityFile } from "../../src/pod/protocol/authority";
 
 /** What it takes to reach a database. `Database`, `Migrations` and `DatabaseLogin` have it. */
 export interface Connection {

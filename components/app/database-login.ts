@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { typeToken } from "../../providers/core/forwarder";
 import { withoutStack } from "../../providers/core/engine";
-import * as sless from "../../providers/sless";
+import type * as sless from "../../providers/sless";
+import { createRunner } from "../../providers/sless/function/resource";
 import { Login } from "../../providers/sless/login/resource";
 import { savedVersions } from "../../providers/sless/login/versions";
 import { after } from "./after";
@@ -60,11 +61,7 @@ export class DatabaseLogin extends ConnectionComponent {
     }
 
     const common = { timeouts, endpoint, namespace };
-    const runner = new sless.Function(
-      `${name}-sql`,
-      { ...common, sourceKind: "sql", sourceDir: ".", timeoutSec: 900 },
-      { parent: this },
-    );
+    const runner = createRunner(`${name}-sql`, { ...common, code: { kind: "sql" }, timeoutSec: 900 }, { parent: this });
     // Each version is a child of its own, and Pulumi deletes a child that has left the program after all else.
     const childName = `${name}-v${version}`;
     const place = { runner: runner.name, instanceId: db.place.instanceId, database: source.database };

@@ -16,7 +16,7 @@ export interface LinkedFunctionArgs extends sless.FunctionArgs {
   triggerName?: pulumi.Input<string>;
 }
 
-type Internal = "sourceKind" | "seedFile" | "isPrivate" | "unpublished" | "planHash";
+type Internal = "code" | "isPrivate" | "unpublished";
 
 /** @internal */
 export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal>> = {

@@ -1,14 +1,13 @@
-import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import * as sless from "../../providers/sless";
-import { findMemoryProblem } from "../../src/artifact/migrations/memory";
-import { readAhead } from "../../src/pod/protocol/migrations/outcome";
-import { readMigrations, readSeed } from "../../src/artifact/migrations/plan";
-import { DEFAULT_TIMEOUT_SEC, planHashOf } from "../../src/artifact/migrations/source";
-import { PLACEHOLDERS_VARIABLE } from "../../src/pod/protocol/migrations/variables";
+import { createRunner } from "../../providers/sless/function/resource";
+import { DEFAULT_TIMEOUT_SEC } from "../../src/artifact/migrations";
+import { checkMigrations } from "../../src/artifact/migrations/check";
 import { resolveSettings } from "../../src/base/settings";
 import { DEFAULTS } from "../../src/clients/sless/assumptions";
-import { some, SourceError } from "../../src/artifact/files/error";
+import { listSome } from "../../src/pod/protocol/messages";
+import { readAhead } from "../../src/pod/protocol/migrations/outcome";
+import { PLACEHOLDERS_VARIABLE } from "../../src/pod/protocol/migrations/variables";
 import { after } from "./after";
 import type { ArgumentNames } from "./component";
 import { ConnectionComponent } from "./connection-component";
@@ -121,22 +120,22 @@ export class Migrations extends ConnectionComponent {
     claim(label, database);
     this.target = database;
     const warn = (message: string): void => void pulumi.log.warn(message, this);
-    const folder = pulumi.output({ dir, baseline, memoryMb, seed }).apply((known) => checkFolder(label, known, warn));
+    const folder = pulumi.output({ dir, baseline, memoryMb: memoryMb ?? DEFAULTS.memoryMb, seed }).apply((known) => {
+      const { throwaway } = resolveSettings({ config: pulumi.runtime.getConfig, env: {} });
+      const checked = checkMigrations({ ...known, runsSeed: throwaway }, (...fault) => this.badArgument(...fault));
+      checked.warnings.forEach(warn);
+      return checked;
+    });
     const order = pulumi.output(outOfOrder).apply((value) => orderVariable(label, value));
     const given = placeholders === undefined ? undefined : readPlaceholders(label, placeholders);
 
-    const seedFile = seed === undefined ? undefined : folder.apply((checked) => checked.seedFile);
-
     // The suffix keeps its generated name apart from that of an app's function with the same logical name.
     const childName = `${name}-migrations`;
-    this.function = new sless.Function(
+    this.function = createRunner(
       childName,
       {
         ...common,
-        sourceKind: "migrations",
-        sourceDir: folder.apply(() => pulumi.output(dir)),
-        planHash: folder.planHash,
-        seedFile,
+        code: folder.code,
         timeoutSec,
         memoryMb,
         // Nothing of the database, so that it is built while Nubes works. The job brings the URL.
@@ -157,12 +156,12 @@ export class Migrations extends ConnectionComponent {
         adopt: undefined,
         function: this.function.name,
         rerunOn: [
-          this.function.codeHash,
+          this.function.artifact.hash,
           database.postgresDatabase.generation,
           ...[given?.encoded, database.ca].filter(Boolean),
         ],
-        planHash: folder.planHash,
-        migrations: pulumi.output({ dir, timeoutSec, seedFile, placeholders: given?.names }),
+        doubts: folder.apply((checked) => pulumi.output(given?.names).apply(checked.findDoubts)),
+        runsSeed: folder.apply(({ code }) => code.seedFile !== undefined || undefined),
         databaseUrl: database.url,
       },
       { parent: this },
@@ -186,55 +185,7 @@ function claim(label: string, database: Database): void {
   migrated.set(database, label);
 }
 
-function checkFolder(
-  label: string,
-  {
-    dir,
-    baseline,
-    seed,
-    memoryMb = DEFAULTS.memoryMb,
-  }: { dir: string; baseline: string; seed?: string; memoryMb?: number },
-  warn: (message: string) => void,
-): { names: string[]; planHash: string; seedFile?: string } {
-  if (typeof dir !== "string") throw badArgument(label, "dir", "must be the path of a folder of .sql files.");
-  if (seed !== undefined && typeof seed !== "string")
-    throw badArgument(label, "seed", "must be the path of a .sql file.");
-  const blaming = <T>(property: string, read: () => T): T => {
-    try {
-      return read();
-    } catch (error) {
-      throw error instanceof SourceError ? badArgument(label, property, error.message) : error;
-    }
-  };
-  const folder = blaming("dir", () => readMigrations(dir));
-  if (seed && folder.files.some(({ migration }) => resolve(dir, migration.name) === resolve(seed).normalize("NFC"))) {
-    throw badArgument(
-      label,
-      "seed",
-      `"${seed}" is one of the migrations too, and so would run in every stack. Move it out of "${dir}".`,
-    );
-  }
-  const { throwaway } = resolveSettings({ config: pulumi.runtime.getConfig, env: {} });
-  const seeding = seed && throwaway ? blaming("seed", () => readSeed(seed)) : undefined;
-
-  const migrations = folder.files.map(({ migration }) => migration);
-  const versioned = migrations.filter(({ kind }) => kind !== "repeatable").map(({ name }) => name);
-  if (baseline !== "" && !versioned.includes(baseline)) {
-    throw badArgument(label, "baseline", `"${baseline}" is not one of the files in "${dir}": ${some(versioned)}.`);
-  }
-  // The function's own check refuses what is not a number.
-  const problem = typeof memoryMb === "number" && findMemoryProblem(folder.files.concat(seeding ?? []), memoryMb);
-  if (problem) throw badArgument(label, "memoryMb", problem);
-
-  folder.warnings.forEach(warn);
-  return {
-    names: migrations.map(({ name }) => name),
-    planHash: planHashOf(folder, seeding),
-    seedFile: seeding && resolve(seed!),
-  };
-}
-
-/** Pulumi leaves an undefined variable out, so a stack from before this argument shows no change. */
+/** Pulumi leaves an undefined variable out. */
 function orderVariable(label: string, outOfOrder: unknown = false): string {
   if (typeof outOfOrder !== "boolean") throw badArgument(label, "outOfOrder", "must be true or false.");
   return outOfOrder ? "true" : undefined!;
@@ -244,7 +195,7 @@ function warnIfAhead(jobMessage: string | undefined, warn: (message: string) => 
   const ahead = readAhead(jobMessage ?? "");
   if (ahead.length === 0) return;
   warn(
-    `The database is ahead of the folder: it has ${some(ahead)}, and nothing was undone. ` +
+    `The database is ahead of the folder: it has ${listSome(ahead)}, and nothing was undone. ` +
       `Restore what is missing before you add another migration.`,
   );
 }

@@ -56,7 +56,7 @@ export function createProvider(run: Run, types: ({ type: string } & Partial<Gate
     check: (olds, news) =>
       dispatch([news], async (definition) => {
         for (const type of types) await type.gate?.(run, news);
-        return check(run, definition, upgrade(olds), news);
+        return check(run, definition, upgrade(olds), upgrade(news));
       }),
     // After a refresh, the engine gives the saved inputs as the new ones.
     diff: (id, olds, news) =>

@@ -1,5 +1,4 @@
 import type { SettingSources } from "../../src/base/settings";
-import type { KnownSiblings } from "../../src/artifact/node/monorepo";
 import { type StateEntry, type Inputs, labelOf, type Meta, type Props, type Saved } from "./state";
 
 /** Something that only one resource may have. */
@@ -23,8 +22,6 @@ const SAVE_MS = 500;
 export class Run {
   /** The endpoints at which a preview has given up looking for objects. */
   readonly silentEndpoints = new Set<string>();
-  /** The packages of each monorepo that a function is in. */
-  readonly siblings: KnownSiblings = new Map();
 
   /** The stack's identity, once the engine has checked it. */
   identity?: string;

@@ -1,114 +1,79 @@
-import { createHash, randomBytes } from "node:crypto";
-import { migrationsSource } from "./migrations/source";
-import { sqlSource } from "./sql";
-import { hashFiles, prepareZip } from "./files/archive";
-import { entryFilesOf, findEntry } from "./entry";
-import { type Folder, listFolder, readFiles } from "./files/folder";
-import { lostSinceEarlierRelease } from "./files/left-out";
-import type { KnownSiblings } from "./node/monorepo";
+// Turns a function's code into an artifact. A new kind of code is a folder with a `build`, and a row in KINDS.
+import { createHash } from "node:crypto";
+import type { Build, BuildRequest, Code } from "./shared/builder";
+import { type Language, pythonFiles } from "./shared/handler";
+import { openProject, type Project } from "./shared/project";
 
 export { SourceError } from "./files/error";
+export type { Code } from "./shared/builder";
+export { isEntrypoint } from "./shared/handler";
 
-interface SourceSpec {
-  /** Absolute, or relative to the working directory. */
-  dir: string;
-  runtime?: string;
-  entrypoint?: string;
-  /** gitignore patterns, applied after the defaults, .gitignore and .slessignore. */
-  exclude?: string[];
-  /** Where the program runs, if not in the working directory. */
-  programDir?: string;
-  /** With "migrations", `dir` holds .sql files and the source is the function that applies them. "sql" reads no folder. */
-  kind?: "migrations" | "sql";
-  /** The wrapper lets through only the callers who have this. */
-  token?: string;
-  /** An entrypoint that sless still has for the function. The archive serves that one too. */
-  formerEntrypoint?: string;
-  /** For migrations alone, whose runner has its time limit built in. */
-  timeoutSec?: number;
-  /** For migrations alone. */
-  seedFile?: string;
-  /** Tells a debugger on this machine where each file came from. The hash is the same. */
-  debug?: boolean;
-  /** Shared by the reads of one command. */
-  siblings?: KnownSiblings;
-}
+/** A user's own code is known by its `language`. Any other kind is asked for by its name. */
+type Kind =
+  | { language: Language; load(): Promise<{ build(project: Project, request: BuildRequest): Build | Promise<Build> }> }
+  | { language?: undefined; load(): Promise<{ build(request: BuildRequest): Build }> };
 
-export interface Source {
-  runtime: string;
-  /** The handler. For an archive with the wrapper, sless is given `WRAPPER_ENTRYPOINT` instead. */
-  entrypoint: string;
+const nodeFiles = (module: string): string[] =>
+  ["js", "ts", "mjs", "cjs", "mts", "cts", "tsx", "jsx"].map((extension) => `${module}.${extension}`);
+
+// Each builder loads on demand: programs import this module too, and would each pay for esbuild, zod and the parsers.
+const KINDS = {
+  node: {
+    language: { runtime: "nodejs20", family: "nodejs", files: nodeFiles },
+    load: () => import("./node/index.js"),
+  },
+  python: {
+    language: { runtime: "python3.11", family: "python", files: pythonFiles },
+    load: () => import("./python/index.js"),
+  },
+  go: {
+    // How Go's runtime finds a module is not known (A15).
+    language: { runtime: "go1.21", files: (module) => [`${module}.go`], exported: "Handle", mayLackFile: true },
+    load: () => import("./go/index.js"),
+  },
+  migrations: { load: () => import("./migrations/index.js") },
+  sql: { load: () => import("./sql/index.js") },
+} satisfies Record<string, Kind>;
+
+const ROWS = new Map<string, Kind>(Object.entries(KINDS));
+const LANGUAGES = [...ROWS.values()].flatMap(({ language }) => language ?? []);
+
+export interface Artifact extends Build {
+  /**
+   * Covers all that decides the zip, but for the version of this package's own code in it and what belongs to one
+   * upload: its id, its token and a former entrypoint. A function is built again when it changes.
+   */
   hash: string;
-  /** Built into the wrapper, and new each time. Absent if the archive has no wrapper. */
-  uploadId?: string;
-  /** Reasons to refuse this code, though it can be read and hashed. */
-  flaws?: string[];
-  warnings?: string[];
-  /** The files that it was made from, in its folder or outside. */
-  paths?: string[];
-  /** Those of its folder that the rules let up. */
-  uploaded?: string[];
-  /** Why this must not take the place of other code that a release before the rules on .gitignore uploaded. */
-  lostSinceEarlierRelease?(): string | undefined;
-  /** The archive of what was hashed, whatever has happened to the folder since. */
-  zip(): Uint8Array;
 }
 
-const FILES_FORMAT = "sless-source-1";
-
-/** Reads and hashes a function's folder. Throws a `SourceError` for anything that the user can put right. */
-export async function readSource(spec: SourceSpec): Promise<Source> {
-  if (spec.kind === "migrations") return migrationsSource(spec);
-  if (spec.kind === "sql") return sqlSource();
-
-  const folder = listCode(spec);
-  const source = await readCode(folder, spec);
-  const paths = [...(source.paths ?? []), ...folder.rules.paths];
-  const uploaded = folder.files.map(({ realPath }) => realPath);
-  return { ...source, paths, uploaded, lostSinceEarlierRelease: () => lostSinceEarlierRelease(folder) };
+/** Reads, checks and hashes the code. Throws a `SourceError` for anything that the user can put right. */
+export async function buildArtifact(request: BuildRequest): Promise<Artifact> {
+  const build = await runBuilder(request);
+  const { runtime, entrypoint, codeHash, settings } = build;
+  const decidedBy = JSON.stringify([runtime, entrypoint, codeHash, settings]);
+  return { ...build, hash: createHash("sha256").update(decidedBy).digest("hex") };
 }
 
-function listCode(spec: SourceSpec): Folder {
-  return listFolder(spec.dir, spec.exclude, { programDir: spec.programDir, entryFiles: entryFilesOf(spec) });
-}
-
-async function readCode(folder: Folder, spec: SourceSpec): Promise<Source> {
-  const { runtime, entrypoint, file } = findEntry(folder, spec);
-  const files = readFiles(folder);
-  if (file === undefined || file.endsWith(".go")) {
-    const hash = hashFiles(FILES_FORMAT, files);
-    return { runtime, entrypoint, hash, warnings: folder.warnings, zip: prepareZip(files, spec.dir) };
+async function runBuilder(request: BuildRequest): Promise<Build> {
+  if (request.kind !== undefined) {
+    const named = ROWS.get(request.kind);
+    if (!named || named.language) throw new Error(`No code is built by the name "${request.kind}".`);
+    return (await named.load()).build(request);
   }
-
-  // Loaded on demand: programs import this module too, and would each pay for zod and the parsers.
-  const { wrapNode, wrapPython } = await import("./wrap.js");
-  const [prepared, wrap] = file.endsWith(".py")
-    ? [(await import("./python/index.js")).preparePython(folder, files, file), wrapPython]
-    : [await (await import("./node/index.js")).prepareNode(folder, files, file, spec), wrapNode];
-  const uploadId = randomBytes(6).toString("hex");
-  const tokenHash = spec.token && createHash("sha256").update(spec.token).digest("hex");
-  const wrapped = await wrap(prepared, {
-    entrypoint,
-    file,
-    uploadId,
-    tokenHash,
-    formerEntrypoint: spec.formerEntrypoint,
-  });
-  // Refuses what is too big now, in preview.
-  prepareZip(prepared.shipped, spec.dir);
-  return {
-    runtime,
-    entrypoint,
-    hash: hashFiles(FILES_FORMAT, prepared.inputs),
-    uploadId,
-    paths: [...folder.files.map(({ realPath }) => realPath), ...(prepared.bundled ?? [])],
-    flaws: prepared.flaws,
-    warnings: [...folder.warnings, ...(prepared.warnings ?? [])],
-    zip: () => prepareZip(wrapped, spec.dir)(),
-  };
+  const project = openProject(request, LANGUAGES);
+  const row = [...ROWS.values()].find(({ language }) => language && language === project.handler.language);
+  // The folder of a runtime that we do not know goes up as it is, like Go's.
+  const builder = await (row?.language ? row : KINDS.go).load();
+  return builder.build(project, request);
 }
 
-/** The runtime that `readSource` would give, without reading any code. */
-export function detectRuntime(spec: Omit<SourceSpec, "kind">): string {
-  return spec.runtime ?? findEntry(listCode(spec), spec).runtime;
+/** The runtime that `buildArtifact` would give, without reading any code. */
+export function detectRuntime(code: Code): string {
+  return code.runtime ?? openProject(code, LANGUAGES).handler.runtime;
+}
+
+/** The code of a function with these inputs. A program writes its parts as arguments, each of which it can ignore. */
+export function codeOf(inputs: { code?: Code; sourceDir?: string } & Omit<Code, "kind" | "dir">): Code {
+  const { code, sourceDir, exclude, runtime, entrypoint } = inputs;
+  return code ?? { dir: sourceDir, exclude, runtime, entrypoint };
 }

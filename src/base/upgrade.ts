@@ -36,9 +36,24 @@ function fromFormat1(stored: Stored): Stored {
 const CHANGES_SINCE_FORMAT_1: Record<string, (stored: Stored) => Props> = {
   // Each user of a login had rights of its own, and no role that its versions share.
   "sless.Login": ({ name }) => ({ role: name, hasOwnRights: true }),
+  "sless.Function": ofWorkload,
+  "sless.Service": ofWorkload,
+  "sless.Job": () => ({ planHash: undefined, migrations: undefined }),
   "nubes.Postgres": ofInstance,
   "nubes.Instance": ofInstance,
 };
+
+/** No hash covered all of its zip, which had neither today's wrapper nor a run key. So it is built once more. */
+function ofWorkload({ sourceKind: kind, sourceDir, seedFile }: Stored): Props {
+  const isMigrations = kind === "migrations" || undefined;
+  return {
+    ...(kind !== undefined && { code: { kind, dir: isMigrations && sourceDir, seedFile }, sourceDir: undefined }),
+    artifact: { hash: "", mayHaveIgnoredFiles: true, getsDatabase: isMigrations },
+    sourceKind: undefined,
+    seedFile: undefined,
+    planHash: undefined,
+  };
+}
 
 /** "suspend" was also saved for an instance with no `onDelete` at all. */
 function ofInstance({ onDelete }: Stored): Props {

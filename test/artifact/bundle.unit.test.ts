@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { archiveOf, flawsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
+import { archiveOf, faultsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
 
 const app = {
   "api/handler.ts": `import { a } from "../shared/a"; import { b } from "../shared/b.js";
@@ -197,9 +197,9 @@ test("decorators are refused only where tsc would give their types to something 
       "api/tsconfig.json": `// A comment.\n{ "extends": "../base.json" }`,
       "base.json": JSON.stringify({ compilerOptions: { experimentalDecorators: true, emitDecoratorMetadata } }),
     });
-  expect(await flawsOf(decorated(true, { typeorm: "0.3" }))).toMatch(/emitDecoratorMetadata.*Compile it with tsc/);
-  expect(await flawsOf(decorated(false, { typeorm: "0.3" }))).toBe("");
-  expect(await flawsOf(decorated(true, {}))).toBe("");
+  expect(await faultsOf(decorated(true, { typeorm: "0.3" }))).toMatch(/emitDecoratorMetadata.*Compile it with tsc/);
+  expect(await faultsOf(decorated(false, { typeorm: "0.3" }))).toBe("");
+  expect(await faultsOf(decorated(true, {}))).toBe("");
 });
 
 test.each([

@@ -7,14 +7,14 @@ import { execaSync } from "execa";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readMigrations } from "../../src/artifact/migrations/plan";
-import { readSource } from "../../src/artifact";
+import { buildArtifact } from "../../src/artifact";
 import { listFolder } from "../../src/artifact/files/folder";
 import { trackedPaths } from "../../src/artifact/files/repository";
 import { archiveOf, folder, hashOf, refusalOf } from "./folders";
 
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
 const listed = async (dir: string, spec = {}) => {
-  const { uploaded } = await readSource({ dir, ...spec });
+  const { uploaded } = await buildArtifact({ dir, ...spec });
   return uploaded!
     .map((path) => path.slice(dir.length + 1))
     .filter((path) => !/(^|\/)(handler\.\w+|\.gitignore)$/.test(path))
@@ -233,7 +233,7 @@ describe("keys, credentials and state", () => {
     const named = [".aws/config", ".env", ".ssh/known_hosts", "config/tls.pem"];
     const dir = project("!.aws/\n!.env\n!.ssh/known_hosts\n!config/tls.pem\n");
     expect(await listed(dir)).toEqual([...named, ...Object.keys(harmless)].sort());
-    const { warnings } = await readSource({ dir });
+    const { warnings } = await buildArtifact({ dir });
     expect(warnings!.join()).toMatch(/leaves out: .*config\/account.json \(looks like a key/);
   });
 

@@ -28,7 +28,7 @@ test("only code of an earlier release that has changed is in doubt, and either l
   writeFiles(top, { "api/b.js": "", "api/cache/x/.DS_Store": "" });
   expect(await stack.preview(FUNCTION, args)).toBe("update");
 
-  delete stack.state.get(FUNCTION)!.inputs.obeysGitignore;
+  stack.state.get(FUNCTION)!.inputs.__sless.format = 1;
   await expect(stack.preview(FUNCTION, args)).rejects.toThrow(
     /may have deployed .*: a.db \(matches .gitignore\)\. Give/,
   );

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
-import { detectRuntime, readSource } from "../../src/artifact";
+import { detectRuntime, buildArtifact } from "../../src/artifact";
 import { folder, refusalOf, unwrappedOf } from "./folders";
 
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
@@ -132,8 +132,6 @@ describe("runtime and entrypoint", () => {
     [["handler.js"], {}, "nodejs20", "handler.handle"],
     [["handler.py", "util.js"], {}, "python3.11", "handler.handle"],
     [["handler.mjs"], {}, "nodejs20", "handler.handle"],
-    [["handler.py", "handler.mjs"], {}, "python3.11", "handler.handle"],
-    [["handler.js", "handler.cjs"], {}, "nodejs20", "handler.handle"],
     [["handler.go"], {}, "go1.21", "handler.Handle"],
     [["handler.js", "handler.py"], { runtime: "python3.11" }, "python3.11", "handler.handle"],
     [["src/api.v2.js"], { entrypoint: "src/api.v2.main" }, "nodejs20", "src/api.v2.main"],
@@ -142,13 +140,15 @@ describe("runtime and entrypoint", () => {
     [["app.rb"], { runtime: "ruby3.3" }, "ruby3.3", "handler.handle"],
   ])("%j with %j runs on %s as %s", async (paths, given, runtime, entrypoint) => {
     const spec = { dir: folder(empty(...paths)), ...given };
-    expect(await readSource(spec)).toMatchObject({ runtime, entrypoint });
+    expect(await buildArtifact(spec)).toMatchObject({ runtime, entrypoint });
     expect(detectRuntime(spec)).toBe(runtime);
   });
 
   test.each([
     [["handler.js", "handler.py"], {}, /^runtime: .* has handler.js and handler.py\. Set runtime/],
     [["handler.js", "handler.ts"], {}, /^exclude: .* has handler.js and handler.ts/],
+    [["handler.py", "handler.mjs"], {}, /^runtime: .* has handler.mjs and handler.py\. Set runtime/],
+    [["handler.js", "handler.cjs"], {}, /^exclude: .* has handler.js and handler.cjs/],
     [["handler.mjs", "handler.cjs"], {}, /^exclude: .* has handler.mjs and handler.cjs/],
     [["handler.js", "_sless_wrapper.cjs"], {}, /^sourceDir: The upload needs the name "_sless_wrapper.cjs"/],
     [["index.js", "a/b.js"], {}, /^entrypoint: .* has no handler.js, .* Files found: index.js, a\/b.js\./],

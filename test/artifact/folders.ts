@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { strFromU8, unzipSync } from "fflate";
 import { afterAll, expect } from "vitest";
-import { readSource, SourceError } from "../../src/artifact";
+import { buildArtifact, SourceError } from "../../src/artifact";
 
 const scratch = mkdtempSync(join(tmpdir(), "sless-source-"));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
@@ -19,16 +19,17 @@ export function folder(files: Record<string, string | Uint8Array>) {
   return dir;
 }
 
-export const hashOf = async (dir: string, spec = {}) => (await readSource({ dir, ...spec })).hash;
+export const hashOf = async (dir: string, spec = {}) => (await buildArtifact({ dir, ...spec })).codeHash;
+export const artifactHashOf = async (dir: string, spec = {}) => (await buildArtifact({ dir, ...spec })).hash;
 
 export async function archiveOf(dir: string, spec = {}) {
-  const entries = Object.entries(unzipSync((await readSource({ dir, ...spec })).zip()));
+  const entries = Object.entries(unzipSync((await buildArtifact({ dir, ...spec })).zip()));
   return Object.fromEntries(entries.map(([path, bytes]) => [path, strFromU8(bytes)]));
 }
 
 /** The refusal, as "property: message". */
 export async function refusalOf(dir: string, spec = {}) {
-  const error = await readSource({ dir, ...spec }).catch((thrown) => thrown);
+  const error = await buildArtifact({ dir, ...spec }).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SourceError);
   return `${error.property}: ${error.message}`;
 }
@@ -47,4 +48,9 @@ export async function resultOf(dir: string, installed = {}, spec = {}) {
   return JSON.parse((await execa(process.execPath, ["-e", script], { cwd })).stdout);
 }
 
-export const flawsOf = async (dir: string, spec = {}) => (await readSource({ dir, ...spec })).flaws!.join("\n");
+/** Why the folder is refused, or "" if it is not. */
+export const faultsOf = (dir: string) =>
+  buildArtifact({ dir }).then(
+    () => "",
+    (error: Error) => error.message,
+  );

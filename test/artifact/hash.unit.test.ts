@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import fc from "fast-check";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
-import { readSource } from "../../src/artifact";
+import { buildArtifact } from "../../src/artifact";
 import { hashFiles } from "../../src/artifact/files/archive";
 import { folder, hashOf, unwrappedOf } from "./folders";
 
@@ -35,8 +35,8 @@ test("hash and archive do not move with the order of writing, times, umask or th
         chmodSync(join(other, name), mode);
         utimesSync(join(other, name), time, time);
       }
-      const a = await readSource({ dir: folder(files) });
-      const b = await readSource({ dir: `${relative(".", other)}/` });
+      const a = await buildArtifact({ dir: folder(files) });
+      const b = await buildArtifact({ dir: `${relative(".", other)}/` });
       expect(b.hash).toBe(a.hash);
       expect(b.uploadId).not.toBe(a.uploadId);
       expect(contents(b)).toEqual(contents(a));
@@ -90,7 +90,7 @@ test("archive-provider-unreachable: the archive unpacks to the folder", () =>
 
 test("the archive holds what was hashed, though the folder has changed since", async () => {
   const dir = folder({ "handler.js": "hashed", "data.txt": "kept" });
-  const source = await readSource({ dir });
+  const source = await buildArtifact({ dir });
   writeFileSync(join(dir, "handler.js"), "later");
   rmSync(join(dir, "data.txt"));
 

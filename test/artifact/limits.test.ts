@@ -3,7 +3,7 @@ import { chmodSync, linkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { readSource } from "../../src/artifact";
+import { buildArtifact } from "../../src/artifact";
 import { folder, refusalOf } from "./folders";
 
 const MIB = 2 ** 20;
@@ -17,7 +17,7 @@ test("a larger folder that compresses to fit is accepted, and another zip reader
   const dir = folder({ "handler.go": "", "данные.csv": "1,2,3,4\n".repeat(5 * MIB), run: randomBytes(2 * MIB) });
   chmodSync(join(dir, "run"), 0o700);
   const archive = join(folder({}), "code.zip");
-  writeFileSync(archive, (await readSource({ dir })).zip());
+  writeFileSync(archive, (await buildArtifact({ dir })).zip());
 
   const script = `import json, sys, zipfile
 z = zipfile.ZipFile(sys.argv[1])

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { archiveOf, flawsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
+import { archiveOf, faultsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
 
 const json = JSON.stringify;
 const ROOTS = {
@@ -50,12 +50,12 @@ test.each([
 test("the functions of one command share a list of the siblings, but not their code", async () => {
   const [dir, siblings] = [repo({ ...ROOTS.npm, ...TS }, needing("*")), new Map()];
   const tax = join(dir, "../../libs/money/tax");
-  const before = await hashOf(dir, { siblings });
+  const before = await hashOf(dir, { cache });
   rmSync(join(tax, "package.json"));
-  expect(await hashOf(dir, { siblings })).toBe(before);
+  expect(await hashOf(dir, { cache })).toBe(before);
   expect(await uploadedManifest(dir)).toContain("@acme");
   writeFileSync(join(tax, "index.js"), "exports.vat = 22;");
-  expect(await hashOf(dir, { siblings })).not.toBe(before);
+  expect(await hashOf(dir, { cache })).not.toBe(before);
 });
 
 test.each(["devDependencies", "peerDependencies", "optionalDependencies"])(
@@ -70,8 +70,8 @@ test.each(["devDependencies", "peerDependencies", "optionalDependencies"])(
 test("a sibling that is not installed, or not at that version, is refused and not left to the registry", async () => {
   const files = { ...ROOTS.npm, ...TS };
   expect(await refusalOf(repo(files, needing("*"), { installed: false }))).toContain("run the monorepo's install");
-  expect(await flawsOf(repo(files, needing("^2")))).toMatch(/private @acme\/tax is 1.2.0, so the build would ask/);
-  expect(await flawsOf(repo(files, needing("npm:@acme/tax@^2")))).toBe("");
+  expect(await faultsOf(repo(files, needing("^2")))).toMatch(/private @acme\/tax is 1.2.0, so the build would ask/);
+  expect(await faultsOf(repo(files, needing("npm:@acme/tax@^2")))).toBe("");
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readSource } from "../../src/artifact";
-import { archiveOf, flawsOf, folder } from "./folders";
+import { buildArtifact } from "../../src/artifact";
+import { archiveOf, faultsOf, folder } from "./folders";
 
 const python = (files) => folder({ "handler.py": "", ...files });
 const project = `[project]\r\nname = "api"\r\ndependencies = ["flask>=3", "Shop_Core[db]; python_version > '3'"]\r\n`;
@@ -29,7 +29,7 @@ test.each([
 });
 
 test("a lock file that the build will not read gets a warning", async () => {
-  const { warnings } = await readSource({ dir: python({ "pyproject.toml": project, "uv.lock": "" }) });
+  const { warnings } = await buildArtifact({ dir: python({ "pyproject.toml": project, "uv.lock": "" }) });
   expect(warnings).toEqual([expect.stringMatching(/not those of uv.lock. Run `uv export/)]);
 });
 
@@ -45,7 +45,7 @@ test.each([
   [{ ...poetry(`core = { path = "../core" }`), "poetry.lock": "" }, /says of core. Run `poetry export/],
   [{ Pipfile: "" }, /Run `pipenv requirements/],
 ])("dependencies that pip would miss, or fetch from a stranger, are refused: %#", async (files, flaw) => {
-  expect(await flawsOf(python(files))).toMatch(flaw);
+  expect(await faultsOf(python(files))).toMatch(flaw);
 });
 
 test.each([
@@ -62,9 +62,9 @@ test.each([
   "--find-links ~/wheels",
 ])("%s is refused, also from a file that is included, and in UTF-16", async (line) => {
   const refusal = `has "${line}", a path outside the folder`;
-  expect(await flawsOf(python({ "requirements.txt": `six\r\n${line}  # why\r\n` }))).toContain(refusal);
+  expect(await faultsOf(python({ "requirements.txt": `six\r\n${line}  # why\r\n` }))).toContain(refusal);
   const included = { "requirements.txt": "-r more.txt", "more.txt": Buffer.from(`\uFEFF${line}`, "utf16le") };
-  expect(await flawsOf(python(included))).toContain(`more.txt" ${refusal}`);
+  expect(await faultsOf(python(included))).toContain(`more.txt" ${refusal}`);
 });
 
 test("paths inside the folder, URLs and comments pass", async () => {
@@ -78,5 +78,5 @@ test("paths inside the folder, URLs and comments pass", async () => {
   ];
   const more = ["-e git+https://example.com/a.git#egg=a", "--extra-index-url https://example.com", "--require-hashes"];
   const files = { "requirements.txt": [...lines, ...more].join("\n"), "req/prod.txt": "-r ../requirements.txt" };
-  expect(await flawsOf(python(files))).toBe("");
+  expect(await faultsOf(python(files))).toBe("");
 });

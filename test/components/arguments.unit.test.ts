@@ -60,7 +60,7 @@ test("arguments that contradict each other are refused", () => {
 test.each([Database, Migrations, DatabaseLogin, HttpFunction, CronFunction].map((one) => [one.name, one] as const))(
   "%s refuses an unknown argument, and one that only its children take, without the value",
   (name, Component: any) => {
-    for (const argument of ["onDelte", "token", "sourceKind"]) {
+    for (const argument of ["onDelte", "token", "code"]) {
       const declare = () => new Component(argument, { [argument]: "hunter2" });
       expect(declare).toThrow(
         new RegExp(`^${name} "${argument}": ${argument}: is not an argument. These are: [a-zA-Z, ]+.$`),

@@ -11,7 +11,7 @@ import { awaitBuild, build, buildFailure } from "../../../src/clients/sless/buil
 import { createObject, deleteObject, differences, readBack } from "../../../src/clients/sless/objects";
 import type { SlessObject, WorkloadKind, WorkloadSpec } from "../../../src/clients/sless/wire";
 import { loadedEntrypoint, platformSpec, programVariables } from "../../../src/clients/sless/workload";
-import type { Source } from "../../../src/artifact";
+import type { Artifact } from "../../../src/artifact";
 import type { Definition, Observation, Result, Step, WriteStep } from "../../core/definition";
 import { pick } from "../../core/fields";
 import { settleKeep } from "../../core/keep";
@@ -20,20 +20,22 @@ import type { Inputs, Saved } from "../../core/state";
 import { knownOr } from "../../core/unknown";
 import { idOf, keyOf, markerOn, sless, warnOfLongName } from "../shared/cloud";
 import { naming } from "../shared/schemas";
-import { prepareCode, sourceOf } from "./code";
+import { artifactOf, prepareCode, savedArtifactOf } from "./code";
 import { refuseIfExposed } from "./exposure";
-import { specFields, workloadFields, type WorkloadInputs } from "./fields";
+import { type SavedArtifact, specFields, workloadFields, type WorkloadInputs } from "./fields";
 import { formerEntrypointOf, specWhileMoving } from "./move";
 import { checkVariables, refuseChangedMeanings, refuseLostVariables } from "./variables";
 
 export interface WorkloadOutputs {
   /** Of the last good build. */
   codeHash: string;
+  /** Its `hash` is of that build too, since the job of a `Migrations` runs when that changes. */
+  artifact: SavedArtifact;
   imageRef?: string;
   phase: string;
   /** What the wrapper of the newest pods answers with. For a build without one, a random value at each update. */
   revision: string;
-  /** What the wrapper in that build calls it. Absent if it has none, as in Go or from release 0.1.0. */
+  /** What the wrapper in that build calls it. Absent if it has none, as in Go. */
   uploadId?: string;
   /** Which upload that build was of. Absent from the moment of an upload until it has been built. */
   upload?: string;
@@ -76,7 +78,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
 
     async create(step, inputs, saved) {
       const token = tokenFor(inputs, saved);
-      const source = await sourceOf(step.run, inputs, { token });
+      const artifact = await artifactOf(step.run, inputs, { token });
       const other = kind === "function" ? "service" : "function";
       if (await step.api.get(other, inputs.name)) {
         throw new Problem(`a ${other} is called "${inputs.name}" too, and ${SHARED_DEPLOYMENT}.`, {
@@ -85,9 +87,16 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       }
       const spec = specOf(kind, inputs, step.marker);
       await createObject(step.api, kind, spec);
-      const outputs = { codeHash: "", phase: "Pending", revision: randomId(), marker: step.marker, token };
+      const outputs = {
+        codeHash: "",
+        artifact: { ...inputs.artifact, hash: "" },
+        phase: "Pending",
+        revision: randomId(),
+        marker: step.marker,
+        token,
+      };
       step.checkpoint({ id: idOf(inputs), outputs });
-      const result = await deploy(step, kind, inputs, await readBack(step.api, kind, spec), source, outputs);
+      const result = await deploy(step, kind, inputs, await readBack(step.api, kind, spec), artifact, outputs);
       await refuseIfExposed(step.api, inputs, { isOurs: true });
       return result;
     },
@@ -138,10 +147,11 @@ async function reconcile(
   const token = tokenFor(inputs, saved);
   const kept = saved && saved.token === token && hasBuildOf(inputs, found, saved) ? saved : undefined;
   const formerEntrypoint = kept ? undefined : formerEntrypointOf(inputs, found);
-  const source = kept ? undefined : await sourceOf(step.run, inputs, { token, formerEntrypoint });
+  const artifact = kept ? undefined : await artifactOf(step.run, inputs, { token, formerEntrypoint });
   const outputs = {
     ...statusOf(found),
     codeHash: saved?.codeHash ?? "",
+    artifact: { ...inputs.artifact, hash: saved?.artifact.hash ?? "" },
     upload: kept?.upload,
     uploadId: kept?.uploadId,
     revision: randomId(),
@@ -163,11 +173,11 @@ async function reconcile(
     settle(step, inputs, live.phase === "Ready" ? live : await awaitBuild(step.api, kind, live.name), built);
 
   const spec = specOf(kind, inputs, marker, found);
-  if (!source) return finish(await configure(found, spec, outputs.uploadId), outputs);
+  if (!artifact) return finish(await configure(found, spec, outputs.uploadId), outputs);
 
   const live = await configure(found, formerEntrypoint ? specWhileMoving(spec, found) : spec);
-  let result = await deploy(step, kind, inputs, live, source, outputs);
-  if (formerEntrypoint) result = await finish(await configure(live, spec, source.uploadId), result.outputs);
+  let result = await deploy(step, kind, inputs, live, artifact, outputs);
+  if (formerEntrypoint) result = await finish(await configure(live, spec, artifact.uploadId), result.outputs);
   // One that had never been built had no URL to find.
   await refuseIfExposed(step.api, inputs, { isOurs: !step.unproven });
   return result;
@@ -176,11 +186,7 @@ async function reconcile(
 /** Whether the upload that sless has is the one that these inputs would give. */
 function hasBuildOf(inputs: WorkloadInputs, live: SlessObject, saved: Saved<WorkloadInputs, WorkloadOutputs>): boolean {
   return (
-    // The migrations' archive holds more than its hash covers: the plan, the time limit and this version's runner.
-    inputs.sourceKind !== "migrations" &&
-    saved.codeHash === inputs.codeHash &&
-    saved.entrypoint === inputs.entrypoint &&
-    saved.packaging === inputs.packaging &&
+    saved.artifact.hash === inputs.artifact.hash &&
     saved.upload === uploadOf(live) &&
     live.runtime === inputs.runtime &&
     live.phase !== "Failed"
@@ -209,7 +215,7 @@ function observation(
       const values = {
         ...statusOf(live),
         ...pick(specFields, live),
-        entrypoint: saved.packaging === "wrapper" ? saved.entrypoint : handlerOf(live, saved),
+        entrypoint: saved.artifact.hasWrapper ? saved.entrypoint : handlerOf(live, saved),
         env: withDatabaseOf({ ...saved, env: programVariables(live) }, saved.env),
       };
       return { values, repair: damageTo(live, saved) };
@@ -227,8 +233,8 @@ function handlerOf(live: SlessObject, { entrypoint }: WorkloadInputs): string | 
 function damageTo(live: SlessObject, saved: Saved<WorkloadInputs, WorkloadOutputs>): string | undefined {
   if (live.phase === "Failed") return "its build has failed";
   if (saved.upload !== undefined && saved.upload !== uploadOf(live)) return "other code was uploaded to it";
-  if (saved.packaging === "runner" && !live.env?.[RUN_KEY_VARIABLE]) return `it has lost ${RUN_KEY_VARIABLE}`;
-  if (saved.packaging !== "wrapper") return undefined;
+  if (saved.artifact.needsRunKey && !live.env?.[RUN_KEY_VARIABLE]) return `it has lost ${RUN_KEY_VARIABLE}`;
+  if (!saved.artifact.hasWrapper) return undefined;
   if (live.entrypoint !== WRAPPER_ENTRYPOINT || loadedEntrypoint(live) !== WRAPPER_ENTRYPOINT) {
     return "its entrypoint on the platform is not the wrapper's";
   }
@@ -241,11 +247,17 @@ async function deploy(
   kind: WorkloadKind,
   inputs: Inputs,
   live: SlessObject,
-  source: Source,
+  artifact: Artifact,
   before: WorkloadOutputs,
 ): Promise<Result<WorkloadOutputs>> {
-  const built = await build(step.api, kind, live, source.zip());
-  const done = { ...before, codeHash: source.hash, upload: uploadOf(built), uploadId: source.uploadId };
+  const built = await build(step.api, kind, live, artifact.zip());
+  const done = {
+    ...before,
+    codeHash: artifact.codeHash,
+    artifact: savedArtifactOf(artifact),
+    upload: uploadOf(built),
+    uploadId: artifact.uploadId,
+  };
   return settle(step, inputs, built, built.phase === "Ready" ? done : before);
 }
 

@@ -11,11 +11,10 @@ import type { WorkloadInputs } from "./fields";
 /** Fails if the platform publishes a function that nobody asked it to. One that is ours is deleted, which ends its URL. */
 export async function refuseIfExposed(
   api: SlessApi,
-  { name, unpublished, sourceKind }: Inputs & WorkloadInputs,
+  { name, unpublished, artifact }: Inputs & WorkloadInputs,
   { isOurs }: { isOurs: boolean },
 ): Promise<void> {
-  // A runner asks for its key.
-  if (!unpublished || sourceKind) return;
+  if (!unpublished || artifact.needsRunKey) return;
   const hasTrigger = async (): Promise<boolean> =>
     (await api.list("trigger")).some((trigger) => trigger.type === "http" && trigger.function === name);
   if (!(await hasUnwantedRoute(api, name, hasTrigger))) return;

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { withDatabaseOf } from "../../../src/pod/protocol/migrations/variables";
+import type { Traits } from "../../../src/pod/protocol/traits";
 import { DEFAULTS } from "../../../src/clients/sless/assumptions";
-import { type Packaging, RESERVED_VARIABLES } from "../../../src/clients/sless/workload";
+import { RESERVED_VARIABLES } from "../../../src/clients/sless/workload";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
 import { wholeNumber } from "../../core/schemas";
@@ -29,8 +30,14 @@ const entrypoint = z
   .regex(/^\S.*\.[^\s.]+$/, 'must be module.function, such as "handler.handle".');
 const folder = z.string().refine((dir) => dir.trim() !== "", "must name a folder.");
 
-/** Of a `Migrations`: what its code hash cannot see. State from version 0.1.0 has none, and that is no change. */
-export const planHash = field(z.string().optional(), "update", { same: (saved) => saved === undefined });
+const code = z.strictObject({ kind: z.string(), dir: z.string().optional(), seedFile: z.string().optional() });
+
+/** What the state keeps of an artifact. */
+export interface SavedArtifact extends Traits {
+  hash: string;
+  /** It was uploaded without regard to .gitignore, so it may hold files that would now be left out. */
+  mayHaveIgnoredFiles?: true;
+}
 
 /** What sless stores, and so what a refresh reads back. */
 export const specFields = {
@@ -50,20 +57,15 @@ export const workloadFields = {
   ...commonFields,
   name: field(objectName.optional(), "replace"),
   onDelete: keepField,
-  sourceDir: field(folder, "ignore"),
-  sourceKind: field(z.enum(["migrations", "sql"]).optional(), "ignore"),
-  seedFile: field(z.string().optional(), "ignore"),
+  sourceDir: field(folder.optional(), "ignore"),
+  code: field(code.optional(), "ignore"),
   isPrivate: field(z.literal(true).optional(), "update"),
   unpublished: field(z.boolean().optional(), "update"),
   literalEnv: field(z.array(z.string()).optional(), "ignore"),
-  planHash,
   exclude: field(z.array(z.string()).optional(), "ignore"),
   allowUnknownRuntime: field(z.boolean().optional(), "ignore"),
   codeHash: derived<string>("update"),
-  /** The code was checked under the rules on .gitignore and credentials, which releases up to 0.2.0 did not have. */
-  obeysGitignore: derived<true | undefined>("ignore"),
-  // An earlier release's state has none, so the first `up` after an upgrade builds the function anew.
-  packaging: derived<Packaging>("update"),
+  artifact: derived<SavedArtifact>("update"),
   ...specFields,
   // After a rename or a move the marker follows, so that a new stack with the old name is refused.
   marker: derived<string | undefined>("update"),

@@ -47,16 +47,12 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   literalEnv?: pulumi.Input<pulumi.Input<string>[]>;
   /** gitignore patterns, applied after `.gitignore` and `.slessignore`. One that starts with `!` brings a file back. */
   exclude?: pulumi.Input<pulumi.Input<string>[]>;
-  /** @internal */
-  sourceKind?: "migrations" | "sql";
-  /** @internal An absolute path. Only a throwaway stack has one. */
-  seedFile?: pulumi.Input<string | undefined>;
+  /** @internal Code that this package makes, in place of `sourceDir` and the arguments that go with it. */
+  code?: pulumi.Input<{ kind: string; dir?: string; seedFile?: string }>;
   /** @internal */
   isPrivate?: true;
   /** @internal The program gives it no HTTP trigger. */
   unpublished?: pulumi.Input<boolean | undefined>;
-  /** @internal */
-  planHash?: pulumi.Input<string>;
 }
 
 /** @internal */
@@ -67,6 +63,7 @@ export const workloadShape: Shape<FunctionArgs, typeof workloadFields> = {
     runtime: "plain",
     entrypoint: "plain",
     codeHash: "plain",
+    artifact: "plain",
     imageRef: "plain",
     phase: "plain",
     revision: "plain",
@@ -86,6 +83,8 @@ export abstract class Workload extends Resource {
   declare readonly imageRef: pulumi.Output<string | undefined>;
   /** The build's phase, which is "Ready" after an `up` that succeeded. */
   declare readonly phase: pulumi.Output<string>;
+  /** @internal Its `hash` covers all that was last built. */
+  declare readonly artifact: pulumi.Output<{ hash: string }>;
   /** @internal Changes whenever the pods do. */
   declare readonly revision: pulumi.Output<string>;
   /** @internal Of a private function. */
@@ -124,6 +123,15 @@ export class Function extends Workload {
     if (args?.isPrivate) this.privateToken = this.token as pulumi.Output<string>;
     declared.add(this, args?.name, [args?.endpoint, args?.namespace]);
   }
+}
+
+/** @internal A function whose code this package makes. */
+export function createRunner(
+  name: string,
+  args: Omit<FunctionArgs, "sourceDir">,
+  opts: pulumi.CustomResourceOptions,
+): Function {
+  return new Function(name, args as FunctionArgs, opts);
 }
 
 /** @internal Notes that a function is meant to have a URL. */

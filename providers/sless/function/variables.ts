@@ -1,6 +1,7 @@
 // Variables that would be lost, or would reach the code as something other than what the user meant.
 // No message shows a value.
 import { Problem } from "../../../src/base/problem";
+import { decodesVariables } from "../../../src/pod/protocol/traits";
 import { mayBeExpanded } from "../../../src/pod/protocol/variables";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import type { SlessObject } from "../../../src/clients/sless/wire";
@@ -16,14 +17,18 @@ export function checkVariables({ inputs, previous, refuse }: Draft<WorkloadInput
   for (const [name, value] of Object.entries(inputs.env)) {
     if (hasOutputAsText(value)) {
       refuse(`env.${name}`, OUTPUT_AS_TEXT);
-    } else if (!inputs.packaging && mayBeExpanded(value)) {
+    } else if (isKnown(inputs.artifact) && !decodesVariables(inputs.artifact) && mayBeExpanded(value)) {
       refuse(
         `env.${name}`,
         `has "$$" or "$(NAME)", which Kubernetes may expand, and only Node and Python functions have the wrapper that ` +
           'prevents it. Write a single "$" or the other variable\'s value if you mean that. For the text itself, ' +
           "pass it in base64 and decode it in the code.",
       );
-    } else if (previous && !previous.packaging && changesMeaning(inputs, name, previous.env?.[name])) {
+    } else if (
+      previous &&
+      !decodesVariables(previous.artifact ?? {}) &&
+      changesMeaning(inputs, name, previous.env?.[name])
+    ) {
       refuse(`env.${name}`, chooseMeaning(name));
     }
   }
@@ -36,9 +41,9 @@ export function refuseChangedMeanings(inputs: WorkloadInputs, live: SlessObject)
 }
 
 /** `deployed` went to the platform as it is, so the code has probably been getting it expanded (A36). */
-function changesMeaning({ env, literalEnv = [], packaging }: WorkloadInputs, name: string, deployed = ""): boolean {
+function changesMeaning({ env, literalEnv = [], artifact }: WorkloadInputs, name: string, deployed = ""): boolean {
   const wanted = env[name] ?? "";
-  if (packaging !== "wrapper" || !mayBeExpanded(deployed) || !mayBeExpanded(wanted)) return false;
+  if (!artifact.hasWrapper || !mayBeExpanded(deployed) || !mayBeExpanded(wanted)) return false;
   return wanted !== undoubled(deployed) && isKnown(literalEnv) && !literalEnv.includes(name);
 }
 
@@ -56,10 +61,10 @@ function chooseMeaning(name: string): string {
 }
 
 /** A takeover replaces all the variables, and one that the program lacks is in no state to bring back. */
-export function refuseLostVariables({ env, sourceKind }: WorkloadInputs, live: SlessObject): void {
-  if (typeof env !== "object") return;
+export function refuseLostVariables({ env, code, artifact }: WorkloadInputs, live: SlessObject): void {
+  if (typeof env !== "object" || !isKnown(code)) return;
   const isSetByUs = (name: string): boolean =>
-    name === ENTRYPOINT_VARIABLE || (sourceKind === "migrations" && name.startsWith("MIGRATIONS_"));
+    name === ENTRYPOINT_VARIABLE || (artifact.getsDatabase === true && name.startsWith("MIGRATIONS_"));
   const lost = Object.keys(programVariables(live)).filter((name) => !Object.hasOwn(env, name) && !isSetByUs(name));
   if (lost.length === 0) return;
   throw new Problem(`taking over "${live.name}" would remove its variables ${lost.sort().join(", ")}.`, {

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../../src/base/problem";
 import { shorten } from "../../../src/base/redact";
@@ -23,7 +22,6 @@ import { isKnown, knownOr } from "../../core/unknown";
 import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../shared/cloud";
 import { hasOutputAsText, naming, OUTPUT_AS_TEXT } from "../shared/schemas";
 import { pointAtDatabase } from "./database";
-import { refuseDoubts } from "./doubts";
 import { jobFields, type JobInputs, runFields } from "./fields";
 import { guardSeed } from "./seed";
 
@@ -52,10 +50,9 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     warnOfLongName(draft);
     settleKeep(draft);
     if (hasOutputAsText(JSON.stringify(draft.inputs.event))) draft.refuse("event", OUTPUT_AS_TEXT);
-    const { migrations } = draft.inputs;
-    if (migrations && isKnown(migrations))
-      migrations.dir = relative(".", resolve(draft.programDir, migrations.dir)) || ".";
-    refuseDoubts(draft);
+    const { inputs, previous, run } = draft;
+    const { doubts } = inputs;
+    if (doubts && isKnown(doubts) && !previous && !run.inState(keyOf("job", inputs))) draft.refuse("", doubts);
   },
 
   async observe(step, inputs, state) {
@@ -122,13 +119,7 @@ function runIdOf(inputs: Inputs & JobInputs): number {
   const sorted = (_key: string, value: unknown): unknown =>
     value?.constructor === Object ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;
   const text = JSON.stringify(
-    [
-      hashOfStack(inputs.__sless.stack),
-      inputs.function,
-      inputs.event,
-      inputs.rerunOn,
-      ...(inputs.planHash ? [inputs.planHash] : []),
-    ],
+    [hashOfStack(inputs.__sless.stack), inputs.function, inputs.event, inputs.rerunOn],
     sorted,
   );
   return (createHash("sha256").update(text).digest().readUInt32BE() % (2 ** 31 - 1)) + 1;

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { commonFields, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
-import { planHash } from "../function/fields";
 import { objectName } from "../shared/schemas";
 
 /** A change of any of these is a new run. */
@@ -10,7 +9,6 @@ export const runFields = {
   event: field(z.unknown().optional(), "update", { secret: true, secretInput: true }),
   enabled: field(z.boolean().default(true), "update"),
   rerunOn: field(z.unknown().optional(), "update", { secret: true }),
-  planHash,
 };
 
 export const jobFields = {
@@ -19,17 +17,8 @@ export const jobFields = {
   name: field(objectName.optional(), "replaceIfKnown"),
   onDelete: keepField,
   ...runFields,
-  migrations: field(
-    z
-      .object({
-        dir: z.string(),
-        timeoutSec: z.number(),
-        seedFile: z.string().optional(),
-        placeholders: z.array(z.string()).or(z.literal(false)).optional(),
-      })
-      .optional(),
-    "ignore",
-  ),
+  doubts: field(z.string().optional(), "ignore"),
+  runsSeed: field(z.boolean().optional(), "ignore"),
   // Another database is a new run through `rerunOn`. Another address of the same one is not.
   databaseUrl: field(z.string().optional(), "ignore", { secret: true }),
 };

@@ -18,10 +18,10 @@ export interface JobArgs extends SlessArgs, KeepArgs {
   enabled?: pulumi.Input<boolean>;
   /** Any values. A change of one runs the job again; a change of the function's code does not, unless it is here. */
   rerunOn?: pulumi.Input<unknown[]>;
+  /** @internal Why a new `Migrations` is refused. Once it is deployed its ledger may have those files, so its runner decides. */
+  doubts?: pulumi.Input<string | undefined>;
   /** @internal */
-  planHash?: pulumi.Input<string>;
-  /** @internal What the function of a `Migrations` is built from. */
-  migrations?: pulumi.Input<{ dir: string; timeoutSec: number; seedFile?: string; placeholders?: string[] | false }>;
+  runsSeed?: pulumi.Input<boolean | undefined>;
   /** @internal The database that the function of a `Migrations` is to migrate. */
   databaseUrl?: pulumi.Input<string>;
 }

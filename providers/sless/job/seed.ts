@@ -8,7 +8,7 @@ import type { JobInputs } from "./fields";
 
 /** A seed is for a database that nobody else cares about. A stack's config alone does not prove that. */
 export async function guardSeed({ api, run, marker }: Step<SlessApi>, inputs: JobInputs): Promise<void> {
-  if (!inputs.migrations?.seedFile) return;
+  if (!inputs.runsSeed) return;
   const url = new URL(inputs.databaseUrl!);
   const database = decodeURIComponent(url.pathname.slice(1));
   const isForeign = run

@@ -14,8 +14,7 @@ export class SourceError extends Error {
   }
 }
 
-/** The first few of `items`, for a message. */
-export function some(items: string[], shown = 12): string {
-  const more = items.length > shown ? ` and ${items.length - shown} more` : "";
-  return items.slice(0, shown).join(", ") + more;
+/** Reports all the faults of a folder at once, if it has any. */
+export function refuseAll(faults: string[]): void {
+  if (faults.length > 0) throw new SourceError("sourceDir", faults.join("\n"));
 }

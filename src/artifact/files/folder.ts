@@ -26,7 +26,7 @@ export interface Folder {
   unsettled: Unsettled[];
 }
 
-export interface Listing {
+export interface ListOptions {
   /** Where the program runs, if not in the working directory. */
   programDir?: string;
   /** Of a function: the files in which its code may start. Without them, the folder is one of migrations. */
@@ -43,7 +43,7 @@ export interface SourceFile {
 export function listFolder(
   dir: string,
   exclude: string[] = [],
-  { programDir = ".", entryFiles }: Listing = {},
+  { programDir = ".", entryFiles }: ListOptions = {},
 ): Folder {
   return explainingFileErrors(dir, () => {
     const root = findRoot(dir);

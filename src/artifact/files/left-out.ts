@@ -3,8 +3,9 @@ import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Metafile } from "esbuild";
 import { choosesRegistry, isStateName } from "./credentials";
-import { some, SourceError } from "./error";
-import { pathFrom, patternFor } from "./pattern";
+import { SourceError } from "./error";
+import { patternFor, listSome } from "../../pod/protocol/messages";
+import { pathFrom } from "./pattern";
 import { findRepository, trackedPaths } from "./repository";
 import type { Reason, Rules, Verdict } from "./rules";
 import { ancestorsOf, IGNORE_FILE, otherReadings } from "./slessignore";
@@ -41,7 +42,7 @@ export function checkLeftOut(folder: Folder): string[] {
 }
 
 /** For a function whose code an earlier release uploaded, which read no .gitignore and knew few credentials. */
-export function lostSinceEarlierRelease(folder: Folder): string | undefined {
+export function findLostFiles(folder: Folder): string | undefined {
   const { rules } = folder;
   const holdsAny = (dir: string): boolean =>
     readdirSync(dir, { withFileTypes: true }).some((entry) => {
@@ -85,7 +86,7 @@ function askToSettle(folder: Folder, items: Unsettled[], opening: string): strin
   const line = patternFor(names[0]!);
   return (
     `${opening} what the upload of "${folder.shown}" leaves out: ` +
-    `${some(items.map(({ reason }, at) => `${names[at]} (${WHY[reason]})`))}. ` +
+    `${listSome(items.map(({ reason }, at) => `${names[at]} (${WHY[reason]})`))}. ` +
     `Give each a line in "${join(folder.shown, IGNORE_FILE)}": "!${line}" uploads it, and "${line}" leaves it out.`
   );
 }

@@ -80,8 +80,3 @@ export function literalStart(glob: string): string {
   const wild = names.findIndex((name) => WILDCARD.test(name));
   return (wild < 0 ? names : names.slice(0, wild)).join("/").replace(/\\(.)/g, "$1");
 }
-
-/** The pattern that matches this path alone. */
-export function patternFor(path: string): string {
-  return (path.startsWith("../") ? "" : "/") + path.replace(/[*?[\]{}#\\]/g, "\\$&");
-}

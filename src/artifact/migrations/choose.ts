@@ -1,8 +1,9 @@
 // Which of a folder's files run, and in what order.
 import { posix } from "node:path";
-import { some, SourceError } from "../files/error";
-import type { Listed, Listing } from "../../pod/protocol/migrations/layouts";
-import { byName, groupByNumber, inOrder, isNumbered } from "../../pod/protocol/migrations/names";
+import { SourceError } from "../files/error";
+import { listSome } from "../../pod/protocol/messages";
+import { LAYOUTS, type Listed, type Listing } from "./layouts";
+import { byName, groupByNumber, inOrder, isNumbered } from "./names";
 import { findStrays } from "./strays";
 import { isFile, type Tool, TOOLS } from "../../pod/protocol/migrations/tools";
 import { findUndoFiles } from "./undo";
@@ -43,7 +44,7 @@ export function chooseFiles(folder: Omit<Listing, "sql">, settled: Set<string>):
   files.push(...repeatable.sort((a, b) => byName(descriptionOf(a), descriptionOf(b))).map((name) => ({ name })));
 
   if (files.length === 0) {
-    const found = `Files found: ${some(paths.toSorted())}.`;
+    const found = `Files found: ${listSome(paths.toSorted())}.`;
     throw new SourceError(
       "sourceDir",
       `"${dir}" has no .sql file${tool ? ` of ${tool.name}'s` : ""} to apply. ${found}`,
@@ -53,7 +54,7 @@ export function chooseFiles(folder: Omit<Listing, "sql">, settled: Set<string>):
   if (foreign.length > 0) {
     throw new SourceError(
       "sourceDir",
-      `Cannot run ${some(foreign.sort())} in "${dir}": only .sql files can be migrations. ` +
+      `Cannot run ${listSome(foreign.sort())} in "${dir}": only .sql files can be migrations. ` +
         `Rewrite or rename it as one, or if it is no migration, list it in a .slessignore.`,
     );
   }
@@ -70,7 +71,7 @@ export function chooseFiles(folder: Omit<Listing, "sql">, settled: Set<string>):
 /** The files, with some that are named as undo files in their places. Those have no say in whose folder it is. */
 function listWith(more: string[], { tool, files }: Pick<Choice, "tool" | "files">, folder: Listing): Listed[] {
   const all = { ...folder, sql: [...folder.sql, ...more] };
-  const listed = tool ? tool.list!(all) : listNumbered(all);
+  const listed = tool ? LAYOUTS[tool.name]!(all) : listNumbered(all);
   if (listed) return listed;
   const merged = [...files];
   const withNumberOf = groupByNumber(folder.sql);
@@ -83,7 +84,7 @@ function listWith(more: string[], { tool, files }: Pick<Choice, "tool" | "files"
 
 function listVersioned(folder: Listing): Pick<Choice, "tool" | "files"> {
   for (const tool of TOOLS) {
-    const files = tool.list?.(folder);
+    const files = LAYOUTS[tool.name]?.(folder);
     if (files) return { tool, files };
   }
   return { files: listNumbered(folder) };
@@ -92,7 +93,10 @@ function listVersioned(folder: Listing): Pick<Choice, "tool" | "files"> {
 function listNumbered(folder: Listing): Listed[] {
   const refuse = (unclear: string[], advice: string): void => {
     if (unclear.length === 0) return;
-    throw new SourceError("sourceDir", `Cannot tell when to run ${some(unclear.sort())} in "${folder.dir}". ${advice}`);
+    throw new SourceError(
+      "sourceDir",
+      `Cannot tell when to run ${listSome(unclear.sort())} in "${folder.dir}". ${advice}`,
+    );
   };
   refuse(
     folder.sql.filter((path) => !isNumbered(path)),

@@ -2,8 +2,9 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { type Folder, listFolder } from "../files/folder";
-import { literalStart, pathFrom, type Pattern, patternFor } from "../files/pattern";
-import { isNumbered } from "../../pod/protocol/migrations/names";
+import { literalStart, pathFrom, type Pattern } from "../files/pattern";
+import { patternFor } from "../../pod/protocol/messages";
+import { isNumbered } from "./names";
 import { isFile } from "../../pod/protocol/migrations/tools";
 
 interface ListedFolder {

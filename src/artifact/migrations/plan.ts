@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { some, SourceError } from "../files/error";
+import { SourceError } from "../files/error";
+import { listSome } from "../../pod/protocol/messages";
 import { readFiles } from "../files/folder";
 import { decodeText } from "../files/text";
 import { chooseFiles } from "./choose";
 import { type Migration, SEED, type Template } from "../../pod/protocol/migrations/format";
-import type { Listed } from "../../pod/protocol/migrations/layouts";
+import type { Listed } from "./layouts";
 import { listMigrations } from "./listing";
 import { findUpHalf, OWN_MARKER_LINE, type Refuse } from "../../pod/protocol/migrations/markers";
 import { findPlaceholders } from "../../pod/protocol/migrations/placeholders";
@@ -56,7 +57,7 @@ export function readMigrations(dir: string, exclude?: string[]): MigrationFolder
   const warnings: string[] = [];
   if (skipped.length > 0) {
     warnings.push(
-      `Skipping ${some(skipped)} in "${dir}", which ${tool!.name} would not run either. ` +
+      `Skipping ${listSome(skipped)} in "${dir}", which ${tool!.name} would not run either. ` +
         `To end this warning, delete it or list it in a .slessignore.`,
     );
   }

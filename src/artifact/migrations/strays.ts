@@ -1,8 +1,8 @@
 // Finds the files that are numbered as migrations are, and yet may be something else: a rollback script, a copy that
 // an editor or a sync left, or a file that the folder's own tool would ignore.
 import { posix } from "node:path";
-import type { Listing } from "../../pod/protocol/migrations/layouts";
-import { groupByNumber, isNumbered, wordsOf } from "../../pod/protocol/migrations/names";
+import type { Listing } from "./layouts";
+import { groupByNumber, isNumbered, wordsOf } from "./names";
 import { type Tool, TOOLS } from "../../pod/protocol/migrations/tools";
 import { REMOVING_VERB } from "./undo";
 

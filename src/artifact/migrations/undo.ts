@@ -1,6 +1,6 @@
 // Finds the files that are named as the undo half of a pair. Skipping a forward file is as silent as running an undo
 // file, and "add_drill_down" ends as "tags_down" does. So a name alone decides only where its other half proves it.
-import { groupByNumber, isNumbered, isNumberedByDay, wordsOf } from "../../pod/protocol/migrations/names";
+import { groupByNumber, isNumbered, isNumberedByDay, wordsOf } from "./names";
 import { isFile } from "../../pod/protocol/migrations/tools";
 
 const UNDO = "(?:down|downgrade|undo|rollback|revert)";

@@ -20,7 +20,6 @@ export interface Bundle {
   paths: string[];
   /** Whether it holds anything but the folder's own files. */
   reachesOutside: boolean;
-  flaws: string[];
 }
 
 export const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
@@ -110,6 +109,9 @@ export async function bundle(folder: Folder, entry: string, packages?: Packages,
     .catch((error: Error) => (/Top-level await/.test(error.message) ? attempt("esm") : Promise.reject(error)))
     .catch((error: unknown) => Promise.reject(explain(error, folder, entry, packages)));
   refuseBundled(folder, metafile);
+  if (needsDecoratorMetadata(code, loaded, packages)) {
+    throw new SourceError("sourceDir", decoratorAdvice(folder), [...loaded.keys()].map(onDisk));
+  }
 
   return {
     file: { path, bytes: Buffer.from(code) },
@@ -121,7 +123,6 @@ export async function bundle(folder: Folder, entry: string, packages?: Packages,
     inputs: importGraph(metafile, entry, (input) => loaded.get(resolve(folder.root, input))),
     paths: [...loaded.keys()].map(onDisk),
     reachesOutside: [...loaded.keys()].some((file) => !own.has(file)),
-    flaws: needsDecoratorMetadata(code, loaded, packages) ? [decoratorAdvice(folder)] : [],
   };
 }
 

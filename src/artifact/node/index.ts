@@ -3,22 +3,30 @@ import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { bundle, TYPESCRIPT } from "./bundle";
 import { SourceError } from "../files/error";
-import type { Folder, SourceFile } from "../files/folder";
+import { type Folder, readFiles, type SourceFile } from "../files/folder";
+import type { Build, BuildRequest } from "../shared/builder";
+import type { Contents, Project } from "../shared/project";
+import { packWrapped } from "../shared/wrapped";
+import type { Shipment } from "./bridge";
 import { type Manifest, MANIFEST, parseManifest, sortPackages } from "./manifest";
-import type { KnownSiblings } from "./monorepo";
-import type { Prepared } from "../prepared";
+import { wrap } from "./wrap";
+
+export async function build(project: Project, request: BuildRequest): Promise<Build> {
+  const contents = await readContents(project.folder, project.handler.file!, request);
+  return packWrapped(project, contents, request, (wrapping) => wrap(contents, wrapping));
+}
 
 /** JavaScript goes as it is. TypeScript is bundled, and so is JavaScript that needs packages of this machine. */
-export async function prepareNode(
+async function readContents(
   folder: Folder,
-  files: SourceFile[],
   entry: string,
-  { debug = false, siblings }: { debug?: boolean; siblings?: KnownSiblings },
-): Promise<Prepared> {
+  { debug = false, cache }: BuildRequest,
+): Promise<Contents & Shipment> {
+  const files = readFiles(folder);
   const isCompiled = TYPESCRIPT.test(entry) || entry.endsWith(".jsx");
   const given = readManifest(folder, files, isCompiled);
-  const packages = given && sortPackages(folder, given, siblings);
-  const { fromCatalogs = [], flaws = [] } = packages ?? {};
+  const packages = given && sortPackages(folder, given, cache);
+  const fromCatalogs = packages?.fromCatalogs ?? [];
   const catalogs = fromCatalogs.length > 0 ? [{ path: "/catalogs", bytes: Buffer.from(fromCatalogs.join("\n")) }] : [];
 
   // A CommonJS package lets any Node load the wrapper.
@@ -30,16 +38,15 @@ export async function prepareNode(
 
   if (!isCompiled && !packages?.local.length) {
     const shipped = files.map(forThePlatform).map((file) => (debug ? withOrigin(file, folder) : file));
-    return { shipped, inputs: [...files, ...catalogs], module: entry, flaws };
+    return { shipped, hashed: [...files, ...catalogs], module: entry };
   }
   const bundled = await bundle(folder, entry, packages, debug);
   const others = isCompiled ? files.filter(({ path }) => !TYPESCRIPT.test(path)) : files;
   return {
     shipped: [...others.filter(({ path }) => path !== entry).map(forThePlatform), bundled.file, ...bundled.companions],
-    inputs: [...others, ...catalogs, ...(isCompiled || bundled.reachesOutside ? bundled.inputs : [])],
+    hashed: [...others, ...catalogs, ...(isCompiled || bundled.reachesOutside ? bundled.inputs : [])],
     module: bundled.file.path,
     bundled: bundled.paths,
-    flaws: [...flaws, ...bundled.flaws],
   };
 }
 

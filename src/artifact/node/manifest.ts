@@ -3,9 +3,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import { z } from "zod";
-import { SourceError } from "../files/error";
+import { refuseAll, SourceError } from "../files/error";
 import type { Folder, SourceFile } from "../files/folder";
-import { findMonorepo, type KnownSiblings, type Monorepo, type Sibling } from "./monorepo";
+import { findMonorepo, type Monorepo, type Sibling } from "./monorepo";
 import { decodeText } from "../files/text";
 
 export const MANIFEST = "package.json";
@@ -33,7 +33,6 @@ export interface Packages {
   local: string[];
   /** The ranges that came from outside the folder, as "name@range", which the hash must follow. */
   fromCatalogs: string[];
-  flaws: string[];
 }
 
 export function parseManifest(file: SourceFile, shownDir: string): Manifest {
@@ -47,9 +46,10 @@ export function parseManifest(file: SourceFile, shownDir: string): Manifest {
   }
 }
 
-export function sortPackages(folder: Folder, given: Manifest, known?: KnownSiblings): Packages {
-  const result: Packages = { manifest: { ...given }, installed: [], local: [], fromCatalogs: [], flaws: [] };
-  const monorepo = SECTIONS.some((section) => given[section]) ? findMonorepo(folder.root, known) : undefined;
+export function sortPackages(folder: Folder, given: Manifest, cache?: Map<string, unknown>): Packages {
+  const result: Packages = { manifest: { ...given }, installed: [], local: [], fromCatalogs: [] };
+  const faults: string[] = [];
+  const monorepo = SECTIONS.some((section) => given[section]) ? findMonorepo(folder.root, cache) : undefined;
   const shown = `"${folder.shown}/${MANIFEST}"`;
 
   for (const section of SECTIONS) {
@@ -69,7 +69,7 @@ export function sortPackages(folder: Folder, given: Manifest, known?: KnownSibli
         continue;
       }
       if (sibling?.private && !/[:/]/.test(range)) {
-        result.flaws.push(
+        faults.push(
           `${shown} asks for ${name}@${range}, and the monorepo's private ${name} is ${sibling.version}, so the build ` +
             `would ask the registry for that name. Write "*" for your own, or "npm:${name}@${range}" for the registry's.`,
         );
@@ -79,6 +79,7 @@ export function sortPackages(folder: Folder, given: Manifest, known?: KnownSibli
       if (isLoaded && catalog !== undefined) result.fromCatalogs.push(`${name}@${range}`);
     }
   }
+  refuseAll(faults);
   return result;
 }
 

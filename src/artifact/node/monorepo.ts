@@ -31,29 +31,30 @@ export interface Monorepo {
   lookUp(catalog: string, dependency: string): string | undefined;
 }
 
-/** The packages of the monorepos seen so far. Without it, n functions in one would read n² manifests. */
-export type KnownSiblings = Map<string, Monorepo["siblings"]>;
-
-/** The nearest one at or above `dir`. */
-export function findMonorepo(dir: string, known: KnownSiblings = new Map()): Monorepo | undefined {
+/** The nearest one at or above `dir`. Without `cache`, n functions in one would read n² manifests. */
+export function findMonorepo(dir: string, cache = new Map<string, unknown>()): Monorepo | undefined {
   const pnpm = read(join(dir, "pnpm-workspace.yaml"), Settings);
-  if (pnpm) return describe(dir, pnpm, true, known);
+  if (pnpm) return describe(dir, pnpm, true, cache);
   const { workspaces, ...top } = read(join(dir, "package.json"), Root.catch({})) ?? {};
   if (workspaces)
-    return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false, known);
-  return dirname(dir) === dir ? undefined : findMonorepo(dirname(dir), known);
+    return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false, cache);
+  return dirname(dir) === dir ? undefined : findMonorepo(dirname(dir), cache);
 }
 
 function describe(
   root: string,
   { packages, catalog, catalogs }: z.infer<typeof Settings>,
   isPnpm: boolean,
-  known: KnownSiblings,
+  cache: Map<string, unknown>,
 ): Monorepo {
   const key = JSON.stringify([root, packages]);
-  if (!known.has(key)) known.set(key, findSiblings(root, packages ?? []));
+  if (!cache.has(key)) cache.set(key, findSiblings(root, packages ?? []));
   const byName: Record<string, Record<string, string> | null | undefined> = { default: catalog, ...catalogs };
-  return { isPnpm, siblings: known.get(key)!, lookUp: (name, dependency) => byName[name || "default"]?.[dependency] };
+  return {
+    isPnpm,
+    siblings: cache.get(key) as Monorepo["siblings"],
+    lookUp: (name, dependency) => byName[name || "default"]?.[dependency],
+  };
 }
 
 function findSiblings(root: string, packages: string[]): Monorepo["siblings"] {

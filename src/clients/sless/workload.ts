@@ -2,6 +2,7 @@
 import { withDatabaseOf } from "../../pod/protocol/migrations/variables";
 import { keepSecret } from "../../base/redact";
 import { newRunKey, RUN_KEY_VARIABLE } from "../../pod/protocol/run-key";
+import { decodesVariables, type Traits } from "../../pod/protocol/traits";
 import { STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../pod/protocol/wrapper";
 import { decodeVariable, encodeVariable } from "../../pod/protocol/variables";
 import { OWNER_VARIABLE } from "./assumptions";
@@ -9,12 +10,8 @@ import type { SlessObject, WorkloadKind, WorkloadSpec } from "./wire";
 
 type Variables = Record<string, string>;
 
-/** Which of this package's code is in the archive. Go has none, and state of 0.1.0 and 0.2.0 does not say. */
-export type Packaging = "wrapper" | "runner" | undefined;
-
 export interface WorkloadSettings extends WorkloadSpec {
-  packaging?: Packaging;
-  sourceKind?: string;
+  artifact: Traits;
 }
 
 /** The package sets these itself. */
@@ -24,17 +21,17 @@ export const ENTRYPOINT_VARIABLE = "SLESS_ENTRYPOINT";
 
 /** All but the owner's marker. It keeps the stamp, the key and the database that `live` has. */
 export function platformSpec(kind: WorkloadKind, settings: WorkloadSettings, live?: SlessObject): WorkloadSpec {
-  const { name, runtime, memoryMb, timeoutSec, packaging, sourceKind } = settings;
+  const { name, runtime, memoryMb, timeoutSec, artifact } = settings;
   const { [STAMP_VARIABLE]: stamp, [RUN_KEY_VARIABLE]: runKey } = live?.env ?? {};
-  const own = packaging ? mapValues(settings.env, encodeAndMask) : settings.env;
+  const own = decodesVariables(artifact) ? mapValues(settings.env, encodeAndMask) : settings.env;
   const env: Variables = {
-    ...withDatabaseOf({ sourceKind, env: own }, live?.env),
+    ...withDatabaseOf({ artifact, env: own }, live?.env),
     ...(stamp && { [STAMP_VARIABLE]: stamp }),
-    ...(packaging === "runner" && (runKey ? { [RUN_KEY_VARIABLE]: runKey } : newRunKey())),
-    ...(packaging === "wrapper" && kind === "service" && { [ENTRYPOINT_VARIABLE]: WRAPPER_ENTRYPOINT }),
+    ...(artifact.needsRunKey && (runKey ? { [RUN_KEY_VARIABLE]: runKey } : newRunKey())),
+    ...(artifact.hasWrapper && kind === "service" && { [ENTRYPOINT_VARIABLE]: WRAPPER_ENTRYPOINT }),
   };
   keepSecret(env[RUN_KEY_VARIABLE]);
-  const entrypoint = packaging === "wrapper" ? WRAPPER_ENTRYPOINT : settings.entrypoint;
+  const entrypoint = artifact.hasWrapper ? WRAPPER_ENTRYPOINT : settings.entrypoint;
   return { name, runtime, entrypoint, memoryMb, timeoutSec, env };
 }
 

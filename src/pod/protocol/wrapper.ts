@@ -5,6 +5,20 @@
 export const WRAPPER_MODULE = "sless_entry";
 export const WRAPPER_ENTRYPOINT = `${WRAPPER_MODULE}.handle`;
 
+/** What the file that sless loads tells the Node wrapper. */
+export interface WrapperSettings {
+  uploadId: string;
+  /** SHA-256 of a private function's token. It is built in, so that no edit of the variables can open the function. */
+  tokenHash?: string;
+  /** The path of the user's module, from the top of the zip. */
+  file: string;
+  /** What the user calls that file. */
+  shownFile: string;
+  /** The entrypoint's function. */
+  name: string;
+  hasSourceMap: boolean;
+}
+
 /** The reserved variable. It gets a new random value whenever the function's settings change. */
 export const STAMP_VARIABLE = "PULUMI_SLESS_STAMP";
 

@@ -1,13 +1,9 @@
 // A linked database's certificate authority arrives as the variable KEY_CA, and drivers want it elsewhere. The Python
 // wrapper does the same for the file.
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import tls from "node:tls";
-
-/** The file in a pod that holds an authority. Its name follows from its text, so that processes can share it. */
-export function authorityFile(pem: string): string {
-  return `/tmp/pulumi-sless-ca-${createHash("sha256").update(pem).digest("hex").slice(0, 16)}.pem`;
-}
+import { authorityFile } from "../protocol/authority";
 
 /** Call it before the user's code loads. */
 export function installAuthorities(env: NodeJS.ProcessEnv): void {

@@ -92,7 +92,7 @@ export function toReply(event: HttpEvent, { status, headers, body }: HttpRespons
     else if (name === "location") fields.set(name, keepingPrefix(event, value));
     else if (!FRAMING.includes(name)) fields.set(name, earlier ? `${earlier as string}, ${value}` : value);
   }
-  return carried(event, { statusCode: status, headers: Object.fromEntries(fields), body });
+  return encodeReply(event, { statusCode: status, headers: Object.fromEntries(fields), body });
 }
 
 /**
@@ -112,14 +112,14 @@ export async function toPlainReply(event: HttpEvent, result: unknown): Promise<u
   if (result instanceof Response) return toReply(event, await fromFetch(result));
   if (!isRecord(result) || typeof result.statusCode !== "number") return result;
   const reply = result as unknown as HttpReply;
-  if (reply.body !== undefined) return carried(event, reply);
+  if (reply.body !== undefined) return encodeReply(event, reply);
   // The platform takes a value with no body for data, and would send { statusCode: 401 } as a 200.
   const isData = Object.keys(result).some((key) => !["statusCode", "headers", "body"].includes(key));
-  return isData ? result : carried(event, { ...reply, body: "" });
+  return isData ? result : encodeReply(event, { ...reply, body: "" });
 }
 
 /** Encodes a body of bytes, and refuses a reply that would not reach the caller as it is. */
-function carried(event: HttpEvent, given: HttpReply): HttpReply {
+function encodeReply(event: HttpEvent, given: HttpReply): HttpReply {
   const reply = { ...given };
   if (given.body instanceof Uint8Array) {
     const isText = isUtf8(given.body);

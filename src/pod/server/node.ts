@@ -1,4 +1,4 @@
-// What the platform calls in place of a Node handler. src/artifact/wrap.ts bundles it into each upload.
+// What the platform calls in place of a Node handler. src/artifact/node/wrap.ts bundles it into each upload.
 import { createHash, timingSafeEqual } from "node:crypto";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -6,21 +6,8 @@ import { pathToFileURL } from "node:url";
 import { isFramework, recognise } from "./apps";
 import { installAuthorities } from "./authorities";
 import { asksForRevision, bearerOf, isHttpEvent, toPlainReply, toReply, toRequest } from "./convention";
-import { revisionOf, STAMP_VARIABLE } from "../protocol/wrapper";
+import { revisionOf, STAMP_VARIABLE, type WrapperSettings } from "../protocol/wrapper";
 import { decodeEnvironment } from "../protocol/variables";
-
-export interface WrapperSettings {
-  uploadId: string;
-  /** SHA-256 of a private function's token. It is built in, so that no edit of the variables can open the function. */
-  tokenHash?: string;
-  /** The path of the user's module, from the top of the zip. */
-  file: string;
-  /** What the user calls that file. */
-  shownFile: string;
-  /** The entrypoint's function. */
-  name: string;
-  hasSourceMap: boolean;
-}
 
 type Handle = (event: unknown, ...rest: unknown[]) => unknown;
 type Exports = Record<string, unknown>;

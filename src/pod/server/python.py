@@ -196,7 +196,7 @@ def to_reply(event, status, headers, body):
     fields = {name: values if name == "set-cookie" and values[1:] else ", ".join(values) for name, values in fields.items()}
     if "location" in fields:
         fields["location"] = keeping_prefix(event, fields["location"])
-    return carried(event, {"statusCode": status, "headers": fields, "body": body})
+    return encode_reply(event, {"statusCode": status, "headers": fields, "body": body})
 
 
 def keeping_prefix(event, location):
@@ -225,11 +225,11 @@ def to_plain_reply(event, result):
     if not isinstance(result, dict) or not isinstance(result.get("statusCode"), int):
         return result
     if "body" in result:
-        return carried(event, result)
-    return carried(event, {**result, "body": ""}) if set(result) <= {"statusCode", "headers"} else result
+        return encode_reply(event, result)
+    return encode_reply(event, {**result, "body": ""}) if set(result) <= {"statusCode", "headers"} else result
 
 
-def carried(event, reply):
+def encode_reply(event, reply):
     if isinstance(reply["body"], (bytes, bytearray)):
         try:
             reply = {**reply, "body": reply["body"].decode()}

@@ -87,5 +87,5 @@ export class SeededData {
 
 function keyOf({ functions }: Deployed, { saved, migrations }: DeployedDatabase): string {
   const runner = functions.find((one) => one.saved.name === migrations?.function);
-  return [saved.generation, runner?.saved.codeHash, runner?.saved.planHash].join();
+  return [saved.generation, runner?.saved.artifact.hash].join();
 }

@@ -117,7 +117,7 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
   [Symbol.asyncDispose] = this.destroy;
 
   #collect(): void {
-    const own = this.#stack.functions.filter(({ saved }) => !saved.sourceKind);
+    const own = this.#stack.functions.filter(({ isUsersOwn }) => isUsersOwn);
     for (const line of this.#journal?.read() ?? []) {
       const name = own.find((one) => isOf(one, line))?.name;
       if (name !== undefined) this.#lines.push({ ...line, name });

@@ -1,8 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { describeDoubts } from "../../../src/pod/protocol/migrations/doubts";
 import { readMigrations } from "../../../src/artifact/migrations/plan";
-import { planHashOf } from "../../../src/artifact/migrations/source";
-import { folder } from "../folders";
+import { artifactHashOf, folder } from "../folders";
+
+// The real one exists only after a build.
+vi.mock("../../../src/artifact/shared/runner", () => ({ readRunner: () => Buffer.from("runner") }));
 
 type Files = Record<string, string>;
 
@@ -12,7 +14,7 @@ const namesOf = (files: Files) => read(files).map(({ name }) => name);
 const inDoubt = (files: Files) => read(files).flatMap(({ name, doubt }) => (doubt ? name : []));
 
 /** It alone is refused, by name, and each of the two lines that the refusal offers does what it says. */
-function expectDoubt(files: Files, name: string) {
+async function expectDoubt(files: Files, name: string) {
   expect(inDoubt(files)).toEqual([name]);
   const refusal = describeDoubts(read(files), undefined)!;
   expect(refusal.startsWith(`${name} `)).toBe(true);
@@ -22,7 +24,9 @@ function expectDoubt(files: Files, name: string) {
   expect([inDoubt(running), inDoubt(skipping)]).toEqual([[], []]);
   expect(namesOf(running)).toContain(name);
   expect(namesOf(skipping)).toEqual(namesOf(running).filter((other) => other !== name));
-  const hashes = [files, running, skipping].map((each) => planHashOf(readMigrations(folder(each))));
+  const hashes = await Promise.all(
+    [files, running, skipping].map((each) => artifactHashOf(folder(each), { kind: "migrations" })),
+  );
   expect(new Set(hashes).size).toBe(3);
 }
 
@@ -69,8 +73,8 @@ describe("beside 001_init.sql and 002_tags.sql", () => {
     expect(inDoubt({ ...base, ...named(name) })).toEqual([]);
   });
 
-  test("a file of the same number that calls itself a rollback is in doubt", () => {
-    expectDoubt({ ...base, "002_b.sql": "-- Rollback for 002_tags.sql\nDROP TABLE tags;" }, "002_b.sql");
+  test("a file of the same number that calls itself a rollback is in doubt", async () => {
+    await expectDoubt({ ...base, "002_b.sql": "-- Rollback for 002_tags.sql\nDROP TABLE tags;" }, "002_b.sql");
   });
 
   test("a pattern settles nothing", () => {
@@ -146,8 +150,8 @@ test("Drizzle's journal is trusted over names", () => {
   expect(inDoubt({ ...named(...tags.map((tag) => `${tag}.sql`)), "meta/_journal.json": journal })).toEqual([]);
 });
 
-test.each(["-- +goose Up", "-- migrate:up", "-- +migrate Up"])("beside %s, a subfolder is in doubt", (marker) => {
-  expectDoubt({ "1_a.sql": `${marker}\nSELECT 1;`, ...named("2024_q1/2_b.sql") }, "2024_q1/2_b.sql");
+test.each(["-- +goose Up", "-- migrate:up", "-- +migrate Up"])("beside %s, a subfolder is in doubt", async (marker) => {
+  await expectDoubt({ "1_a.sql": `${marker}\nSELECT 1;`, ...named("2024_q1/2_b.sql") }, "2024_q1/2_b.sql");
 });
 
 describe("what only another tool can work out", () => {
@@ -174,10 +178,10 @@ describe("what only another tool can work out", () => {
     "SELECT '{{1,2},{3,4}}'::int[], '{{.5},{.6}}'::float[], '{{\"a\"},{\"b\"}}'::text[], 'Hello {{name}}';",
   ])("%j runs", (sql) => expect(inDoubt({ "1.sql": sql })).toEqual([]));
 
-  test("Flyway's shouldExecute is in doubt, unless it is plainly true", () => {
+  test("Flyway's shouldExecute is in doubt, unless it is plainly true", async () => {
     const files = named("V1__a.sql", "V2__wipe.sql");
     expect(inDoubt({ ...files, "V2__wipe.sql.conf": "shouldExecute=true\r\n" })).toEqual([]);
-    expectDoubt({ ...files, "V2__wipe.sql.conf": "shouldExecute=${env}==test" }, "V2__wipe.sql");
+    await expectDoubt({ ...files, "V2__wipe.sql.conf": "shouldExecute=${env}==test" }, "V2__wipe.sql");
   });
 });
 

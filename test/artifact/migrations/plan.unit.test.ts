@@ -3,13 +3,13 @@ import { describe, expect, test, vi } from "vitest";
 import { findMemoryProblem } from "../../../src/artifact/migrations/memory";
 import { describeOutcome, readAhead } from "../../../src/pod/protocol/migrations/outcome";
 import { readMigrations, readSeed } from "../../../src/artifact/migrations/plan";
-import { readRunner } from "../../../src/artifact/runner";
-import { planHashOf, planOf } from "../../../src/artifact/migrations/source";
+import { readRunner } from "../../../src/artifact/shared/runner";
+import { planOf } from "../../../src/artifact/migrations";
 import { TOOLS } from "../../../src/pod/protocol/migrations/tools";
-import { archiveOf, folder, hashOf, refusalOf } from "../folders";
+import { archiveOf, artifactHashOf, folder, hashOf, refusalOf } from "../folders";
 
 // The real one exists only after a build.
-vi.mock("../../../src/artifact/runner", () => ({ readRunner: vi.fn(() => Buffer.from("runner")) }));
+vi.mock("../../../src/artifact/shared/runner", () => ({ readRunner: vi.fn(() => Buffer.from("runner")) }));
 
 const kind = { kind: "migrations" };
 const named = (names: string[]) => folder(Object.fromEntries(names.map((name) => [name, "SELECT 1;"])));
@@ -179,15 +179,15 @@ describe("a tool's own folder", () => {
     expect(readMigrations(dir).warnings).toEqual([]);
   });
 
-  test("changes the plan's hash, and not the code's, when only the journal or a marker of ours changes", async () => {
+  test("changes the artifact's hash, and not the code's, when only the journal or a marker of ours changes", async () => {
     const files = { "0_a.sql": "SELECT 1;\nSELECT 2;", "1_b.sql": "", ...journal("0_a") };
     const dirs = [{}, journal("0_a", "1_b"), { "0_a.sql": "SELECT 1;\n-- sless:down\nSELECT 2;" }].map((change) =>
       folder({ ...files, ...change }),
     );
-    const planHash = (dir: string) => planHashOf(readMigrations(dir));
     expect(new Set(await Promise.all(dirs.map((dir) => hashOf(dir, kind)))).size).toBe(1);
-    expect(new Set(dirs.map(planHash)).size).toBe(3);
-    expect(planHash(folder({ ...files, "0_a.sql": "\uFEFFSELECT 1;\r\nSELECT 2;\r\n" }))).toBe(planHash(dirs[0]));
+    expect(new Set(await Promise.all(dirs.map((dir) => artifactHashOf(dir, kind)))).size).toBe(3);
+    const saved = folder({ ...files, "0_a.sql": "\uFEFFSELECT 1;\r\nSELECT 2;\r\n" });
+    expect(await artifactHashOf(saved, kind)).toBe(await artifactHashOf(dirs[0], kind));
   });
 });
 
@@ -207,13 +207,12 @@ test("the plan says what each file is, and names those that a ledger of 0.1.0 ma
   expect(drizzle).toMatchObject({ migrations: [{ name: "0_a.sql", id: "0" }], unused: ["1_b.sql"] });
 });
 
-test("the plan's hash changes when our marker cuts a transaction short", () => {
-  const planHash = (sql: string) =>
-    planHashOf(readMigrations(folder({ "1.sql": `SELECT 1;\nSELECT 2;\n${sql}SELECT 3;` })));
-  expect(planHash("-- sless:down\n")).not.toBe(planHash(""));
+test("the artifact's hash changes when our marker cuts a transaction short", async () => {
+  const hashWith = (sql: string) => artifactHashOf(folder({ "1.sql": `SELECT 1;\nSELECT 2;\n${sql}SELECT 3;` }), kind);
+  expect(await hashWith("-- sless:down\n")).not.toBe(await hashWith(""));
 });
 
-test("a seed travels after the migrations, and an edit of it changes the plan's hash", async () => {
+test("a seed travels after the migrations, and an edit of it changes the artifact's hash", async () => {
   const dir = named(["1.sql"]);
   const [seedFile, edited] = ["SELECT 2;", "SELECT 3; SELECT 4;"].map(
     (sql) => `${folder({ "seed.sql": sql })}/seed.sql`,
@@ -221,8 +220,8 @@ test("a seed travels after the migrations, and an edit of it changes the plan's 
   const archive = await archiveOf(dir, { ...kind, seedFile });
   expect(JSON.parse(archive["plan.json"])).toMatchObject({ seed: { name: "seed:seed.sql" }, timeoutSec: 600 });
   expect(archive["sql/1.sql"]).toBe("SELECT 2;");
-  expect(planHashOf(readMigrations(dir), readSeed(edited))).not.toBe(
-    planHashOf(readMigrations(dir), readSeed(seedFile)),
+  expect(await artifactHashOf(dir, { ...kind, seedFile: edited })).not.toBe(
+    await artifactHashOf(dir, { ...kind, seedFile }),
   );
   expect(readSeed(edited).migration.steps).toHaveLength(1);
   for (const path of [dir, `${dir}/seed.sql`]) expect(() => readSeed(path)).toThrow("There is no file");

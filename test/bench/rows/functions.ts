@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { workloadShape } from "../../../providers/sless/function/resource";
 import { type RequestRecord, startLocalCloud } from "../../../src/tools/local-cloud";
-import { readSource } from "../../../src/artifact";
+import { buildArtifact } from "../../../src/artifact";
 import { idleStack } from "../idle";
 import { type Figure, median, range, type Row, seconds, seededCloud, type Stack } from "../setup";
 import { workspaceStack } from "../workspace";
@@ -26,8 +26,8 @@ export const preview: Row = async ({ seed }) => {
   }
   const [ours, engine, withProperties] = times.map(median);
   const bundling = await seconds(async () => {
-    const siblings = new Map();
-    for (const i of range(100)) await readSource({ dir: join(stack.dir, `functions/f${i}`), siblings });
+    const cache = new Map();
+    for (const i of range(100)) await buildArtifact({ dir: join(stack.dir, `functions/f${i}`), cache });
   });
   return [
     { what: "requests", value: cloud.requests.length - before, unit: "", goal: { atMost: 0 } },

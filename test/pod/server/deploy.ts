@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../../src/tools/local-cloud";
 import { revisionOf, STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../../src/pod/protocol/wrapper";
-import { readSource } from "../../../src/artifact";
+import { buildArtifact } from "../../../src/artifact";
 import { folder } from "../../artifact/folders";
 import { rawSless } from "../../support/raw-sless";
 import { until } from "../../support/until";
@@ -24,7 +24,7 @@ export async function deploy(
   } = {},
 ) {
   const name = `f${++count}`;
-  const source = await readSource({ dir: folder(files), entrypoint, token, formerEntrypoint: former });
+  const source = await buildArtifact({ dir: folder(files), entrypoint, token, formerEntrypoint: former });
   const spec = {
     runtime: source.runtime,
     entrypoint: former ?? WRAPPER_ENTRYPOINT,

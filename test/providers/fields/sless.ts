@@ -40,10 +40,11 @@ function workload(kinds: "functions" | "services", more: Record<string, Sample> 
       ...more,
       // Early, so that each later change has to keep it private.
       isPrivate: { change: { isPrivate: true } },
-      entrypoint: { change: { entrypoint: "admin.run" } },
-      runtime: { change: { runtime: "python3.11" } },
+      entrypoint: { change: { entrypoint: "admin.run" }, follows: ["artifact"] },
+      runtime: { change: { runtime: "python3.11" }, follows: ["artifact"] },
       env: { change: { env: { A: "t$$wo" } } },
       codeHash: {
+        follows: ["artifact"],
         change({ args }) {
           writeFiles(args.sourceDir, handlers((version = "v2")));
           return {};
@@ -51,15 +52,14 @@ function workload(kinds: "functions" | "services", more: Record<string, Sample> 
       },
       memoryMb: { change: { memoryMb: 256 }, check: async (now) => expect((await live(now)).memory_mb).toBe(256) },
       timeoutSec: { change: { timeoutSec: 60 }, check: async (now) => expect((await live(now)).timeout_sec).toBe(60) },
-      planHash: {
+      unpublished: { change: { unpublished: kinds === "functions" } },
+      artifact: {
         change({ world, resource }) {
-          // State with none counts as unchanged.
-          world.stack.state.get(resource)!.outs.planHash = "before";
-          return { planHash: "after" };
+          const { inputs, outs } = world.stack.state.get(resource)!;
+          for (const props of [inputs, outs]) props.artifact = { ...props.artifact, hash: "of another build" };
+          return {};
         },
       },
-      unpublished: { change: { unpublished: kinds === "functions" } },
-      packaging: { change: upgrading("packaging", { literalEnv: ["A"] }) },
       marker: {
         change({ world }) {
           world.stack.config["sless:stackId"] = "renamed";
@@ -106,7 +106,7 @@ const echo = async ({ stack, code }: World, name: string) =>
 const hasRun = (times: number) => (now: Deployed) => expect(now.world.count("job")).toBe(times);
 
 const job: Subject = {
-  setUp: async (world) => ({ function: await echo(world, "first"), event: { n: 1 }, planHash: "before" }),
+  setUp: async (world) => ({ function: await echo(world, "first"), event: { n: 1 } }),
   async use({ args, outputs }) {
     expect(outputs.message).toBe(args.enabled === false ? "" : JSON.stringify([args.function, args.event]));
   },
@@ -114,8 +114,7 @@ const job: Subject = {
     function: { change: async ({ world }) => ({ function: await echo(world, "second") }), check: hasRun(2) },
     event: { change: { event: { n: 2 } }, check: hasRun(3) },
     rerunOn: { change: { rerunOn: [1] }, check: hasRun(4) },
-    planHash: { change: { planHash: "after" }, check: hasRun(5) },
-    enabled: { change: { enabled: false }, check: hasRun(5) },
+    enabled: { change: { enabled: false }, check: hasRun(4) },
   },
 };
 
@@ -137,7 +136,7 @@ const login: Subject = {
       owner: owner.name,
     });
     await nubes.query(instanceId, { user: owner.name, database }, "CREATE TABLE notes AS SELECT 'first' AS text");
-    const { name: runner } = await stack.up("sless.Function sql", { sourceKind: "sql", sourceDir: "." });
+    const { name: runner } = await stack.up("sless.Function sql", { code: { kind: "sql" } });
     const place = { instanceId, database, generation, host, port, owner: owner.name, ownerPassword: owner.password };
     return { ...place, runner, access: "read", named: {}, versions: [] };
   },

@@ -16,7 +16,7 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
   test("only its job runs the migrations' function", async () => {
     await using world = await startWorld(...faults);
     const db = await newDatabase();
-    const args = { sourceDir: world.code(first), sourceKind: "migrations", unpublished: true };
+    const args = { code: { kind: "migrations", dir: world.code(first) }, unpublished: true };
     const { name } = await world.stack.up(FN, args);
     const live = (await world.sless.get(`functions/${name}`)).json;
     await world.sless.put(`functions/${name}`, { ...live, env_vars: { ...live.env_vars, MIGRATIONS_URL: db.url } });
@@ -33,7 +33,7 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
 
   test("no call has the SQL runner connect", async () => {
     await using world = await startWorld(...faults);
-    const { name } = await world.stack.up(FN, { sourceDir: ".", sourceKind: "sql", unpublished: true });
+    const { name } = await world.stack.up(FN, { code: { kind: "sql" }, unpublished: true });
     await until(() => world.count("pod-start"));
     const request = encode({ op: "query", sql: "SELECT 1" } as any);
     for (const guess of guesses) {

@@ -56,7 +56,7 @@ async function released(world: World, A: string) {
   const env_vars = { PULUMI_SLESS_OWNER: live.env_vars.PULUMI_SLESS_OWNER, A };
   await world.sless.put(path, { ...live, entrypoint: "handler.handle", env_vars });
   const { inputs, outs } = world.stack.state.get(SERVICE)!;
-  for (const props of [inputs, outs]) Object.assign(props, { packaging: undefined, env: { A } });
+  for (const props of [inputs, outs]) Object.assign(props, { artifact: { hash: "" }, env: { A } });
   return { args, name };
 }
 

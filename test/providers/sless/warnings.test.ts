@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { expect } from "vitest";
 import { UNKNOWN } from "../../../providers/core/unknown";
-import { readSource } from "../../../src/artifact";
+import { hashFiles } from "../../../src/artifact/files/archive";
 import { test } from "../../support/direct";
 
 const FN = "sless.Function api";
@@ -26,7 +26,13 @@ test.concurrent(
     await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements/);
 
     await stack.up(FN, { sourceDir: code({ "handler.py": "" }) });
-    const released = { codeHash: (await readSource({ dir: flawed.sourceDir })).hash, env: flawed.env };
+    const released = {
+      codeHash: hashFiles(
+        "sless-source-1",
+        Object.keys(files).map((path) => ({ path, bytes: Buffer.from("") })),
+      ),
+      env: flawed.env,
+    };
     const { inputs, outs } = stack.state.get(FN)!;
     for (const props of [inputs, outs]) Object.assign(props, released);
     await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements[^]*pulumi\.interpolate/);

@@ -1,7 +1,6 @@
 // The refusal of files in doubt. A preview makes it for a new `Migrations`. For one that is deployed the job does, since
 // only the ledger can tell which files the database has accepted already.
-import { some } from "../../../artifact/files/error";
-import { patternFor } from "../../../artifact/files/pattern";
+import { patternFor, listSome } from "../messages";
 import type { Migration } from "./format";
 import { keyOf } from "./placeholders";
 
@@ -12,7 +11,7 @@ export function describeDoubts(migrations: Migration[], given: string[] | false 
   const doubtful = migrations.filter(({ doubt }) => doubt);
   const unfilled = migrations.flatMap((migration) => {
     const names = missingPlaceholders(migration, given).map((name) => `\${${name}}`);
-    return names.length > 0 ? [`${migration.name} has ${some(names)}, with no value.`] : [];
+    return names.length > 0 ? [`${migration.name} has ${listSome(names)}, with no value.`] : [];
   });
   const lines: string[] = [];
 

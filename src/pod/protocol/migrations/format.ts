@@ -28,7 +28,7 @@ export interface Migration {
   /** A repeatable runs again when it changes. A snapshot stands for all files before it, in an empty database alone. */
   kind: "versioned" | "repeatable" | "snapshot";
   /** Most files are one transaction. There is always at least one step. */
-  steps: Step[];
+  steps: MigrationStep[];
   /** Its SET statements, which a run that carries on from the middle of the file has to repeat. */
   settings: Batch[];
   /** Why it may be no migration, as words that follow its name. It never runs, but a ledger may have it. */
@@ -46,7 +46,7 @@ export interface Template {
   procedures: string[];
 }
 
-export interface Step {
+export interface MigrationStep {
   /**
    * - `transaction`: any statements, committed together with the record of them.
    * - `settings`: a transaction that only sets up the session, and so leaves nothing to record.

@@ -1,5 +1,5 @@
 // Divides a file's statements into transactions.
-import type { Batch, Migration, Step } from "./format";
+import type { Batch, Migration, MigrationStep } from "./format";
 import type { Refuse, UpHalf } from "./markers";
 import type { Statement } from "./statements";
 
@@ -54,7 +54,7 @@ export function toSteps(sql: Buffer, half: UpHalf, procedures: Set<string>, refu
   const enums = findEnumValues(statements, textOf);
   const divided = noTransaction || lone.some(Boolean) || enums.used.size > 0 || enums.committed;
 
-  const steps: Step[] = [];
+  const steps: MigrationStep[] = [];
   const settings: Batch[] = [];
   const cut = (): number => steps.push({ kind: "settings", batches: [] });
   cut();
@@ -102,7 +102,7 @@ function loneStep(
   textOf: (statement: Statement) => string,
   noTransaction: boolean,
   procedures: Set<string>,
-): Omit<Step, "batches"> | undefined {
+): Omit<MigrationStep, "batches"> | undefined {
   const { words } = statement;
   const code = (): string => textOf(statement).replace(/--.*|\/\*.*?\*\//g, " ");
 

@@ -1,11 +1,8 @@
-// All that is particular to another migration tool. A folder does not have to say whose it is: every tool's file
-// names and markers count in every folder, and only `list` needs to recognise one.
-import { type Listed, listAtlas, listDiesel, listDrizzle, listFlyway, listPrisma, type Listing } from "./layouts";
+// What is particular to another migration tool. The runner reads its ledger, and its markers in a file whose placeholders
+// were filled in. Every tool's file names and markers count in every folder; src/artifact/migrations/layouts.ts has the rest.
 
 export interface Tool {
   name: string;
-  /** The files that the tool would run, in its order. Nothing, if the folder is not the tool's. */
-  list?(folder: Listing): Listed[] | undefined;
   /** It keeps a list of its files, so their names raise no doubt. */
   hasJournal?: true;
   /** Matched against a file's path. */
@@ -68,7 +65,6 @@ const GO_TEMPLATE =
 export const TOOLS: Tool[] = [
   {
     name: "Drizzle",
-    list: listDrizzle,
     hasJournal: true,
     files: { metadata: /(^meta\/.*|\/snapshot\.json)$/ },
     markers: { separator: /^> statement-breakpoint$/ },
@@ -83,7 +79,6 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "Prisma",
-    list: listPrisma,
     ledger: {
       table: "_prisma_migrations",
       column: "migration_name",
@@ -93,7 +88,6 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "Flyway",
-    list: listFlyway,
     files: {
       undo: /(^|\/)U\d[\d._]*__[^/]*$/i,
       repeatable: /(^|\/)R__[^/]*$/i,
@@ -114,7 +108,6 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "Diesel",
-    list: listDiesel,
     files: { metadata: /\/metadata\.toml$/ },
     sidecar: {
       path: (migration) => migration.replace(/[^/]*$/, "metadata.toml"),
@@ -129,7 +122,6 @@ export const TOOLS: Tool[] = [
   },
   {
     name: "Atlas",
-    list: listAtlas,
     markers: {
       up: /^migration\.sql$/,
       down: /^down\.sql$/,

@@ -1,12 +1,12 @@
 // Applies one file, step by step.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, DatabaseError } from "pg";
-import type { Batch, Migration, Step } from "../../protocol/migrations/format";
+import type { Batch, Migration, MigrationStep } from "../../protocol/migrations/format";
 import { WritableByReader } from "../logins/read-only";
 import { reviewLogins } from "../logins/review";
 import { describeFailure } from "./failure";
 import { dropInvalidIndexes } from "./indexes";
-import { type Entry, type Ledger, LEDGER } from "./ledger";
+import { type LedgerRow, type Ledger, LEDGER } from "./ledger";
 import type { Script } from "./script";
 import { send } from "./send";
 import { watch, type Watch } from "./watchdog";
@@ -48,7 +48,7 @@ export class FileRun {
     const steps = this.remainingSteps();
     for (const step of steps) {
       const end = step.batches.at(-1)?.end ?? 0;
-      let entry: Entry | undefined;
+      let entry: LedgerRow | undefined;
       if (step === steps.at(-1)) entry = { name, checksum };
       else if (step.kind !== "settings") entry = { name, checksum: this.script.checksumOf(end), doneBytes: end };
       await this.runWithRetries(step, entry);
@@ -60,7 +60,7 @@ export class FileRun {
    * A file of several steps may have failed after some were committed. Running those again would fail, or insert rows
    * twice, so the ledger says how far it got. The rest of the file may have been corrected since, but not that part.
    */
-  private remainingSteps(): Step[] {
+  private remainingSteps(): MigrationStep[] {
     const { name, kind, steps, settings } = this.migration;
     const part = this.session.ledger.entries.find((entry) => entry.name === name && entry.doneBytes);
     if (!part) return steps;
@@ -81,7 +81,7 @@ export class FileRun {
     ];
   }
 
-  private async runWithRetries(step: Step, entry?: Entry): Promise<void> {
+  private async runWithRetries(step: MigrationStep, entry?: LedgerRow): Promise<void> {
     const { client, pid, watcher, deadline, timeoutSec, lockWaitMs, log, mask } = this.session;
     // Before lock_timeout, which a statement could catch.
     const maxWaitMs = step.kind === "concurrent" ? Infinity : lockWaitMs * 0.9;
@@ -130,7 +130,7 @@ export class FileRun {
     }
   }
 
-  private async run(step: Step, entry?: Entry): Promise<void> {
+  private async run(step: MigrationStep, entry?: LedgerRow): Promise<void> {
     const { client, ledger } = this.session;
     const inTransaction = step.kind === "transaction" || step.kind === "settings";
     if (step.kind === "concurrent") await this.runConcurrent(step);
@@ -146,7 +146,7 @@ export class FileRun {
   }
 
   /** It waits for every older transaction, and holds nobody up meanwhile, so only the deadline limits it. */
-  private async runConcurrent({ batches, builds }: Step): Promise<void> {
+  private async runConcurrent({ batches, builds }: MigrationStep): Promise<void> {
     const { client } = this.session;
     const { rows } = await client.query<{ lock_timeout: string }>("SHOW lock_timeout");
     await client.query("SET lock_timeout = 0");
@@ -155,7 +155,7 @@ export class FileRun {
     await client.query("SELECT set_config('lock_timeout', $1, false)", [rows[0]!.lock_timeout]);
   }
 
-  private async dropLeftovers({ builds }: Step): Promise<void> {
+  private async dropLeftovers({ builds }: MigrationStep): Promise<void> {
     const { client, lockWaitMs } = this.session;
     await client.query("SELECT set_config('statement_timeout', $1, false)", [lockWaitMs]);
     await dropInvalidIndexes(client, builds!);

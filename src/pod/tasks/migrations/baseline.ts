@@ -1,9 +1,9 @@
 // Taking on a database that has tables, and nothing in our ledger.
 import type { Client } from "pg";
 import type { Migration } from "../../protocol/migrations/format";
-import { compareVersions, versionOf } from "../../protocol/migrations/names";
+import { compareVersions, versionOf } from "../../protocol/migrations/versions";
 import { type ForeignLedger, TOOLS } from "../../protocol/migrations/tools";
-import { some } from "../../../artifact/files/error";
+import { listSome } from "../../protocol/messages";
 import { LEDGER } from "./ledger";
 
 interface Table {
@@ -54,7 +54,7 @@ export async function findBaseline(
     const own = tables.filter(({ owned }) => owned).map(({ name }) => name);
     const foreign = unmatched ? `${unmatched.label}, which records none of these files` : unreadable;
     if (own.length === 0 && !foreign) return [];
-    const found = foreign ?? `tables (${some(own, 5)}) but no record of migrations`;
+    const found = foreign ?? `tables (${listSome(own, 5)}) but no record of migrations`;
     throw new Error(
       `The database already has ${found}, so none was applied. Set baseline to the last file that it already has. ` +
         `If it has none of them, add an empty 000_baseline.sql and name that.`,
@@ -82,14 +82,14 @@ function checkAgainst(
     );
   };
   if (failed.length > 0)
-    refuse(`It records that ${some(failed)} failed half way. Resolve that with its own tool first.`);
+    refuse(`It records that ${listSome(failed)} failed half way. Resolve that with its own tool first.`);
 
   const missed = files
     .slice(0, files.indexOf(last))
     .filter((file) => file.kind === "versioned" && !applied.includes(file));
   const gaps =
     missed.length > 0 && !outOfOrder
-      ? ` It lacks the earlier ${some(missed.map(({ name }) => name))}: to run those now, set outOfOrder: true.`
+      ? ` It lacks the earlier ${listSome(missed.map(({ name }) => name))}: to run those now, set outOfOrder: true.`
       : "";
   if (baseline !== last.name || gaps) {
     const current = baseline === undefined || baseline === last.name ? "" : `, not ${baseline}`;

@@ -1,5 +1,5 @@
 import { DatabaseError } from "pg";
-import type { Batch, Step } from "../../protocol/migrations/format";
+import type { Batch, MigrationStep } from "../../protocol/migrations/format";
 import { LEDGER } from "./ledger";
 import type { Script } from "./script";
 
@@ -11,7 +11,7 @@ const NEEDS_COMMIT = ["25001", "2D000", "55P04", "55006"];
 export interface Failure {
   name: string;
   script: Script;
-  step: Step;
+  step: MigrationStep;
   /** Absent if it was not one of the file's statements that failed, but its commit. */
   batch?: Batch;
   doneBytes: number;

@@ -10,7 +10,7 @@ const HASH_ROUNDS = 100_000;
 /** PostgreSQL cuts a long value short when it quotes it, so any part of this length is masked. */
 const MASKED_PART = 8;
 
-export class Values {
+export class PlaceholderValues {
   private readonly byKey: Map<string, string>;
 
   constructor(given: Record<string, string>) {

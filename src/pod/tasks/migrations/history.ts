@@ -1,6 +1,6 @@
 import { type Migration, type Plan, SEED } from "../../protocol/migrations/format";
 import { isFile } from "../../protocol/migrations/tools";
-import { type Entry, LEDGER } from "./ledger";
+import { type LedgerRow, LEDGER } from "./ledger";
 
 export interface Comparison {
   /** In the order in which they should run. */
@@ -12,7 +12,7 @@ export interface Comparison {
 }
 
 /** Compares by name and never by place, so files stay applied in whatever order they ran. */
-export function compare(plan: Pick<Plan, "migrations" | "unused">, all: Entry[], outOfOrder: boolean): Comparison {
+export function compare(plan: Pick<Plan, "migrations" | "unused">, all: LedgerRow[], outOfOrder: boolean): Comparison {
   const { migrations, unused } = plan;
   const entries = all.filter(({ name }) => !name.startsWith(SEED));
   const applied = new Map(entries.filter(({ doneBytes }) => !doneBytes).map(({ name, checksum }) => [name, checksum]));

@@ -1,12 +1,15 @@
 import type { Client } from "pg";
-import type { Step } from "../../protocol/migrations/format";
+import type { MigrationStep } from "../../protocol/migrations/format";
 
 /**
  * A concurrent build that fails leaves an invalid index, which no query uses and every write maintains. The retry would
  * then fail on its name, or with IF NOT EXISTS report success and keep it. So this drops the invalid indexes that such
  * a statement leaves: the one of its name, or else those that PostgreSQL named. One that is being built is left alone.
  */
-export async function dropInvalidIndexes(client: Client, { table, index }: NonNullable<Step["builds"]>): Promise<void> {
+export async function dropInvalidIndexes(
+  client: Client,
+  { table, index }: NonNullable<MigrationStep["builds"]>,
+): Promise<void> {
   const { rows } = await client.query<{ name: string }>(
     `SELECT c.oid::regclass::text AS name FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
     WHERE NOT i.indisvalid AND c.relkind = 'i' AND pg_has_role(c.relowner, 'USAGE')

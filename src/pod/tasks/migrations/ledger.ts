@@ -3,7 +3,7 @@ import type { Client } from "pg";
 /** Users' databases hold this table, so it can never change. */
 export const LEDGER = "public.sless_migrations";
 
-export interface Entry {
+export interface LedgerRow {
   name: string;
   checksum: string;
   /** Of a file that is applied in part: how much of it. The checksum is then of those bytes. */
@@ -33,7 +33,7 @@ export class Ledger {
     return new Ledger(client, found ?? [{ version: 0, name: null, md5: null }]);
   }
 
-  get entries(): Entry[] {
+  get entries(): LedgerRow[] {
     return this.rows.flatMap(({ version, name, md5 }) => {
       if (version === 0) return [];
       const [bytes, checksum] = md5!.split(":");
@@ -60,7 +60,7 @@ export class Ledger {
   }
 
   /** Writes an entry in the transaction that is open, in place of what the ledger had for that file. */
-  async record({ name, checksum, doneBytes }: Entry): Promise<void> {
+  async record({ name, checksum, doneBytes }: LedgerRow): Promise<void> {
     const { client } = this;
     // The file may have changed its role, and its later steps still need that one.
     await client.query("SET LOCAL role TO DEFAULT");

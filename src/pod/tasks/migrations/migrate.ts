@@ -10,7 +10,7 @@ import { LOCK, takeLock } from "../postgres/lock";
 import { reviewLogins } from "../logins/review";
 import { FileRun, type Session } from "./apply";
 import { findBaseline } from "./baseline";
-import { Values } from "./fill";
+import { PlaceholderValues } from "./fill";
 import { compare } from "./history";
 import { Ledger, LEDGER } from "./ledger";
 import { Script } from "./script";
@@ -36,7 +36,7 @@ export interface MigrateOptions {
 export async function migrate(options: MigrateOptions): Promise<Outcome> {
   const { folder, url, connectWithinMs, lockWaitMs, log } = options;
   const plan = JSON.parse(readFileSync(join(folder, PLAN_FILE), "utf8")) as Plan;
-  const values = options.placeholders ? new Values(options.placeholders) : undefined;
+  const values = options.placeholders ? new PlaceholderValues(options.placeholders) : undefined;
   if (values) plan.migrations = plan.migrations.map((migration) => values.withChecksum(migration));
   const mask = values?.mask ?? ((text: string): string => text);
   const { timeoutSec } = plan;
@@ -69,7 +69,7 @@ export async function migrate(options: MigrateOptions): Promise<Outcome> {
   }
 }
 
-type Options = MigrateOptions & { values?: Values };
+type Options = MigrateOptions & { values?: PlaceholderValues };
 
 /** Moves the ledger on by a baseline or by one file. Once nothing is pending, returns what the database is ahead by. */
 async function advance(plan: Plan, session: Session, options: Options): Promise<string[] | undefined> {

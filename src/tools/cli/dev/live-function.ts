@@ -6,7 +6,7 @@ import type { LocalCloud } from "../../local-cloud";
 import { REVISION_REQUEST } from "../../../pod/protocol/wrapper";
 import { build } from "../../../clients/sless/build";
 import { mustGet } from "../../../clients/sless/objects";
-import { readSource, type Source, SourceError } from "../../../artifact";
+import { type Artifact, buildArtifact, SourceError } from "../../../artifact";
 import { GITIGNORE } from "../../../artifact/files/gitignore";
 import { IGNORE_FILE } from "../../../artifact/files/slessignore";
 import type { Deployed } from "../../stack/deployed";
@@ -27,7 +27,7 @@ export class LiveFunction {
   paths: string[] = [];
   /** The files of its folder that go up. */
   uploaded: string[] = [];
-  private running: { hash: string; source?: Source };
+  private running: { hash: string; artifact?: Artifact };
   private isBroken = false;
   /** Those that have been shown, such as that a key is left out. */
   private warnings: string[] = [];
@@ -40,15 +40,15 @@ export class LiveFunction {
     readonly deployed: DeployedFunction,
     private readonly programDir: string,
   ) {
-    this.dir = realpathSync(resolve(programDir, deployed.saved.sourceDir));
-    this.running = { hash: deployed.saved.codeHash };
+    this.dir = realpathSync(resolve(programDir, deployed.code.dir!));
+    this.running = { hash: deployed.saved.artifact.hash };
   }
 
   /** Learns what it reads, and keeps the code that was deployed, to go back to. */
   async learn(): Promise<void> {
-    const source = await this.read().catch(() => undefined);
-    this.warnings = source?.warnings ?? [];
-    if (source?.hash === this.running.hash) this.running.source = source;
+    const artifact = await this.read().catch(() => undefined);
+    this.warnings = artifact?.warnings ?? [];
+    if (artifact?.hash === this.running.hash) this.running.artifact = artifact;
   }
 
   /** While it does not build, the file that it lacks may turn up anywhere. */
@@ -59,44 +59,43 @@ export class LiveFunction {
 
   /** Whether the engine would take it for unchanged, though other uploads have come between. */
   async misleadsTheState(): Promise<boolean> {
-    return this.isSwapped && (await this.read().catch(() => undefined))?.hash === this.deployed.saved.codeHash;
+    return this.isSwapped && (await this.read().catch(() => undefined))?.hash === this.deployed.saved.artifact.hash;
   }
 
   /** Returns whether there was anything to do. If it throws, the last good code answers. */
   async swap(): Promise<boolean> {
     const wasBroken = this.isBroken;
     this.isBroken = true;
-    const source = await this.read();
-    for (const warning of source.warnings ?? []) {
+    const artifact = await this.read();
+    for (const warning of artifact.warnings ?? []) {
       if (!this.warnings.includes(warning)) print(`${this.deployed.name}: ${warning}`);
     }
-    this.warnings = source.warnings ?? [];
-    if (source.hash === this.running.hash) {
+    this.warnings = artifact.warnings ?? [];
+    if (artifact.hash === this.running.hash) {
       this.isBroken = false;
       return wasBroken;
     }
-    if (source.flaws?.length) throw new SourceError("sourceDir", source.flaws.join(" "));
-    const failure = await this.upload(source);
+    const failure = await this.upload(artifact);
     if (failure) {
       // Or each call would start the broken code anew, and print its error again.
-      if (this.running.source) await this.upload(this.running.source);
+      if (this.running.artifact) await this.upload(this.running.artifact);
       else this.running.hash = "";
       throw new Error(failure);
     }
-    [this.running, this.isBroken] = [{ hash: source.hash, source }, false];
+    [this.running, this.isBroken] = [{ hash: artifact.hash, artifact }, false];
     return true;
   }
 
-  private async read(): Promise<Source> {
-    const { sourceDir, runtime, entrypoint, exclude, token } = this.deployed.saved;
+  private async read(): Promise<Artifact> {
+    const { code, saved } = this.deployed;
     const { programDir } = this;
     const debug = "SLESS_LOCAL_INSPECT" in this.cloud.env;
     try {
-      const dir = resolve(programDir, sourceDir);
-      const source = await readSource({ dir, programDir, runtime, entrypoint, exclude, token, debug });
-      this.paths = source.paths ?? [];
-      this.uploaded = source.uploaded ?? [];
-      return source;
+      const dir = resolve(programDir, code.dir!);
+      const artifact = await buildArtifact({ ...code, dir, programDir, token: saved.token, debug });
+      this.paths = artifact.paths ?? [];
+      this.uploaded = artifact.uploaded ?? [];
+      return artifact;
     } catch (error) {
       if (error instanceof SourceError) this.paths = [...this.paths, ...error.paths];
       throw error;
@@ -104,11 +103,11 @@ export class LiveFunction {
   }
 
   /** Ends when the code answers, or returns why it does not. */
-  private async upload(source: Source): Promise<string | undefined> {
+  private async upload(artifact: Artifact): Promise<string | undefined> {
     const { kind, saved } = this.deployed;
     const api = this.stack.sless(saved.site, SWAP_MS);
     this.isSwapped = true;
-    const built = await build(api, kind, await mustGet(api, kind, saved.name), source.zip(), () => POLL_MS);
+    const built = await build(api, kind, await mustGet(api, kind, saved.name), artifact.zip(), () => POLL_MS);
     if (built.phase !== "Ready") return `its build failed: ${built.message}`;
 
     const address = { namespace: api.namespace, name: saved.name };

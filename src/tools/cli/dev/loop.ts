@@ -127,22 +127,20 @@ export class Loop {
 
   private async learn(stack: Deployed): Promise<void> {
     const { project, cloud, saves } = this.parts;
-    const usersOwn = stack.functions.filter(({ saved }) => !saved.sourceKind);
+    const usersOwn = stack.functions.filter(({ isUsersOwn }) => isUsersOwn);
     this.functions = usersOwn.map((one) => new LiveFunction(stack, cloud, one, programDir(project)));
     const [program] = await Promise.all([programFiles(project), ...this.functions.map((live) => live.learn())]);
-    const seeds = stack.functions.flatMap(({ saved }) => saved.seedFile ?? []);
-    this.forPulumi = program && [...program, ...seeds, ...this.folders("migrations").map((dir) => realpathSync(dir))];
+    const runners = stack.functions.filter(({ isUsersOwn }) => !isUsersOwn);
+    const seeds = runners.flatMap(({ code }) => code.seedFile ?? []);
+    this.forPulumi = program && [...program, ...seeds, ...this.folders(runners).map((dir) => realpathSync(dir))];
     saves.add(
       this.outside([...(this.forPulumi ?? []), ...this.functions.flatMap(({ dir, paths }) => [dir, ...paths])]),
     );
     for (const { dir, uploaded } of this.functions) saves.addUploaded(dir, uploaded);
   }
 
-  private folders(kind?: string): string[] {
-    const matching = this.stack?.functions.filter(({ saved }) =>
-      kind ? saved.sourceKind === kind : saved.sourceKind !== "sql",
-    );
-    return matching?.map(({ saved }) => resolve(programDir(this.parts.project), saved.sourceDir)) ?? [];
+  private folders(functions = this.stack?.functions ?? []): string[] {
+    return functions.flatMap(({ code }) => (code.dir ? resolve(programDir(this.parts.project), code.dir) : []));
   }
 
   /** Installed packages change with a lock file, which is watched. */

@@ -19,7 +19,7 @@ export class Screen {
 
   onLog = ({ name, text }: LogLine): void => {
     if (RUNNERS_ANSWER.test(text)) return;
-    const dir = this.find(name)?.saved.sourceDir;
+    const dir = this.find(name)?.code.dir;
     const line = text
       .replace(COPY, dir === undefined ? "" : `${shown(resolve(this.programDir, dir))}/`)
       .replace(/^(\s*)File "(.+)", line (\d+)/, "$1$2:$3");

@@ -16,7 +16,7 @@ import { refuseIfShared } from "../../../clients/sless/links";
 import { createObject, readBack } from "../../../clients/sless/objects";
 import type { QueryResult, Requests, Target } from "../../../pod/protocol/sql";
 import { runSql } from "../../../clients/sless/run-sql";
-import { sqlSource } from "../../../artifact/sql";
+import { buildArtifact } from "../../../artifact";
 import type { Deployed } from ".";
 import type { DeployedDatabase } from "./model";
 import { withTemporary } from "./temporary";
@@ -39,7 +39,7 @@ export async function sql(
   const target = await targetOf(stack, database);
   const site = stack.settings.sless.endpoint ? undefined : stack.functions[0]?.saved.site;
   return withTemporary(stack, site, ["job", "function"], async (api, runner) => {
-    const { runtime, entrypoint, zip } = sqlSource();
+    const { runtime, entrypoint, zip } = await buildArtifact({ kind: "sql" });
     const spec = { name: runner, runtime, entrypoint, memoryMb: DEFAULTS.memoryMb, timeoutSec: 900, env: newRunKey() };
     await createObject(api, "function", spec);
     const built = await build(api, "function", await readBack(api, "function", spec), zip());

@@ -18,7 +18,7 @@ export async function invoke(
   name: string,
   data?: unknown,
 ): Promise<{ result: Invocation; leftover?: Problem }> {
-  const usersOwn = stack.functions.filter(({ saved }) => !saved.sourceKind);
+  const usersOwn = stack.functions.filter(({ isUsersOwn }) => isUsersOwn);
   const target = stack.function(name, usersOwn);
   const { kind, saved, triggers } = target;
   if (kind === "service" || triggers.some((trigger) => trigger.saved.type === "http")) {

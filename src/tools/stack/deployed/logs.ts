@@ -35,7 +35,7 @@ export async function messagesOf(
       ...runs.map(({ name, phase, message = "" }) => ({ of: `job ${name}`, phase, text: message })),
     ],
     commands: [
-      ...(saved.sourceKind === "migrations" ? [] : [`${kubectl} deployment/${saved.name}`]),
+      ...(saved.artifact.getsDatabase ? [] : [`${kubectl} deployment/${saved.name}`]),
       ...jobs.map(({ name }) => `${kubectl} --tail=-1 -l functionjob=${name}`),
     ],
   };

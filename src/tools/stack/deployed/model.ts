@@ -1,4 +1,5 @@
 // A stack's state as its author thinks of it: functions and databases, by their names in the program.
+import { type Code, codeOf } from "../../../artifact";
 import type { Probe } from "../../../clients/sless/route";
 import type { WorkloadKind } from "../../../clients/sless/wire";
 import type { WorkloadSettings } from "../../../clients/sless/workload";
@@ -23,19 +24,11 @@ export interface Route {
   probe?: Probe | false;
 }
 
-/** Where the code is. A change of these alone is no update, so only the saved inputs have them as they now are. */
-interface Code {
-  sourceDir: string;
-  exclude?: string[];
-  seedFile?: string;
-}
-
 export type SavedWorkload = Outputs &
   WorkloadSettings &
-  Route &
-  Code & {
-    codeHash: string;
-    planHash?: string;
+  Route & {
+    code?: Code;
+    artifact: { hash: string };
     revision?: string;
     upload?: string;
     token?: string;
@@ -52,6 +45,10 @@ export interface Named<Saved> {
 
 export interface DeployedFunction extends Named<SavedWorkload> {
   kind: WorkloadKind;
+  /** Its `dir` is relative to the program's folder. */
+  code: Code;
+  /** False for the function that a `Migrations` or a `DatabaseLogin` makes. */
+  isUsersOwn: boolean;
   triggers: Named<SavedTrigger>[];
   jobs: SavedJob[];
 }
@@ -83,16 +80,21 @@ export class StackModel {
     const jobs = ofType(resources, "sless:Job").map(outputsOf<SavedJob>);
     this.functions = ofType(resources, "sless:Function", "sless:Service").map((resource) => {
       const { name, saved } = this.named<SavedWorkload>(resource);
-      const {
-        sourceDir = saved.sourceDir,
-        exclude,
-        seedFile,
-      } = outputsOf<Partial<Code>>({ ...resource, outputs: resource.inputs });
-      Object.assign(saved, { sourceDir, exclude, seedFile });
+      // A change of the folder alone is no update, so only the saved inputs have it as it now is.
+      const inputs = { ...saved, exclude: undefined, ...outputsOf<object>({ ...resource, outputs: resource.inputs }) };
+      const code = codeOf({ ...inputs, runtime: saved.runtime, entrypoint: saved.entrypoint });
       const isIts = (other: SavedJob | SavedTrigger): boolean =>
         other.function === saved.name && other.site.namespace === saved.site.namespace;
       const kind = resource.type.endsWith(":Service") ? "service" : "function";
-      return { name, saved, kind, triggers: this.triggers.filter((one) => isIts(one.saved)), jobs: jobs.filter(isIts) };
+      return {
+        name,
+        saved,
+        kind,
+        code,
+        isUsersOwn: !inputs.code,
+        triggers: this.triggers.filter((one) => isIts(one.saved)),
+        jobs: jobs.filter(isIts),
+      };
     });
     this.databases = ofType(resources, "nubes:PostgresDatabase").map((one) => this.readDatabase(one));
   }

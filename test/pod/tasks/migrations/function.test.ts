@@ -7,12 +7,12 @@ import { entries, first, logs, newDatabase } from "./databases";
 test("a runner of an earlier release is replaced, and its failed job runs again", async ({ world }) => {
   const { stack, sless } = world;
   const db = await newDatabase();
-  const args = { sourceDir: folder({ ...first, "2.sql": logs("two") }), sourceKind: "migrations" };
+  const args = { code: { kind: "migrations", dir: folder({ ...first, "2.sql": logs("two") }) } };
   const { name } = await stack.up(RUNNER, args);
   const old = { "runner.js": "exports.handle = () => { console.error('the old runner'); process.exit(1); };" };
   const { s3_key: upload } = await sless.build(`functions/${name}`, old);
   const { inputs, outs } = stack.state.get(RUNNER)!;
-  for (const props of [inputs, outs]) delete props.packaging;
+  for (const props of [inputs, outs]) props.__sless.format = 1;
   outs.upload = upload;
   const job = { function: name, databaseUrl: db.url };
   await expect(stack.up(JOB, job)).rejects.toThrow("failed");
@@ -25,8 +25,8 @@ test("a runner of an earlier release is replaced, and its failed job runs again"
 
 test("a new timeoutSec reaches the runner though no file has changed", async ({ world: { stack } }) => {
   const db = await newDatabase();
-  const sourceDir = folder({ "1.sql": "SELECT pg_sleep(2);" });
-  const args = { sourceDir, sourceKind: "migrations" };
+  const dir = folder({ "1.sql": "SELECT pg_sleep(2);" });
+  const args = { code: { kind: "migrations", dir } };
   const { name } = await stack.up("sless.Function schema", { ...args, timeoutSec: 1 });
   await expect(stack.up("sless.Job schema", { function: name, databaseUrl: db.url })).rejects.toThrow("failed");
   expect(stack.printed).toContain("timeoutSec (1) ran out");
@@ -38,7 +38,7 @@ test("a new timeoutSec reaches the runner though no file has changed", async ({ 
 
 const RUNNER = "sless.Function schema";
 const JOB = "sless.Job schema";
-const runner = () => ({ sourceDir: folder(first), sourceKind: "migrations" });
+const runner = () => ({ code: { kind: "migrations", dir: folder(first) } });
 
 test.for([{ faults: [] }, { faults: ["A20-rebuild"] }])(
   "each run migrates its job's database, with the faults $faults",

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { newRunKey } from "../../../../src/pod/protocol/run-key";
-import { readSource } from "../../../../src/artifact";
+import { buildArtifact } from "../../../../src/artifact";
 import { archiveOf, folder } from "../../../artifact/folders";
 import { entries, first, logs, newDatabase, run, server, urlOf } from "./databases";
 
@@ -61,7 +61,7 @@ test("a database that the release migrated opens whole, and nothing runs again",
     "2017",
   ]);
   // The hash that the release saved in the stack's state.
-  expect((await readSource({ dir, kind: "migrations" })).hash).toBe(
+  expect((await buildArtifact({ dir, kind: "migrations" })).codeHash).toBe(
     "1e682136d50ca720d796760f848b1b2a556429cb953672d603b5e1a3899d9752",
   );
 

@@ -1,6 +1,7 @@
-// The tools whose folders are more than numbered files. Each function is the `list` of a row in tools.ts.
-import { SourceError } from "../../../artifact/files/error";
-import { byName, compareVersions, inOrder, isNumbered, versionOf } from "./names";
+// The tools whose folders are more than numbered files.
+import { SourceError } from "../files/error";
+import { compareVersions, versionOf } from "../../pod/protocol/migrations/versions";
+import { byName, inOrder, isNumbered } from "./names";
 
 export interface Listing {
   /** As the user gave it, for messages. */
@@ -20,8 +21,17 @@ const JOURNAL = "meta/_journal.json";
 const DIESEL_FOLDER = /^(\d+_diesel_initial_setup\/|\d{4}-\d\d-\d\d-\d{6}(-\d{4})?_)/;
 const listed = (names: string[]): Listed[] => names.map((name) => ({ name }));
 
+/** By the tool's name in TOOLS: the files that it would run, in its order. Nothing, if the folder is not the tool's. */
+export const LAYOUTS: Partial<Record<string, (folder: Listing) => Listed[] | undefined>> = {
+  Drizzle: listDrizzle,
+  Prisma: listPrisma,
+  Flyway: listFlyway,
+  Diesel: listDiesel,
+  Atlas: listAtlas,
+};
+
 /** A file that the journal lacks is left from an abandoned branch, and Drizzle never runs it. */
-export function listDrizzle({ dir, paths, read }: Listing): Listed[] | undefined {
+function listDrizzle({ dir, paths, read }: Listing): Listed[] | undefined {
   if (!paths.includes(JOURNAL)) return undefined;
   const refuse = (problem: string): never => {
     throw new SourceError("sourceDir", `Drizzle's journal, "${JOURNAL}" in "${dir}", ${problem}`);
@@ -42,20 +52,20 @@ export function listDrizzle({ dir, paths, read }: Listing): Listed[] | undefined
 }
 
 /** By the letters of the folder's name, so 10 comes before 9. */
-export function listPrisma({ paths, sql }: Listing): Listed[] | undefined {
+function listPrisma({ paths, sql }: Listing): Listed[] | undefined {
   if (!paths.includes("migration_lock.toml")) return undefined;
   const folders = sql.flatMap((path) => /^([^/]+)\/migration\.sql$/.exec(path)?.[1] ?? []);
   return listed(folders.sort(byName).map((folder) => `${folder}/migration.sql`));
 }
 
-export function listAtlas({ paths, sql }: Listing): Listed[] | undefined {
+function listAtlas({ paths, sql }: Listing): Listed[] | undefined {
   // Atlas keeps that file for other tools' layouts too.
   if (!paths.includes("atlas.sum") || sql.some((path) => /^V\d/.test(path))) return undefined;
   return listed(sql.filter((path) => !path.includes("/")).sort(byName));
 }
 
 /** By the version in the file's own name, whichever subfolder it is in, and never as a date. */
-export function listFlyway({ sql }: Listing): Listed[] | undefined {
+function listFlyway({ sql }: Listing): Listed[] | undefined {
   const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
   const prefixes = sql.map((path) => /^[VB]\d[\d._]*?__/.exec(nameOf(path))?.[0]);
   // Flyway refuses two files of one version, so those are plain numbered files in numbered folders.
@@ -67,7 +77,7 @@ export function listFlyway({ sql }: Listing): Listed[] | undefined {
 }
 
 /** Only each folder's up.sql. Teams keep scripts to run by hand beside those. */
-export function listDiesel({ sql }: Listing): Listed[] | undefined {
+function listDiesel({ sql }: Listing): Listed[] | undefined {
   const ups = sql.filter((path) => /^\d[^/]*\/up\.sql$/.test(path));
   const others = sql.filter((path) => isNumbered(path) && !ups.includes(path));
   const isDiesel = others.length === 0 || ups.some((path) => DIESEL_FOLDER.test(path));

@@ -1,14 +1,13 @@
 // The order of numbered files.
 
-const VERSION = /^v?(\d+(?:[._-]\d+)*)/i;
+import { compareVersions, versionOf } from "../../pod/protocol/migrations/versions";
+
 const COMPACT_DATE = /^(20\d{6})(\d*)((?:[._T-]\d+)*)/;
 const SEPARATED_DATE = /^(20\d\d)[._-](\d\d?)[._-](\d\d?)(?!\d)((?:[._T-]\d+)*)/;
 /** Seconds or milliseconds since 1970, as golang-migrate and node-pg-migrate write. */
 const UNIX_TIME = /^(1\d{9})(\d{3})?(?!\d)/;
 
-export const isNumbered = (name: string): boolean => VERSION.test(name);
-
-export const versionOf = (name: string): bigint[] => VERSION.exec(name)?.[1]!.split(/[._-]/).map(BigInt) ?? [];
+export const isNumbered = (name: string): boolean => versionOf(name).length > 0;
 
 export const byName = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
@@ -30,14 +29,6 @@ export function byNumber(a: string, b: string): number {
   const parting = left.findIndex((name, index) => name !== right[index]);
   const [first = "", second = ""] = [left[parting], right[parting]];
   return compareVersions(versionOf(first), versionOf(second)) || byName(first, second);
-}
-
-export function compareVersions(left: bigint[], right: bigint[]): number {
-  for (let i = 0; i < Math.max(left.length, right.length); i++) {
-    const [x = -1n, y = -1n] = [left[i], right[i]];
-    if (x !== y) return x < y ? -1 : 1;
-  }
-  return 0;
 }
 
 /** The day as YYYYMMDD, the time of day as hhmmss, and any numbers after those. */

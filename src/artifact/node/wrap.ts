@@ -1,0 +1,65 @@
+// Adds the wrapper (src/pod/server) and the file that sless loads.
+import { posix } from "node:path";
+import { build } from "esbuild";
+import { WRAPPER_MODULE, type WrapperSettings } from "../../pod/protocol/wrapper";
+import type { SourceFile } from "../files/folder";
+import { splitEntrypoint } from "../shared/handler";
+import { WRAPPERS, type Wrapping } from "../shared/wrapped";
+import { moveAside, type Shipment } from "./bridge";
+
+const NODE_WRAPPER = "_sless_wrapper.cjs";
+
+let nodeWrapper: Uint8Array | undefined;
+
+export async function wrap(
+  shipment: Shipment,
+  { file, formerEntrypoint, ...builtIn }: Wrapping,
+): Promise<SourceFile[]> {
+  const former = formerEntrypoint ? splitEntrypoint(formerEntrypoint) : undefined;
+  const { shipped, module } = former ? moveAside(shipment, `${former.module}.js`) : shipment;
+  const hasSourceMap = Buffer.from(shipped.find(({ path }) => path === module)!.bytes).includes(
+    "//# sourceMappingURL=",
+  );
+  const settings: WrapperSettings = { ...builtIn, file: module, shownFile: file, hasSourceMap };
+
+  const entryAt = (path: string, exported: string): SourceFile => {
+    const wrapper = JSON.stringify(`./${posix.relative(posix.dirname(`/${path}`), `/${NODE_WRAPPER}`)}`);
+    const call = `wrapper.wrap(${JSON.stringify(settings)})`;
+    const text = isInEsPackage(path, shipped)
+      ? `import wrapper from ${wrapper};\nconst wrapped = ${call};\nexport { wrapped as ${exported} };\n`
+      : `const wrapper = require(${wrapper});\nexports.${exported} = ${call};\n`;
+    return { path, bytes: Buffer.from(text) };
+  };
+  return [
+    ...shipped,
+    ...(former ? [entryAt(`${former.module}.js`, former.name)] : []),
+    entryAt(`${WRAPPER_MODULE}.js`, "handle"),
+    { path: NODE_WRAPPER, bytes: (nodeWrapper ??= await buildNodeWrapper()) },
+  ];
+}
+
+async function buildNodeWrapper(): Promise<Uint8Array> {
+  const { outputFiles } = await build({
+    absWorkingDir: WRAPPERS,
+    entryPoints: ["./node.ts"],
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    // Not the tsconfig.json of whichever project this package is installed in.
+    tsconfigRaw: { compilerOptions: { strict: true } },
+    write: false,
+  });
+  return outputFiles[0]!.contents;
+}
+
+/** As Node decides it: by the nearest package.json. */
+function isInEsPackage(path: string, files: SourceFile[]): boolean {
+  const manifest = files.find((file) => file.path === posix.join(posix.dirname(path), "package.json"));
+  if (!manifest) return path.includes("/") && isInEsPackage(posix.dirname(path), files);
+  try {
+    return (JSON.parse(new TextDecoder().decode(manifest.bytes)) as { type?: string }).type === "module";
+  } catch {
+    // The build reports it.
+    return false;
+  }
+}

@@ -1,0 +1,151 @@
+// The platform installs requirements.txt and nothing else (A23), and sees nothing outside the folder.
+import { posix } from "node:path";
+import { parse as parseToml } from "smol-toml";
+import { z } from "zod";
+import { refuseAll, SourceError } from "../files/error";
+import type { Folder, SourceFile } from "../files/folder";
+import type { Contents } from "../shared/project";
+import { decodeText } from "../files/text";
+
+const REQUIREMENTS = "requirements.txt";
+const PYPROJECT = "pyproject.toml";
+/** The command with which each tool writes its exact versions. */
+const EXPORTS = {
+  "uv.lock": "uv export --no-dev --no-emit-project -o requirements.txt",
+  "poetry.lock": "poetry export -o requirements.txt",
+  "pdm.lock": "pdm export --prod -o requirements.txt",
+  Pipfile: "pipenv requirements > requirements.txt",
+};
+
+/** A line that names a file or a folder: after an option, after "name @", or by itself. */
+const NAMES_A_PATH =
+  /^(?:(?<option>-[rcef]|--(?:requirement|constraint|editable|find-links))[\s=]*|[^\s@]+\s*@\s*(?=file:|[./])|(?=file:|[./]|[a-z]:\\))["']?(?<path>[^"';]+)/i;
+
+const Table = z.record(z.string(), z.unknown());
+const Pyproject = z.object({
+  project: z
+    .object({ dependencies: z.array(z.string()).optional(), dynamic: z.array(z.string()).optional() })
+    .optional(),
+  tool: z
+    .object({
+      uv: z
+        .object({ sources: Table.optional(), index: z.unknown().optional(), "index-url": z.unknown().optional() })
+        .optional(),
+      poetry: z.object({ dependencies: Table.optional(), source: z.unknown().optional() }).optional(),
+      pdm: z.object({ source: z.unknown().optional() }).optional(),
+    })
+    .optional(),
+});
+
+export function withRequirements(folder: Folder, files: SourceFile[]): Contents {
+  const byPath = new Map(files.map((file) => [file.path, file.bytes]));
+  const unchanged = { shipped: files, hashed: files };
+  if (byPath.has(REQUIREMENTS)) {
+    refuseAll(pathsOutside(folder, byPath, REQUIREMENTS));
+    return unchanged;
+  }
+
+  const [lock, command] = Object.entries(EXPORTS).find(([name]) => byPath.has(name)) ?? [];
+  const advice = command ? `Run \`${command}\`.` : `List them in a ${REQUIREMENTS}.`;
+  const pyproject = byPath.get(PYPROJECT);
+  const lines = pyproject ? requirementsOf(pyproject, `${folder.shown}/${PYPROJECT}`) : [];
+  if (lines instanceof Error || (lines.length === 0 && lock === "Pipfile")) {
+    const cause = lines instanceof Error ? lines.message : "they are in a Pipfile";
+    throw new SourceError(
+      "sourceDir",
+      `The platform cannot install the dependencies of "${folder.shown}": ${cause}. ${advice}`,
+    );
+  }
+  if (lines.length === 0) return unchanged;
+
+  const written = { path: REQUIREMENTS, bytes: Buffer.from(`${lines.join("\n")}\n`) };
+  refuseAll(pathsOutside(folder, new Map([[PYPROJECT, written.bytes]]), PYPROJECT));
+  return {
+    ...unchanged,
+    shipped: [...files, written],
+    warnings: lock
+      ? [`the build installs the newest versions that ${PYPROJECT} allows, not those of ${lock}. ${advice}`]
+      : [],
+  };
+}
+
+/** The lines of a requirements.txt that says the same, or why there can be none. */
+function requirementsOf(bytes: Uint8Array, shown: string): string[] | Error {
+  let parsed: z.infer<typeof Pyproject>;
+  try {
+    parsed = Pyproject.parse(parseToml(decodeText(bytes, shown)));
+  } catch (error) {
+    if (error instanceof SourceError) return new Error(`${PYPROJECT} is not UTF-8 text`);
+    return new Error(
+      `${PYPROJECT} is not valid (${error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message})`,
+    );
+  }
+  const { project, tool: { uv, poetry, pdm } = {} } = parsed;
+  const fromPoetry = Object.entries(poetry?.dependencies ?? {}).filter(([name]) => name !== "python");
+  if (!project?.dependencies?.length && fromPoetry.length === 0) {
+    return project?.dynamic?.includes("dependencies") ? new Error(`${PYPROJECT} has them as dynamic`) : [];
+  }
+  // pip would look for these names in the public index, where anyone may have taken them.
+  const elsewhere = uv?.index ?? uv?.["index-url"] ?? poetry?.source ?? pdm?.source;
+  const names = project?.dependencies?.map((line) => normalName(/^[\w.-]*/.exec(line.trim())![0])) ?? [];
+  const sourced = Object.keys(uv?.sources ?? {}).find((name) => names.includes(normalName(name)));
+  if (elsewhere || sourced)
+    return new Error(`${PYPROJECT} says where ${sourced ?? "packages"} must come from, which pip ignores`);
+
+  const translated = fromPoetry.map(([name, constraint]) => poetryRequirement(name, constraint));
+  const unclear = fromPoetry[translated.indexOf(undefined)]?.[0];
+  if (unclear) return new Error(`only Poetry can read what ${PYPROJECT} says of ${unclear}`);
+  return [...(project?.dependencies ?? []), ...(translated as string[]).filter(Boolean)];
+}
+
+const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");
+
+const PoetryConstraint = z.union([
+  z.string().transform((version) => ({ version, extras: undefined, optional: false })),
+  z.strictObject({ version: z.string(), extras: z.array(z.string()).optional(), optional: z.boolean().optional() }),
+]);
+
+/** "" for one that is not installed by default, and nothing for one that pip has no words for. */
+function poetryRequirement(name: string, constraint: unknown): string | undefined {
+  const { version, extras, optional } = PoetryConstraint.safeParse(constraint).data ?? {};
+  if (optional) return "";
+  if (version === undefined || version.includes("|")) return undefined;
+  const ranges = version.split(",").flatMap((part) => {
+    const [, operator, number = ""] = /^([<>=!~^]*)\s*(.*)$/.exec(part.trim())!;
+    if (number === "*") return [];
+    if (operator !== "^" && operator !== "~") return `${operator || "=="}${number}`;
+    const digits = /^[\d.]*\d/.exec(number)?.[0].split(".") ?? [];
+    // ^ keeps the first digit that is not 0, and ~ the first two.
+    const significant = digits.findIndex((digit, at) => digit !== "0" || at === digits.length - 1);
+    return [`>=${number}`, `==${digits.slice(0, operator === "^" ? significant + 1 : 2).join(".")}.*`];
+  });
+  return name + (extras ? `[${extras.join(",")}]` : "") + ranges.join(",");
+}
+
+/** Follows `-r` and `-c`, whose paths start at the file that names them. pip takes all others from the top. */
+function pathsOutside(folder: Folder, files: Map<string, Uint8Array>, file: string, seen = new Set([file])): string[] {
+  const bytes = files.get(file)!;
+  // pip reads the UTF-16 that PowerShell writes.
+  const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+  return text.split(/\r?\n/).flatMap((written) => {
+    const line = written.replace(/(^|\s)#.*/, "").trim();
+    const { option = "", path: typed } = NAMES_A_PATH.exec(line)?.groups ?? {};
+    if (!typed || /^(?!file:)[\w+]{2,}:/i.test(typed)) return [];
+    const includes = /^--?[rc]/.test(option);
+    const path = typed
+      .trim()
+      .replace(/^file:(\/\/)?/i, "")
+      .replaceAll("\\", "/");
+    const inFolder = posix.join(includes ? posix.dirname(file) : ".", path);
+    if (/^(\/|~|\$|[a-z]:)/i.test(path) || inFolder.split("/")[0] === "..") {
+      return (
+        `"${folder.shown}/${file}" has "${line}", a path outside the folder, which the platform's build cannot see. ` +
+        (includes
+          ? "Copy those lines in."
+          : "Build it with `pip wheel --no-deps -w wheels <path>` and list ./wheels/<file>.whl, or copy its code in.")
+      );
+    }
+    if (!includes || seen.has(inFolder) || !files.has(inFolder)) return [];
+    return pathsOutside(folder, files, inFolder, seen.add(inFolder));
+  });
+}

@@ -1,0 +1,53 @@
+// What every builder is given, and what it returns.
+import type { Traits } from "../../pod/protocol/traits";
+
+/** A function's one description of its code. Its paths are absolute, or relative to the working directory. */
+export interface Code {
+  /** A row of the table in ../index.ts. Without one, `runtime` and the handler's file choose the row. */
+  kind?: string;
+  dir?: string;
+  /** gitignore patterns, applied after the defaults, .gitignore and .slessignore. */
+  exclude?: string[];
+  runtime?: string;
+  entrypoint?: string;
+  /** A .sql file that runs after the migrations. */
+  seedFile?: string;
+}
+
+/** The code, and what the caller knows of the function that it is built for. */
+export interface BuildRequest extends Code {
+  /** Where the program runs, if not in the working directory. */
+  programDir?: string;
+  /** The function's time limit. */
+  timeoutSec?: number;
+  /** The wrapper lets through only the callers who have this. */
+  token?: string;
+  /** An entrypoint that sless still has for the function. The zip serves that one too. */
+  formerEntrypoint?: string;
+  /** Tells a debugger on this machine where each file came from. */
+  debug?: boolean;
+  /** Shared by the builds of one command, which then read a monorepo's packages once. */
+  cache?: Map<string, unknown>;
+}
+
+export interface Build {
+  runtime: string;
+  /** The handler. With the wrapper, sless is given `WRAPPER_ENTRYPOINT` instead. */
+  entrypoint: string;
+  /** A function's public output. Users' jobs run again when it changes, so the same files must always give the same. */
+  codeHash: string;
+  /** Whatever else decides the zip, as JSON. It goes into the artifact's `hash`. */
+  settings?: unknown;
+  traits?: Traits;
+  /** Built into the wrapper, and new each time. */
+  uploadId?: string;
+  warnings?: string[];
+  /** The files that it was made from, in its folder or outside. */
+  paths?: string[];
+  /** Those of its folder that the rules let up. */
+  uploaded?: string[];
+  /** Why it must not take the place of an upload that was made without regard to .gitignore, if it must not. */
+  findLostFiles?(): string | undefined;
+  /** The archive of what was hashed, whatever has happened to the folder since. */
+  zip(): Uint8Array;
+}

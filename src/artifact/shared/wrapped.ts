@@ -1,0 +1,45 @@
+// What the builders that add a wrapper (src/pod/server) share.
+import { createHash, randomBytes } from "node:crypto";
+import { dirname, join } from "node:path";
+import { prepareZip } from "../files/archive";
+import { SourceError } from "../files/error";
+import type { SourceFile } from "../files/folder";
+import type { Build, BuildRequest } from "./builder";
+import { splitEntrypoint } from "./handler";
+import { type Contents, packProject, type Project } from "./project";
+
+export const WRAPPERS = join(dirname(require.resolve("pulumi-sless/package.json")), "src/pod/server");
+
+export interface Wrapping {
+  /** The handler's name in its module. */
+  name: string;
+  /** That module's file in the user's folder. */
+  file: string;
+  uploadId: string;
+  tokenHash?: string;
+  /** An entrypoint that sless still has for this function, and that must lead to the wrapper too. */
+  formerEntrypoint?: string;
+}
+
+/** `wrap` gives the shipped files with the wrapper and the file that sless loads. No hash covers those two. */
+export async function packWrapped(
+  project: Project,
+  contents: Contents,
+  { token, formerEntrypoint }: BuildRequest,
+  wrap: (wrapping: Wrapping) => SourceFile[] | Promise<SourceFile[]>,
+): Promise<Build> {
+  const { folder, handler } = project;
+  const uploadId = randomBytes(6).toString("hex");
+  const tokenHash = token && createHash("sha256").update(token).digest("hex");
+  const { name } = splitEntrypoint(handler.entrypoint);
+  const wrapped = await wrap({ name, file: handler.file!, uploadId, tokenHash, formerEntrypoint });
+
+  const paths = new Set<string>();
+  for (const { path } of wrapped) {
+    if (paths.has(path))
+      throw new SourceError("sourceDir", `The upload needs the name "${path}". Rename or exclude that file.`);
+    paths.add(path);
+  }
+  const zip = (): Uint8Array => prepareZip(wrapped, folder.shown)();
+  return { ...packProject(project, contents), traits: { hasWrapper: true }, uploadId, zip };
+}

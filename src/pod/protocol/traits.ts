@@ -1,0 +1,12 @@
+/** What the code in a zip needs of the function that runs it. */
+export interface Traits {
+  /** sless loads the wrapper (src/pod/server), and the wrapper loads the handler. */
+  hasWrapper?: true;
+  /** It is a task (src/pod/tasks), which refuses any event that lacks the function's key. */
+  needsRunKey?: true;
+  /** Its job adds a database's URL to its variables. */
+  getsDatabase?: true;
+}
+
+/** Whether code of ours runs first, and undoes `encodeVariable`. */
+export const decodesVariables = ({ hasWrapper, needsRunKey }: Traits): boolean => Boolean(hasWrapper ?? needsRunKey);
