@@ -17,7 +17,8 @@ const valuesOf = (resources: SavedResource[]): any[] =>
   resources.flatMap(({ inputs = {}, outputs = {} }) => [inputs, outputs]);
 
 /** What says which object it is and whose, what a job has run with, and each secret. */
-function identityOf({ __sless: { format: _, hasUnlistedDrift: __, ...meta }, ...props }: any) {
+function identityOf({ __sless, ...props }: any) {
+  const meta = { ...__sless, format: undefined, hasUnlistedDrift: undefined };
   const names = ["name", "site", "instanceId", "function", "generation", "markers", "runId", "rerunOn", "codeHash"];
   const isSecret = (value: unknown) => JSON.stringify(value).includes("4dabf18193072939515e22adb298388d");
   return [meta, Object.entries(props).filter(([name, value]) => names.includes(name) || isSecret(value))];
