@@ -1,10 +1,11 @@
 // Turns a function's code into an artifact. A new kind of code is a folder with a `build`, and a row in KINDS.
 import { createHash } from "node:crypto";
+import { SourceError } from "./files/error";
 import type { Build, BuildRequest, Code } from "./shared/builder";
 import { type Language, pythonFiles } from "./shared/handler";
 import { openProject, type Project } from "./shared/project";
 
-export { SourceError } from "./files/error";
+export { SourceError };
 export type { Code } from "./shared/builder";
 export { isEntrypoint } from "./shared/handler";
 
@@ -57,7 +58,8 @@ export async function buildArtifact(request: BuildRequest): Promise<Artifact> {
 async function runBuilder(request: BuildRequest): Promise<Build> {
   if (request.kind !== undefined) {
     const named = ROWS.get(request.kind);
-    if (!named || named.language) throw new Error(`No code is built by the name "${request.kind}".`);
+    if (!named || named.language)
+      throw new SourceError("sourceDir", `is required: "${request.kind}" is no kind of code.`);
     return (await named.load()).build(request);
   }
   const project = openProject(request, LANGUAGES);

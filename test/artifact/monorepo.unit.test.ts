@@ -48,7 +48,7 @@ test.each([
 });
 
 test("the functions of one command share a list of the siblings, but not their code", async () => {
-  const [dir, siblings] = [repo({ ...ROOTS.npm, ...TS }, needing("*")), new Map()];
+  const [dir, cache] = [repo({ ...ROOTS.npm, ...TS }, needing("*")), new Map()];
   const tax = join(dir, "../../libs/money/tax");
   const before = await hashOf(dir, { cache });
   rmSync(join(tax, "package.json"));

@@ -30,7 +30,10 @@ const entrypoint = z
   .regex(/^\S.*\.[^\s.]+$/, 'must be module.function, such as "handler.handle".');
 const folder = z.string().refine((dir) => dir.trim() !== "", "must name a folder.");
 
-const code = z.strictObject({ kind: z.string(), dir: z.string().optional(), seedFile: z.string().optional() });
+const code = z.strictObject(
+  { kind: z.string(), dir: z.string().optional(), seedFile: z.string().optional() },
+  "is for this package's own use. Give your code's folder as sourceDir.",
+);
 
 /** What the state keeps of an artifact. */
 export interface SavedArtifact extends Traits {

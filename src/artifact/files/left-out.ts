@@ -41,7 +41,7 @@ export function checkLeftOut(folder: Folder): string[] {
   return credentials.length > 0 ? [askToSettle(folder, credentials, "The folder has")] : [];
 }
 
-/** For a function whose code an earlier release uploaded, which read no .gitignore and knew few credentials. */
+/** For a function whose last upload was made without the rules on .gitignore and credentials. */
 export function findLostFiles(folder: Folder): string | undefined {
   const { rules } = folder;
   const holdsAny = (dir: string): boolean =>

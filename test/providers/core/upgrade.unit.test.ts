@@ -54,6 +54,19 @@ describe("what a release's state does not tell becomes a fact", () => {
     expect(login).toMatchObject({ role: login.name, hasOwnRights: true });
   });
 
+  test("a runner has one description of its code, and every function is built again", () => {
+    const functions = resourcesIn("test/fixtures/release-0.2.0/state.json")
+      .filter(({ type }) => /sless:(Function|Service)$/.test(type))
+      .map((one) => outputsOf<any>(one));
+    const runners = functions.filter(({ code }) => code).map(({ code, artifact }) => [code, artifact.getsDatabase]);
+    expect(runners).toContainEqual([{ kind: "migrations", dir: "migrations" }, true]);
+    expect(runners).toContainEqual([{ kind: "sql" }, undefined]);
+    for (const { code, sourceDir, artifact } of functions) {
+      expect([code, sourceDir].filter(Boolean)).toHaveLength(1);
+      expect(artifact).toMatchObject({ hash: "", mayHaveIgnoredFiles: true });
+    }
+  });
+
   test("only 0.1.0 has no list of what refreshes read", () => {
     const hasUnlistedDrift = (release: string) => read(release, "sless:Function").__sless.hasUnlistedDrift;
     expect(["0.1.0", "0.2.0"].map(hasUnlistedDrift)).toEqual([true, undefined]);

@@ -1,5 +1,6 @@
-// What is particular to another migration tool. The runner reads its ledger, and its markers in a file whose placeholders
-// were filled in. Every tool's file names and markers count in every folder; src/artifact/migrations/layouts.ts has the rest.
+// What is particular to another migration tool. The runner needs it too: for the tool's ledger, and for the markers in a
+// file whose placeholders it has filled in. Every tool's file names and markers count in every folder. Only the order of
+// a folder's files needs to know whose it is, and that is in src/artifact/migrations/layouts.ts.
 
 export interface Tool {
   name: string;

@@ -12,7 +12,7 @@ export interface LedgerRow {
 
 /**
  * `version` counts from 1 in the order in which files ran. Row 0 is empty. A file that is applied in part has a
- * negative one, which version 0.1.0 does not read, and "<bytes>:<checksum>" in `md5`.
+ * negative one, and "<bytes>:<checksum>" in `md5`.
  */
 interface Row {
   version: number;
