@@ -6,14 +6,14 @@ import { print, printJson, printTable, say, write } from "./terminal";
 let hasSaidSo = false;
 
 /** Whoever keeps the result must know that it is not quite what the platform gave. */
-export function noteMasking(isChanged: boolean): void {
+function noteMasking(isChanged: boolean): void {
   if (!isChanged || hasSaidSo) return;
   hasSaidSo = true;
   say(`A secret of the stack is masked in this output, as ${MASK}.`);
 }
 
-function masked(text: string): string {
-  const result = maskSecrets(text);
+export function masked(text: string, mask: (text: string) => string = maskSecrets): string {
+  const result = mask(text);
   noteMasking(result !== text);
   return result;
 }
@@ -48,5 +48,5 @@ export function showJson(data: object): void {
 }
 
 export function showTable(rows: string[][]): void {
-  printTable(rows.map((row) => row.map(masked)));
+  printTable(rows.map((row) => row.map((cell) => masked(cell))));
 }

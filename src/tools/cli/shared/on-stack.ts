@@ -21,10 +21,8 @@ export async function onStack(
   const [resources, settings] = await Promise.all([stack.resources(), settingsOfStack(stack)]).catch(
     (error: unknown) => {
       const noDev = session || flags.stack ? "" : "no dev is running in this folder, and Pulumi ";
-      throw unreadableStack(
-        `${noDev}cannot read the ${flags.stack ? `stack "${flags.stack}"` : "selected stack"}.`,
-        error,
-      );
+      const which = flags.stack ? `stack "${flags.stack}"` : "selected stack";
+      throw unreadableStack(`${noDev}cannot read the ${which}.`, error);
     },
   );
 

@@ -12,7 +12,11 @@ export async function gatherSettings(
   env: NodeJS.ProcessEnv,
 ): Promise<Settings> {
   const given: ConfigTexts = Object.fromEntries(setting.map(parsePair));
-  return settingsFrom({ ...(stack === undefined ? {} : await stackConfig(stack, env)), ...given }, env);
+  if (stack === undefined) return settingsFrom(given, env);
+  const stored = await configOf(new Stack(new Pulumi(env), ".", stack)).catch((error: unknown) => {
+    throw unreadableStack(`cannot read the config of the stack "${stack}".`, error);
+  });
+  return settingsFrom({ ...stored, ...given }, env);
 }
 
 /** The text is never quoted back, as it may hold a token. */
@@ -28,12 +32,6 @@ function parsePair(pair: string): [string, string] {
   const key = [...keys].find((known) => known.toLowerCase() === name.toLowerCase());
   if (!key) throw new UsageError(`--setting takes key=value, with one of these keys: ${[...keys].sort().join(", ")}.`);
   return [key, value];
-}
-
-async function stackConfig(stack: string, env: NodeJS.ProcessEnv): Promise<ConfigTexts> {
-  return configOf(new Stack(new Pulumi(env), ".", stack)).catch((error: unknown) => {
-    throw unreadableStack(`cannot read the config of the stack "${stack}".`, error);
-  });
 }
 
 export function unreadableStack(message: string, error: unknown): Problem {

@@ -6,7 +6,7 @@ import { SIGNALS } from "../shared/interrupts";
 import { say, write as writeTo } from "../shared/terminal";
 
 const NOTES = `
---setting takes no token. It allows 10 s for a request, 30 s for an upload,
+--setting takes no token. doctor allows 10 s for a request, 30 s for an upload,
 5 minutes for a build, and 1 minute each for an API's reads, a pod, a job and the
 clean-up. After kill -9, delete its objects by the prefix that it printed first.
 

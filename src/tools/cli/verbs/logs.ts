@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { redact } from "../../../base/redact";
 import { stackVerb, type Verb } from "../shared/flags";
-import { noteMasking, show, showJson } from "../shared/masked-output";
+import { masked, show, showJson } from "../shared/masked-output";
 import { print, say } from "../shared/terminal";
 
 const FOLLOW_MS = 200;
@@ -44,8 +44,4 @@ export const logs: Verb = stackVerb("logs")
   });
 
 /** A log is no result, so what only looks like a password is masked too. */
-function maskLog(text: string): string {
-  const result = redact(text);
-  noteMasking(result !== text);
-  return result;
-}
+const maskLog = (text: string): string => masked(text, redact);

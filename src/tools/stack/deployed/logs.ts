@@ -5,6 +5,7 @@ import { Problem } from "../../../base/problem";
 import type { SlessSettings } from "../../../base/settings";
 import { workloadNamespace } from "../../../clients/sless/assumptions";
 import { bearer } from "../../../clients/sless/route";
+import type { LogLine } from "../../local-cloud";
 import type { Deployed } from ".";
 import type { DeployedFunction } from "./model";
 
@@ -41,13 +42,6 @@ export async function messagesOf(
   };
 }
 
-export interface JournalLine {
-  namespace: string;
-  /** The function's, on the platform. */
-  name: string;
-  text: string;
-}
-
 /** What the functions of a local cloud print. */
 export class LocalJournal {
   private offset = 0;
@@ -62,7 +56,7 @@ export class LocalJournal {
   }
 
   /** The lines since the last call. Undefined once the cloud has stopped. */
-  read(): JournalLine[] | undefined {
+  read(): LogLine[] | undefined {
     if (!existsSync(this.path)) return undefined;
     const file = openSync(this.path, "r");
     const bytes = Buffer.alloc(fstatSync(file).size - this.offset);
@@ -74,10 +68,10 @@ export class LocalJournal {
       .toString()
       .split("\n")
       .filter(Boolean)
-      .map((line) => JSON.parse(line) as JournalLine);
+      .map((line) => JSON.parse(line) as LogLine);
   }
 }
 
-export function isOf({ saved }: DeployedFunction, { name, namespace }: JournalLine): boolean {
+export function isOf({ saved }: DeployedFunction, { name, namespace }: LogLine): boolean {
   return name === saved.name && namespace === saved.site.namespace;
 }
