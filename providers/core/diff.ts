@@ -71,7 +71,9 @@ export async function diff(
   const all = [...changed, ...changedFields(definition, saved, inputs, isStateOnly), ...(moved ? ["site"] : [])];
   // Given no verdict, the engine compares the inputs itself: then it names what changed, and `replaceOnChanges` works.
   if (previous && all.some((name) => !isDeepStrictEqual(previous[name], inputs[name]))) return {};
-  return { changes: all.length > 0 || needsWork(saved, inputs) };
+  // A delete is shown only what was saved, and must know the stack's identity.
+  const lacksIdentity = ![undefined, saved.__sless.identity].includes(inputs.__sless.identity);
+  return { changes: all.length > 0 || lacksIdentity || needsWork(saved, inputs) };
 }
 
 async function validateChange(

@@ -54,6 +54,7 @@ export async function judgeTakeover(
   const isParentUnproven = parent && step.run.recall(parent.key)?.saved.__sless.unproven === "live";
   // We never write a marker with only one part, so such an object cannot come from an interrupted run of ours.
   if (!contents && !isParentUnproven && reading !== "same id") return { by: "name" };
+  step.run.takesBackData ||= contents !== undefined;
   return { by: "name", unproven: idle ? "idle" : "live", contents };
 }
 

@@ -30,6 +30,12 @@ export class Run {
   /** The objects on sless that the state held when the run began, as "sless.Function api". */
   readonly savedObjects = new Set<string>();
 
+  /** The run takes back data by its name, as after a destroy. */
+  takesBackData = false;
+
+  /** Deletes that are to happen only if the object of this key is deleted, just before it. */
+  readonly deleteWith: { key: string; remove(): Promise<void> }[] = [];
+
   private readonly results = new Map<string, Promise<unknown>>();
   private readonly followUps: (() => Promise<void>)[] = [];
   private readonly holders = new Map<string, Meta>();

@@ -131,3 +131,19 @@ test("today's code refreshes and reads again the look-ups that a release saved",
   await project.up();
   expect(await project.outputs()).toEqual({ name: "tf_main", status: "running" });
 });
+
+test("of two backends that share an app of 0.2.0, the second can neither update nor destroy it", async () => {
+  const { project, released, cloud } = await openReleased("0.2.0");
+  const shared = JSON.stringify(await project.state());
+  await project.up();
+  const requests = cloud.requests.length;
+
+  // The other backend still has the state from before.
+  project.write({ "shared.json": shared });
+  await project.run("stack", "import", "--file", "shared.json");
+  expect(await project.fails("up", "--yes", "--skip-preview")).toContain("now belongs to another stack");
+  expect(cloud.requests.slice(requests).filter(({ method }) => method === "PUT")).toEqual([]);
+  expect(await project.destroy("--continue-on-error")).toContain("which now belongs to another stack");
+  expect(await replyOf(released.urls.python)).toEqual({ from: "python" });
+  expect(await replyOf(released.urls.site)).toEqual({ from: "site" });
+});

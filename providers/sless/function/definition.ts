@@ -18,7 +18,7 @@ import { settleKeep } from "../../core/keep";
 import { mayBeOurs } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
 import { knownOr } from "../../core/unknown";
-import { idOf, keyOf, markerOn, sless, warnOfLongName } from "../shared/cloud";
+import { idOf, keyOf, markerOn, sless, warnOfLongName, wasClaimedByNamesake } from "../shared/cloud";
 import { naming } from "../shared/schemas";
 import { artifactOf, prepareCode, savedArtifactOf } from "./code";
 import { refuseIfExposed } from "./exposure";
@@ -128,8 +128,10 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
     },
 
     async delete(step, saved, live) {
-      if (!live || !isTakenOver(step, live, saved)) return deleteObject(step.api, kind, saved.name);
-      return { kept: `not deleting "${saved.name}", which now belongs to another stack.` };
+      const isAnothers = live && (isTakenOver(step, live, saved) || (await wasClaimedByNamesake(step, kind, live)));
+      if (isAnothers) return { kept: `not deleting "${saved.name}", which now belongs to another stack.` };
+      for (const dependent of step.run.deleteWith) if (dependent.key === keyOf(kind, saved)) await dependent.remove();
+      return deleteObject(step.api, kind, saved.name);
     },
   };
 }

@@ -8,10 +8,10 @@ import { hasUnwantedRoute } from "../../../src/clients/sless/route";
 import type { Inputs } from "../../core/state";
 import type { WorkloadInputs } from "./fields";
 
-/** Fails if the platform publishes a function that nobody asked it to. One that is ours is deleted, which ends its URL. */
+/** Fails if the platform publishes a function that nobody asked it to. One that a destroy would delete is deleted, which ends its URL. */
 export async function refuseIfExposed(
   api: SlessApi,
-  { name, unpublished, artifact }: Inputs & WorkloadInputs,
+  { name, unpublished, artifact, onDelete, __sless }: Inputs & WorkloadInputs,
   { isOurs }: { isOurs: boolean },
 ): Promise<void> {
   if (!unpublished || artifact.needsRunKey) return;
@@ -19,10 +19,11 @@ export async function refuseIfExposed(
     (await api.list("trigger")).some((trigger) => trigger.type === "http" && trigger.function === name);
   if (!(await hasUnwantedRoute(api, name, hasTrigger))) return;
 
-  if (isOurs) await deleteObject(api, "function", name);
+  const mayDelete = isOurs && !__sless.retained && (onDelete ?? (__sless.adopted ? "retain" : "delete")) === "delete";
+  if (mayDelete) await deleteObject(api, "function", name);
   throw new Problem(`the function has no HTTP trigger, yet the platform lets anyone run it at ${api.urlOf(name)}.`, {
     next:
-      `${isOurs ? "It has been deleted, to close that URL." : "Nothing was changed."} Have the platform's admin ` +
+      `${mayDelete ? "It has been deleted, to close that URL." : "It is still there, since this stack may not delete it."} Have the platform's admin ` +
       `check whether it publishes every function, or has left the Service "${name}" in ` +
       `${workloadNamespace(api.namespace)}. If the function may be public, declare an HTTP trigger right after it.`,
   });

@@ -6,7 +6,7 @@ import type { SlessApi } from "../../../src/clients/sless/api";
 import { dropNote, writeNote } from "../../../src/clients/sless/leftovers";
 import type { Kind } from "../../../src/clients/sless/wire";
 import type { Definition, WriteStep } from "../../core/definition";
-import type { Inputs } from "../../core/state";
+import { type Inputs, isWorkload } from "../../core/state";
 import { sless } from "../shared/cloud";
 
 const DROP_MS = 60_000;
@@ -52,10 +52,16 @@ export function withCreateNote<I, O, Live>(
       await writeNote(step.api, meta.identity, { kind, name });
       return thenDropNote(step, inputs, (noting) => definition.create(noting, inputs));
     },
-    update(step, inputs, live, saved) {
-      if (saved || inputs.adopt) return definition.update(step, inputs, live, saved);
-      // It is being taken back, perhaps from a killed run.
-      return thenDropNote(step, inputs, (noting) => definition.update(noting, inputs, live));
+    async update(step, inputs, live, saved) {
+      const { name, __sless: meta } = inputs;
+      if (!meta.identity || meta.adopted || saved?.__sless.identity)
+        return definition.update(step, inputs, live, saved);
+      // Without `saved`, it is being taken back, perhaps from a killed run. With it, its marker is about to get an
+      // identity that the state does not show for it yet.
+      if (saved && isWorkload(meta.type) && !step.unproven && !isRetained(inputs)) {
+        await writeNote(step.api, meta.identity, { kind, name });
+      } else if (saved) return definition.update(step, inputs, live, saved);
+      return thenDropNote(step, inputs, (noting) => definition.update(noting, inputs, live, saved));
     },
   };
 }

@@ -52,7 +52,9 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     if (hasOutputAsText(JSON.stringify(draft.inputs.event))) draft.refuse("event", OUTPUT_AS_TEXT);
     const { inputs, previous, run } = draft;
     const { doubts } = inputs;
-    if (doubts && isKnown(doubts) && !previous && !run.inState(keyOf("job", inputs))) draft.refuse("", doubts);
+    // A ledger may have accepted the files already, and then it is the job that decides.
+    const mayHaveLedger = previous || run.inState(keyOf("job", inputs)) || run.takesBackData;
+    if (doubts && isKnown(doubts) && !mayHaveLedger) draft.refuse("", doubts);
   },
 
   async observe(step, inputs, state) {

@@ -14,7 +14,7 @@ import type { Definition, Draft, Result, Step, WriteStep } from "../../core/defi
 import type { Run } from "../../core/run";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown, UNKNOWN } from "../../core/unknown";
-import { sless } from "../shared/cloud";
+import { deleteWithFunction, sless } from "../shared/cloud";
 import { loginFields, type LoginInputs } from "./fields";
 import { checkOwner, instanceOf, locateInstance } from "./instance";
 
@@ -69,7 +69,7 @@ export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = 
       step.say(`giving old pods ${graceMs / 1000}s to stop using it.`);
       await step.deadline.excluding("old pods to stop", new Promise((resolve) => setTimeout(resolve, graceMs)));
     }
-    await revoke(step, saved, graceMs);
+    await deleteWithFunction(step, saved, saved.runner, () => revoke(step, saved, graceMs));
   },
 };
 

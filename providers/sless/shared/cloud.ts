@@ -2,9 +2,10 @@
 import { SlessApi } from "../../../src/clients/sless/api";
 import { NAME, OWNER_VARIABLE, WAITS } from "../../../src/clients/sless/assumptions";
 import { functionUrl, slessEndpoint, slessNamespace, slessToken } from "../../../src/clients/sless/endpoint";
-import type { SlessObject } from "../../../src/clients/sless/wire";
+import { hasNote } from "../../../src/clients/sless/leftovers";
+import type { SlessObject, WorkloadKind } from "../../../src/clients/sless/wire";
 import type { Cloud, Draft, Observation, Step } from "../../core/definition";
-import { mayBeOurs } from "../../core/naming";
+import { identityIn, mayBeOurs } from "../../core/naming";
 import type { Inputs } from "../../core/state";
 import { isKnown, UNKNOWN } from "../../core/unknown";
 
@@ -40,6 +41,36 @@ export function warnOfLongName({ inputs, previous, say }: Draft<unknown, SlessAp
 
 export function markerOn(workload: SlessObject | undefined): string | undefined {
   return workload?.env?.[OWNER_VARIABLE];
+}
+
+/**
+ * For a resource that was saved with no identity: whether a stack of the same name, which held the workload too, has
+ * marked it with its own since. If a run of ours did that and was killed before it could save, its note is still there.
+ */
+export async function wasClaimedByNamesake(
+  { api, marker }: Step<SlessApi>,
+  kind: WorkloadKind,
+  live: SlessObject,
+): Promise<boolean> {
+  const identity = identityIn(markerOn(live) ?? "");
+  return !identityIn(marker) && identity !== undefined && !(await hasNote(api, identity, { kind, name: live.name }));
+}
+
+/**
+ * Deletes what depends on a function. If it was saved with no identity, it cannot tell whether the one that its function
+ * has now is this stack's or a namesake's. The function's own delete can, so it is left to that.
+ */
+export async function deleteWithFunction(
+  step: Step<SlessApi>,
+  { site }: Inputs,
+  name: string,
+  remove: () => Promise<void>,
+): Promise<void> {
+  const live = identityIn(step.marker) ? undefined : await step.api.get("function", name);
+  const isInDoubt =
+    live && mayBeOurs(markerOn(live), step.marker) && (await wasClaimedByNamesake(step, "function", live));
+  if (isInDoubt) step.run.deleteWith.push({ key: keyOf("function", { site, name }), remove });
+  else await remove();
 }
 
 /** Triggers and jobs have no marker of their own, so their function's stands for them. */

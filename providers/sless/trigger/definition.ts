@@ -12,7 +12,16 @@ import { settleKeep } from "../../core/keep";
 import { identityIn, readMarker } from "../../core/naming";
 import type { Inputs } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
-import { asPartOfFunction, idOf, keyOf, markerOn, sless, urlOf, warnOfLongName } from "../shared/cloud";
+import {
+  asPartOfFunction,
+  idOf,
+  keyOf,
+  markerOn,
+  sless,
+  urlOf,
+  warnOfLongName,
+  deleteWithFunction,
+} from "../shared/cloud";
 import { naming } from "../shared/schemas";
 import { triggerFields, type TriggerInputs } from "./fields";
 import { closingOnFailure } from "./private";
@@ -107,12 +116,15 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     return result;
   },
 
-  async delete({ api, marker }, saved) {
-    if (await wentWithFunction(api, marker, saved)) {
+  async delete(step, saved) {
+    const { api } = step;
+    if (await wentWithFunction(step, saved)) {
       return { kept: `not deleting "${saved.name}", whose function now belongs to another stack.` };
     }
-    await deleteObject(api, "trigger", saved.name);
-    if (saved.probe) await awaitNoRoute(api, saved.function, saved.probe, saved.revision);
+    await deleteWithFunction(step, saved, saved.function, async () => {
+      await deleteObject(api, "trigger", saved.name);
+      if (saved.probe) await awaitNoRoute(api, saved.function, saved.probe, saved.revision);
+    });
   },
 };
 
@@ -120,11 +132,11 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
  * Whether another stack has adopted the trigger's function, and so serves by this trigger now. One that was made for
  * another stack's function in the first place has no `revision`.
  */
-async function wentWithFunction(api: SlessApi, ours: string, saved: TriggerInputs): Promise<boolean> {
-  if (!identityIn(ours)) return false;
-  const found = markerOn(await api.get("function", saved.function)) ?? "";
-  const isAnothers = ![undefined, identityIn(ours)].includes(identityIn(found));
-  return isAnothers && (saved.revision !== undefined || readMarker(found, ours) === "namesake");
+async function wentWithFunction(step: Step<SlessApi>, saved: TriggerInputs): Promise<boolean> {
+  const found = markerOn(await step.api.get("function", saved.function)) ?? "";
+  if ([undefined, identityIn(step.marker)].includes(identityIn(found))) return false;
+  const reading = readMarker(found, step.marker);
+  return reading === "namesake" || (reading !== "ours" && saved.revision !== undefined);
 }
 
 async function publish(

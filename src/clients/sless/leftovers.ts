@@ -34,6 +34,10 @@ export async function writeNote(api: SlessApi, identity: string, subject: Object
   await api.deadline.until("sless to take a note", attempt, backoff);
 }
 
+export async function hasNote(api: SlessApi, identity: string, subject: ObjectRef): Promise<boolean> {
+  return (await api.get("job", noteName(identity, subject))) !== undefined;
+}
+
 export function dropNote(api: SlessApi, identity: string, subject: ObjectRef): Promise<void> {
   return api.delete("job", noteName(identity, subject));
 }
