@@ -13,6 +13,7 @@ const BELOW_PROVIDERS = ["src/clients", "src/artifact", ...GROUND];
 
 const rules = [
   { name: "no circle of files", from: {}, to: { circular: true } },
+  // It cannot see a circle between a folder and its own subfolder: test/lint.test.ts does.
   { name: "no circle of folders", scope: "folder", from: { path: OURS }, to: { path: OURS, circular: true } },
 
   only("components/app", "providers", ...BELOW_PROVIDERS),

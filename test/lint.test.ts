@@ -1,18 +1,26 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { cruise, type ICruiseResult } from "dependency-cruiser";
 import { expect, onTestFinished, test } from "vitest";
 import config from "../.dependency-cruiser.mjs";
-import { writeFiles } from "./support/project";
+import { root, writeFiles } from "./support/project";
+
+function treeOf(files: Record<string, string>) {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), "sless-test-")));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  writeFiles(dir, files);
+  return dir;
+}
+
+async function cruiseIn(baseDir: string, folders = ["src"]) {
+  const { output } = await cruise(folders, { ...config.options, baseDir, validate: true, ruleSet: config });
+  return output as ICruiseResult;
+}
 
 /** The rules of ours that a tree of these files breaks. */
 async function brokenRules(files: Record<string, string>) {
-  const baseDir = realpathSync(mkdtempSync(join(tmpdir(), "sless-test-")));
-  onTestFinished(() => rmSync(baseDir, { recursive: true }));
-  writeFiles(baseDir, files);
-  const { output } = await cruise(["src"], { ...config.options, baseDir, validate: true, ruleSet: config });
-  const { violations, totalCruised } = (output as ICruiseResult).summary;
+  const { violations, totalCruised } = (await cruiseIn(treeOf(files))).summary;
   expect(totalCruised).toBe(Object.keys(files).length);
   return [...new Set(violations.map(({ rule }) => `${rule.severity}: ${rule.name}`))];
 }
@@ -45,4 +53,20 @@ test.for([
 ])("%s may not import %s", async ([from, to, rule]) => {
   const files = { [`${from}/a.ts`]: `import "${from.replace(/[^/]+/g, "..")}/${to}/b";`, [`${to}/b.ts`]: "export {};" };
   expect(await brokenRules(files)).toEqual([`error: ${rule}`]);
+});
+
+/** To dependency-cruiser a folder includes its subfolders, so no rule can see one of those and its parent import each other. */
+function foldersThatImportEachOther({ modules }: ICruiseResult) {
+  const imports = modules.flatMap(({ source, dependencies }) =>
+    dependencies.map(({ resolved }) => [dirname(source), dirname(resolved)] as const),
+  );
+  const known = new Set(imports.map((pair) => pair.join(" and ")));
+  const mutual = imports.filter(([from, to]) => from < to && known.has(`${to} and ${from}`));
+  return [...new Set(mutual.map((pair) => pair.join(" and ")))];
+}
+
+test("no folder of the project and its parent import each other", async () => {
+  const knot = { "src/base/a.ts": 'import "./x/b";', "src/base/x/b.ts": 'import "../c";', "src/base/c.ts": "" };
+  expect(foldersThatImportEachOther(await cruiseIn(treeOf(knot)))).toEqual(["src/base and src/base/x"]);
+  expect(foldersThatImportEachOther(await cruiseIn(root, ["components", "providers", "src"]))).toEqual([]);
 });

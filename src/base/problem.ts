@@ -7,7 +7,10 @@ export interface ProblemDetails {
   fromUserCode?: boolean;
 }
 
-/** A failure that we can explain: its cause, the server's words and the next step. */
+/**
+ * A failure that we can explain: its cause, the server's words and the next step. Its message is shown unredacted, so text
+ * from elsewhere goes in `said`. Make a subclass where a caller must tell one kind of failure from the rest.
+ */
 export class Problem extends Error {
   readonly said?: string;
   readonly next?: string;

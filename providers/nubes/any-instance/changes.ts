@@ -2,7 +2,7 @@
 import type { NubesApi } from "../../../src/clients/nubes/api";
 import { WAITS } from "../../../src/clients/nubes/assumptions";
 import { entriesOf, fieldOf, isList } from "../../../src/clients/nubes/form";
-import { differences, hiddenIn, type Path, sameValue, valueAt } from "../../../src/clients/nubes/params";
+import { differences, hiddenIn, type Path, sameValue, shows, valueAt } from "../../../src/clients/nubes/params";
 import type { Json } from "../../../src/clients/nubes/wire";
 import { Problem } from "../../../src/base/problem";
 import type { Step } from "../../core/definition";
@@ -52,7 +52,7 @@ export class AnyInstanceChanges extends ParamChanges<AnyInstanceInputs> {
 
   protected override isAsWanted(path: Path, value: unknown, hasSucceeded: boolean): boolean {
     const wanted = valueAt(this.wanted, path);
-    if (path[0]! in this.lists ? hasEntries(wanted, value) : super.isAsWanted(path, value, hasSucceeded)) return true;
+    if (path[0]! in this.lists ? hasEntries(wanted, value) : shows(value, wanted)) return true;
     return hasSucceeded && !sameValue(value, valueAt(this.live, path)) && mayBeRewritten(wanted);
   }
 

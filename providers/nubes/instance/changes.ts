@@ -51,7 +51,7 @@ export class ParamChanges<I extends InstanceInputs> implements Changes {
 
   describe(): string[] {
     const { kind, live, wanted } = this;
-    const target = { ...live, ...this.toSend(wanted, live) };
+    const target = { ...live, ...(this.toSend?.(wanted, live) ?? wanted) };
     const show = (params: Json, path: Path): string => {
       const value = kind.argumentValue ? kind.argumentValue(params, path) : valueAt(params, path);
       if (value === undefined) return "a value that Nubes does not report";
@@ -85,13 +85,12 @@ export class ParamChanges<I extends InstanceInputs> implements Changes {
     return paths.every((path) => {
       const value = reported(live, path);
       if (value === undefined || (hiddenIn(value).length > 0 && !hasSucceeded)) return hasSucceeded;
-      return this.isAsWanted(path, value, hasSucceeded);
+      return this.isAsWanted?.(path, value, hasSucceeded) ?? shows(value, valueAt(this.wanted, path));
     });
   }
 
-  protected isAsWanted(path: Path, value: unknown, _hasSucceeded: boolean): boolean {
-    return shows(value, valueAt(this.wanted, path));
-  }
+  /** For a subclass that takes more than the very value as the effect of a modify. */
+  protected isAsWanted?(path: Path, value: unknown, hasSucceeded: boolean): boolean;
 
   protected duePaths(live: Json): Path[] {
     return Object.keys(this.wanted)
@@ -116,17 +115,15 @@ export class ParamChanges<I extends InstanceInputs> implements Changes {
     return sameValue(value, valueAt(live, [code])) ? [] : [[code]];
   }
 
-  /** What a modify sends for the wanted parameters. */
-  protected toSend(wanted: Json, _live: Json): Json {
-    return wanted;
-  }
+  /** For a subclass whose modify sends more than the wanted values. */
+  protected toSend?(wanted: Json, live: Json): Json;
 
   /** Where the values of a modify come from, in order. */
   private layers(form: Param[], params: Json): Json[] {
     const { kind } = this;
     const live = this.inShapeOf(form, params);
-    const wanted = this.toSend(kind.params(this.inputs, codesOf(form), live), live);
-    return [wanted, kind.overrides ?? {}, live, kind.fallbacks?.modify ?? {}];
+    const wanted = kind.params(this.inputs, codesOf(form), live);
+    return [this.toSend?.(wanted, live) ?? wanted, kind.overrides ?? {}, live, kind.fallbacks?.modify ?? {}];
   }
 
   private inShapeOf(form: Param[] | undefined, params: Json): Json {

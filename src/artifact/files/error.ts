@@ -1,7 +1,9 @@
+import { Problem } from "../../base/problem";
+
 type SourceProperty = "sourceDir" | "runtime" | "entrypoint" | "exclude";
 
 /** A fault in the user's folder or arguments. `property` is the argument to blame. */
-export class SourceError extends Error {
+export class SourceError extends Problem {
   override readonly name = "SourceError";
 
   constructor(

@@ -40,7 +40,8 @@ async function confirmPrivate(api: SlessApi, name: string, token: string): Promi
   await api.deadline.until(`${api.urlOf(name)} to ask for its token`, async () => {
     const [without, withToken] = [(await askWrapper(api, name)).reply, (await askWrapper(api, name, token)).reply];
     if (!refuses(without)) return new NotYet(`a call without it gets ${without.status}, perhaps from an old pod`);
-    if (without.status !== 401) throw cannotBePrivate(`its 401 reaches the caller as a ${without.status} (A24)`);
+    if (without.status !== 401)
+      throw cannotBePrivate(`its 401 reaches the caller as a ${without.status} (see docs/assumptions.md)`);
     if (refuses(withToken)) return new NotYet("a call with it is refused too", { next: NO_HEADER });
     return findRevision(withToken.text) ? true : new NotYet(`a call with it gets ${withToken.status}`);
   });
@@ -72,7 +73,7 @@ export async function isOpen(api: SlessApi, name: string): Promise<boolean> {
 
 const NO_HEADER =
   "Nobody gets through. The platform probably drops the Authorization header, or sends another event than the " +
-  "assumed one (A15, A24): run `pulumi-sless doctor --write`.";
+  "assumed one (see docs/assumptions.md): run `pulumi-sless doctor --write`.";
 
 function cannotBePrivate(why: string): Problem {
   return new Problem(`the function refuses callers without its token, but ${why}.`, {

@@ -21,7 +21,7 @@ export interface HttpResponse {
 
 /** These describe one connection, and the platform makes its own. */
 const FRAMING = ["connection", "keep-alive", "transfer-encoding", "content-length", "expect", "upgrade"];
-const SEE_DOCTOR = "This platform does not carry that (A35): see `pulumi-sless doctor --write`.";
+const SEE_DOCTOR = "This platform does not carry that: see docs/assumptions.md, and run `pulumi-sless doctor --write`.";
 
 const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 

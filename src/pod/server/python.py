@@ -23,7 +23,7 @@ STAMP_VARIABLE = "PULUMI_SLESS_STAMP"
 ENCODED = "pulumi-sless-base64:"
 APP_NAMES = ("app", "application")
 FRAMING = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect", "upgrade")
-SEE_DOCTOR = "This platform does not carry that (A35): see `pulumi-sless doctor --write`."
+SEE_DOCTOR = "This platform does not carry that: see docs/assumptions.md, and run `pulumi-sless doctor --write`."
 
 
 def start(file, name, upload_id, token_hash):

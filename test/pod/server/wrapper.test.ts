@@ -124,7 +124,9 @@ test.concurrent.for(["express", "flask"])(
     const { call } = await deploy(APPS[framework], { on: other });
     const failure = async (response: Response) => `${response.status} ${(await response.json()).error}`;
     expect(await (await call("/mirror", post("текст \uFFFD"))).text()).toBe("текст \uFFFD");
-    expect(await failure(await call("/mirror", post(EVERY_BYTE)))).toMatch(/^500 .*request's body was not UTF-8.*A35/);
+    expect(await failure(await call("/mirror", post(EVERY_BYTE)))).toMatch(
+      /^500 .*request's body was not UTF-8.*docs\/assumptions\.md/,
+    );
     expect(await failure(await call("/login"))).toMatch(/^500 .*repeats the header set-cookie/);
     const plain = await deploy(PLAIN[framework === "flask" ? 1 : 0][1], { on: other });
     expect(await failure(await plain.call("/bytes"))).toMatch(/^500 .*reply's body is not UTF-8/);
