@@ -6,7 +6,7 @@ import { type Language, pythonFiles } from "./shared/handler";
 import { openProject, type Project } from "./shared/project";
 
 export { SourceError };
-export type { Code } from "./shared/builder";
+export type { BuildRequest, Code };
 export { isEntrypoint } from "./shared/handler";
 
 /** A user's own code is known by its `language`. Any other kind is asked for by its name. */

@@ -4,7 +4,7 @@ import { Problem } from "../../../src/base/problem";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { RUNTIMES } from "../../../src/clients/sless/assumptions";
 import { ENTRYPOINT_VARIABLE } from "../../../src/clients/sless/workload";
-import { type Artifact, buildArtifact, codeOf, SourceError } from "../../../src/artifact";
+import { type Artifact, buildArtifact, type BuildRequest, codeOf, SourceError } from "../../../src/artifact";
 import type { Draft } from "../../core/definition";
 import type { Run } from "../../core/run";
 import { isKnown, UNKNOWN } from "../../core/unknown";
@@ -60,11 +60,7 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
   }
 }
 
-/** What goes into one upload besides the inputs. */
-interface Extras {
-  token?: string;
-  formerEntrypoint?: string;
-}
+type Extras = Pick<BuildRequest, "token" | "formerEntrypoint">;
 
 /** The code as it is now. Its own hash is what gets saved, should the folder have changed since the check. */
 export function artifactOf(run: Run, inputs: WorkloadInputs, extras: Extras): Promise<Artifact> {

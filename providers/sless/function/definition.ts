@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { withDatabaseOf } from "../../../src/pod/protocol/migrations/variables";
 import { Problem } from "../../../src/base/problem";
 import { keepSecret } from "../../../src/base/redact";
 import { RUN_KEY_VARIABLE } from "../../../src/pod/protocol/run-key";
@@ -87,14 +86,8 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       }
       const spec = specOf(kind, inputs, step.marker);
       await createObject(step.api, kind, spec);
-      const outputs = {
-        codeHash: "",
-        artifact: { ...inputs.artifact, hash: "" },
-        phase: "Pending",
-        revision: randomId(),
-        marker: step.marker,
-        token,
-      };
+      const unbuilt = { codeHash: "", artifact: { ...inputs.artifact, hash: "" }, phase: "Pending" };
+      const outputs = { ...unbuilt, revision: randomId(), marker: step.marker, token };
       step.checkpoint({ id: idOf(inputs), outputs });
       const result = await deploy(step, kind, inputs, await readBack(step.api, kind, spec), artifact, outputs);
       await refuseIfExposed(step.api, inputs, { isOurs: true });
@@ -208,17 +201,16 @@ function observation(
     differences() {
       if (isStrangers(step, inputs, live)) refuseLostVariables(inputs, live);
       refuseChangedMeanings(inputs, live);
-      const found = { ...live, entrypoint: handlerOf(live, inputs), env: programVariables(live) };
+      const found = { ...live, entrypoint: handlerOf(live, inputs), env: programVariables(live, inputs.artifact) };
       const wanted = knownOr(pick(specFields, inputs), found);
-      const env = withDatabaseOf({ ...inputs, env: wanted.env }, found.env);
-      return [...differences({ ...wanted, env }, found), "its code will be uploaded again"];
+      return [...differences(wanted, found), "its code will be uploaded again"];
     },
     current(saved) {
       const values = {
         ...statusOf(live),
         ...pick(specFields, live),
         entrypoint: saved.artifact.hasWrapper ? saved.entrypoint : handlerOf(live, saved),
-        env: withDatabaseOf({ ...saved, env: programVariables(live) }, saved.env),
+        env: programVariables(live, saved.artifact),
       };
       return { values, repair: damageTo(live, saved) };
     },
@@ -253,13 +245,8 @@ async function deploy(
   before: WorkloadOutputs,
 ): Promise<Result<WorkloadOutputs>> {
   const built = await build(step.api, kind, live, artifact.zip());
-  const done = {
-    ...before,
-    codeHash: artifact.codeHash,
-    artifact: savedArtifactOf(artifact),
-    upload: uploadOf(built),
-    uploadId: artifact.uploadId,
-  };
+  const { codeHash, uploadId } = artifact;
+  const done = { ...before, codeHash, artifact: savedArtifactOf(artifact), upload: uploadOf(built), uploadId };
   return settle(step, inputs, built, built.phase === "Ready" ? done : before);
 }
 

@@ -1,6 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { withDatabaseOf } from "../../../src/pod/protocol/migrations/variables";
 import type { Traits } from "../../../src/pod/protocol/traits";
 import { DEFAULTS } from "../../../src/clients/sless/assumptions";
 import { RESERVED_VARIABLES } from "../../../src/clients/sless/workload";
@@ -48,11 +46,7 @@ export const specFields = {
   entrypoint: field(entrypoint.optional(), "update"),
   memoryMb: field(wholeNumber(1, 4096).default(DEFAULTS.memoryMb), "update"),
   timeoutSec: field(wholeNumber(1, 900).default(DEFAULTS.timeoutSec), "update"),
-  env: field(variables.default({}), "update", {
-    secret: true,
-    secretInput: true,
-    same: (saved, env, inputs) => isDeepStrictEqual(saved, withDatabaseOf({ ...inputs, env }, saved)),
-  }),
+  env: field(variables.default({}), "update", { secret: true, secretInput: true }),
 };
 
 /** Of a function, and of a service but for its URL. */

@@ -1,5 +1,5 @@
 // A function's settings as the program has them, and as sless is given them.
-import { withDatabaseOf } from "../../pod/protocol/migrations/variables";
+import { DATABASE_VARIABLE } from "../../pod/protocol/migrations/variables";
 import { keepSecret } from "../../base/redact";
 import { newRunKey, RUN_KEY_VARIABLE } from "../../pod/protocol/run-key";
 import { decodesVariables, type Traits } from "../../pod/protocol/traits";
@@ -22,10 +22,10 @@ export const ENTRYPOINT_VARIABLE = "SLESS_ENTRYPOINT";
 /** All but the owner's marker. It keeps the stamp, the key and the database that `live` has. */
 export function platformSpec(kind: WorkloadKind, settings: WorkloadSettings, live?: SlessObject): WorkloadSpec {
   const { name, runtime, memoryMb, timeoutSec, artifact } = settings;
-  const { [STAMP_VARIABLE]: stamp, [RUN_KEY_VARIABLE]: runKey } = live?.env ?? {};
-  const own = decodesVariables(artifact) ? mapValues(settings.env, encodeAndMask) : settings.env;
+  const { [STAMP_VARIABLE]: stamp, [RUN_KEY_VARIABLE]: runKey, [DATABASE_VARIABLE]: database } = live?.env ?? {};
   const env: Variables = {
-    ...withDatabaseOf({ artifact, env: own }, live?.env),
+    ...(decodesVariables(artifact) ? mapValues(settings.env, encodeAndMask) : settings.env),
+    ...(artifact.getsDatabase && database && { [DATABASE_VARIABLE]: database }),
     ...(stamp && { [STAMP_VARIABLE]: stamp }),
     ...(artifact.needsRunKey && (runKey ? { [RUN_KEY_VARIABLE]: runKey } : newRunKey())),
     ...(artifact.hasWrapper && kind === "service" && { [ENTRYPOINT_VARIABLE]: WRAPPER_ENTRYPOINT }),
@@ -36,9 +36,11 @@ export function platformSpec(kind: WorkloadKind, settings: WorkloadSettings, liv
 }
 
 /** The variables that sless has, as a program would write them. */
-export function programVariables(live: SlessObject): Variables {
+export function programVariables(live: SlessObject, { getsDatabase }: Traits = {}): Variables {
   const isOurs = ([name, value]: [string, string]): boolean =>
-    RESERVED_VARIABLES.includes(name) || (name === ENTRYPOINT_VARIABLE && value === WRAPPER_ENTRYPOINT);
+    RESERVED_VARIABLES.includes(name) ||
+    name === (getsDatabase && DATABASE_VARIABLE) ||
+    (name === ENTRYPOINT_VARIABLE && value === WRAPPER_ENTRYPOINT);
   const entries = Object.entries(live.env ?? {}).filter((entry) => !isOurs(entry));
   return mapValues(Object.fromEntries(entries), decodeVariable);
 }

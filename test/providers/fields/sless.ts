@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { authorityFor, serveCertificate } from "../../support/certificates";
 import type { World } from "../../support/direct";
 import { writeFiles } from "../../support/project";
-import { type Deployed, type Sample, type Subject, upgrading } from "./subject";
+import { type Deployed, type Sample, type Subject } from "./subject";
 
 /** Each handler says which it is, and what it was given. */
 const handlers = (version: string) => ({

@@ -57,14 +57,19 @@ test.for([{ faults: [] }, { faults: ["A20-rebuild"] }])(
   },
 );
 
-test("a function that was saved with its database shows no change, also after a refresh", async ({ world }) => {
+test("a function that was saved with its database keeps it, and shows no change after its upgrade", async ({
+  world,
+}) => {
   const { stack } = world;
   const [args, db] = [runner(), await newDatabase()];
   const { name } = await stack.up(RUNNER, args);
   await stack.up(JOB, { function: name, databaseUrl: db.url });
   const { inputs, outs } = stack.state.get(RUNNER)!;
   inputs.env = outs.env = { MIGRATIONS_URL: db.url };
+  for (const props of [inputs, outs]) props.__sless.format = 1;
 
+  await stack.up(RUNNER, args);
+  expect((await world.sless.get(`functions/${name}`)).json.env_vars.MIGRATIONS_URL).toBe(db.url);
   expect(await stack.preview(RUNNER, args)).toBe("same");
   await stack.refresh(RUNNER);
   expect(await stack.preview(RUNNER, args)).toBe("same");
