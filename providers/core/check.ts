@@ -91,7 +91,7 @@ function readInputs(
 
   const meta = metaOf(news.__sless, settings.stackId);
   // Under `--target`, the engine may not have shown us the stack's identity.
-  const identity = isOnSless(meta.type) ? (run.identity ?? news.__sless.identity) : undefined;
+  const identity = isOnSless(meta.type) ? (run.identity ??= news.__sless.identity) : undefined;
 
   // An object keeps the name that it has. But a name that followed from the inputs goes on following them.
   const keepsName = earlier && (earlier.__sless.generated || earlier.name !== naming.follow?.({ ...args, ...earlier }));

@@ -141,9 +141,21 @@ test("of two backends that share an app of 0.2.0, the second can neither update 
   // The other backend still has the state from before.
   project.write({ "shared.json": shared });
   await project.run("stack", "import", "--file", "shared.json");
-  expect(await project.fails("up", "--yes", "--skip-preview")).toContain("now belongs to another stack");
-  expect(cloud.requests.slice(requests).filter(({ method }) => method === "PUT")).toEqual([]);
+  expect(await project.fails("up", "--yes", "--skip-preview")).toContain("another stack called");
+  expect(cloud.requests.slice(requests).filter(({ method }) => method !== "GET")).toEqual([]);
   expect(await project.destroy("--continue-on-error")).toContain("which now belongs to another stack");
   expect(await replyOf(released.urls.python)).toEqual({ from: "python" });
   expect(await replyOf(released.urls.site)).toEqual({ from: "site" });
+  expect(await column(released.databases.reader, "SELECT 1")).toEqual([1]);
+});
+
+test("a destroy after an upgrade that failed half-way leaves nothing", async () => {
+  const { project, released, sless, cloud } = await openReleased("0.2.0");
+  const outcome = [{ api: "sless", operation: "build", verdict: "failed", effect: false, times: Infinity }] as const;
+  cloud.control.inject({ id: "builds-fail", outcome: [...outcome] });
+  await project.fails("up", "--yes", "--skip-preview", "--continue-on-error");
+  cloud.control.clearFaults();
+  await project.destroy();
+  await expectNothingAnswers(released.urls, sless);
+  await expect(column(released.databases.reader, "SELECT 1")).rejects.toThrow("authentication failed");
 });

@@ -70,7 +70,8 @@ export async function refuseNamesakeAt(
   const ours = new Set([run.identity, facts.identity, ...facts.predecessors]);
   // Functions with no identity are all one stack's, and this is it if its state holds one.
   if (namesakes.some(isInState)) ours.add(NO_IDENTITY);
-  const strangers = namesakes.filter((one) => !isInState(one) && !ours.has(identityOf(one)));
+  // A stack that has an identity is stopped at each function that it has lost, and may go on with the others.
+  const strangers = namesakes.filter((one) => !(facts.identity && isInState(one)) && !ours.has(identityOf(one)));
   // If the other stack adopted it too, `adopt` is simply left over in a program that both run, and says nothing of the rest.
   for (const one of strangers.filter((one) => isAdopted(one) && !wasAdopted(markerOn(one)!))) {
     run.predecessors.add(identityOf(one));
@@ -91,7 +92,7 @@ function anotherIsLive(stack: string, rivals: Workload[]): Problem {
   const names = rivals.map(({ name }) => `"${name}"`).sort();
   const some = names.length > 5 ? `${names.slice(0, 5).join(", ")} and ${names.length - 5} more` : names.join(", ");
   return new Problem(
-    `another stack called "${stack}" is live: it runs ${some}, which this stack's state does not hold. ` +
+    `another stack called "${stack}" is live: it runs ${some}, under another identity than this stack's. ` +
       "Both would use the same database.",
     {
       next:

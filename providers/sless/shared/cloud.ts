@@ -48,12 +48,13 @@ export function markerOn(workload: SlessObject | undefined): string | undefined 
  * marked it with its own since. If a run of ours did that and was killed before it could save, its note is still there.
  */
 export async function wasClaimedByNamesake(
-  { api, marker }: Step<SlessApi>,
+  { api, run, marker }: Step<SlessApi>,
   kind: WorkloadKind,
   live: SlessObject,
 ): Promise<boolean> {
   const identity = identityIn(markerOn(live) ?? "");
-  return !identityIn(marker) && identity !== undefined && !(await hasNote(api, identity, { kind, name: live.name }));
+  if (identityIn(marker) || identity === undefined || identity === run.identity) return false;
+  return !(await hasNote(api, identity, { kind, name: live.name }));
 }
 
 /**
