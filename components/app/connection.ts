@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { LinkContext, LinkVariables } from "../../providers/core/linkable";
+import { isWrapped } from "../../src/artifact";
 import { authorityFile } from "../../src/pod/protocol/authority";
 
 /** What it takes to reach a database. `Database`, `Migrations` and `DatabaseLogin` have it. */
@@ -31,8 +32,8 @@ const TLS_STANDARD = "sslmode=require";
 const VERIFIED = "verify-full";
 
 const isNode = (runtime: string): boolean => /node/i.test(runtime);
-/** Only a wrapper writes the authority's file, and Go has none. */
-const hasWrapper = (runtime: string | undefined): boolean => !/^\s*go/i.test(runtime ?? "");
+/** Only a wrapper writes the authority's file. A runtime that is not given is taken to have one. */
+const hasWrapper = (runtime: string | undefined): boolean => !runtime || isWrapped(runtime);
 
 function sslMode(runtime: string): string {
   return isNode(runtime) ? "no-verify" : "require";

@@ -20,11 +20,11 @@ const nodeFiles = (module: string): string[] =>
 // Each builder loads on demand: programs import this module too, and would each pay for esbuild, zod and the parsers.
 const KINDS = {
   node: {
-    language: { runtime: "nodejs20", family: "nodejs", files: nodeFiles },
+    language: { runtime: "nodejs20", family: "nodejs", files: nodeFiles, isWrapped: true },
     load: () => import("./node/index.js"),
   },
   python: {
-    language: { runtime: "python3.11", family: "python", files: pythonFiles },
+    language: { runtime: "python3.11", family: "python", files: pythonFiles, isWrapped: true },
     load: () => import("./python/index.js"),
   },
   go: {
@@ -78,4 +78,16 @@ export function detectRuntime(code: Code): string {
 export function codeOf(inputs: { code?: Code; sourceDir?: string } & Omit<Code, "kind" | "dir">): Code {
   const { code, sourceDir, exclude, runtime, entrypoint } = inputs;
   return code ?? { dir: sourceDir, exclude, runtime, entrypoint };
+}
+
+/** Whether the uploads of this runtime get the wrapper. */
+export function isWrapped(runtime: string): boolean {
+  return LANGUAGES.some(
+    (one) =>
+      one.isWrapped &&
+      runtime
+        .trim()
+        .toLowerCase()
+        .startsWith(one.family ?? one.runtime),
+  );
 }

@@ -7,6 +7,8 @@ export interface Language {
   runtime: string;
   /** How the names of its other versions start. One that we do not know yet is built in the same way. */
   family?: string;
+  /** Its builder adds the wrapper. */
+  isWrapped?: boolean;
   /** Where a module of this name may be. */
   files(module: string): string[];
   /** The handler's usual name, if that is not "handle". */
