@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { sha256 } from "../../src/base/sha256";
 import { check, input, rule, text } from "./arguments";
 import type { Edit } from "./edits";
 import { inNamespace, REGISTRY_SECRET } from "./objects";
@@ -97,7 +97,7 @@ export class Registry extends Part {
     this.host = pulumi.output(host);
     if (username && password) {
       const config = pulumi.secret(pulumi.all([host, username, password]).apply(dockerConfig));
-      this.fingerprint = config.apply((json) => createHash("sha256").update(json).digest("hex"));
+      this.fingerprint = config.apply(sha256);
       this.secret = this.declare(
         k8s.core.v1.Secret,
         name,

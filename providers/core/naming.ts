@@ -1,5 +1,5 @@
 // Generated names and markers are how a stack finds its objects again. The hashes here can never change.
-import { createHash } from "node:crypto";
+import { sha256 } from "../../src/base/sha256";
 import { logicalName, type Meta } from "./state";
 
 export interface NameRules {
@@ -16,7 +16,7 @@ const ADOPTED = "adopted";
 
 /** Lower-case letters and digits. */
 export function digest(length: number, ...parts: string[]): string {
-  const hex = createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+  const hex = sha256(JSON.stringify(parts));
   return BigInt(`0x${hex}`).toString(36).slice(-length);
 }
 

@@ -1,5 +1,5 @@
 // Turns a function's code into an artifact. A new kind of code is a folder with a `build`, and a row in KINDS.
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/sha256";
 import { SourceError } from "./files/error";
 import type { Build, BuildRequest, Code } from "./shared/builder";
 import { type Language, pythonFiles } from "./shared/handler";
@@ -52,7 +52,7 @@ export async function buildArtifact(request: BuildRequest): Promise<Artifact> {
   const build = await runBuilder(request);
   const { runtime, entrypoint, codeHash, settings } = build;
   const decidedBy = JSON.stringify([runtime, entrypoint, codeHash, settings]);
-  return { ...build, hash: createHash("sha256").update(decidedBy).digest("hex") };
+  return { ...build, hash: sha256(decidedBy) };
 }
 
 async function runBuilder(request: BuildRequest): Promise<Build> {

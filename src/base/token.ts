@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { jwtDecode, type JwtPayload } from "jwt-decode";
 import { Problem } from "./problem";
+import { sha256 } from "./sha256";
 
 /** A self-hosted sless may take a token that is no JWT; such a token has no claims. */
 function claimsOf(token: string): JwtPayload {
@@ -11,13 +11,10 @@ function claimsOf(token: string): JwtPayload {
   }
 }
 
-/** SHA-256 of the token's subject, in hex. */
 export function subjectHash(token: string): string | undefined {
   const { sub } = claimsOf(token);
-  return sub ? hashOf(String(sub)) : undefined;
+  return sub ? sha256(String(sub)) : undefined;
 }
-
-export const hashOf = (subject: string): string => createHash("sha256").update(subject).digest("hex");
 
 export function expiryOf(token: string): Date | undefined {
   const { exp } = claimsOf(token);

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { Problem } from "../../base/problem";
 
 type SourceProperty = "sourceDir" | "runtime" | "entrypoint" | "exclude";
@@ -20,3 +21,7 @@ export class SourceError extends Problem {
 export function refuseAll(faults: string[]): void {
   if (faults.length > 0) throw new SourceError("sourceDir", faults.join("\n"));
 }
+
+/** What a parser or a schema has against a file. */
+export const whyInvalid = (error: unknown): string =>
+  error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;

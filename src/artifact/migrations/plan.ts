@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { sha256 } from "../../base/sha256";
 import { SourceError } from "../files/error";
 import { listSome } from "../../pod/protocol/messages";
 import { readFiles } from "../files/folder";
@@ -86,7 +86,7 @@ function findCondition(file: FileText): string | undefined {
 
 function checksumOf(text: string): string {
   const plain = text.replace(/\r+\n?/g, "\n").replace(OWN_MARKER_LINE, "");
-  return createHash("sha256").update(plain.trimEnd()).digest("hex");
+  return sha256(plain.trimEnd());
 }
 
 /** What the folder says about a file. */

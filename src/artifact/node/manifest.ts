@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import { z } from "zod";
-import { refuseAll, SourceError } from "../files/error";
+import { refuseAll, SourceError, whyInvalid } from "../files/error";
 import type { Folder, SourceFile } from "../files/folder";
 import { findMonorepo, type Monorepo, type Sibling } from "./monorepo";
 import { decodeText } from "../files/text";
@@ -41,8 +41,7 @@ export function parseManifest(file: SourceFile, shownDir: string): Manifest {
   try {
     return Manifest.parse(JSON.parse(text));
   } catch (error) {
-    const reason = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
-    throw new SourceError("sourceDir", `"${shown}" is not valid: ${reason}`);
+    throw new SourceError("sourceDir", `"${shown}" is not valid: ${whyInvalid(error)}`);
   }
 }
 

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { parse as parseYaml } from "yaml";
 import { z } from "zod";
-import { SourceError } from "../files/error";
+import { SourceError, whyInvalid } from "../files/error";
 
 const Catalog = z.record(z.string(), z.string());
 const Settings = z.object({
@@ -76,7 +76,6 @@ function read<T>(file: string, schema: z.ZodType<T>): T | undefined {
   } catch (error) {
     // Somebody else's package.json, such as a template's, is no reason to refuse this function.
     if (file.endsWith(".json")) return undefined;
-    const reason = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
-    throw new SourceError("sourceDir", `"${file}" is not valid: ${reason}`);
+    throw new SourceError("sourceDir", `"${file}" is not valid: ${whyInvalid(error)}`);
   }
 }

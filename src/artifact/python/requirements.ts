@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
-import { refuseAll, SourceError } from "../files/error";
+import { refuseAll, SourceError, whyInvalid } from "../files/error";
 import type { Folder, SourceFile } from "../files/folder";
 import type { Contents } from "../shared/project";
 import { decodeText } from "../files/text";
@@ -76,9 +76,7 @@ function requirementsOf(bytes: Uint8Array, shown: string): string[] | Error {
     parsed = Pyproject.parse(parseToml(decodeText(bytes, shown)));
   } catch (error) {
     if (error instanceof SourceError) return new Error(`${PYPROJECT} is not UTF-8 text`);
-    return new Error(
-      `${PYPROJECT} is not valid (${error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message})`,
-    );
+    return new Error(`${PYPROJECT} is not valid (${whyInvalid(error)})`);
   }
   const { project, tool: { uv, poetry, pdm } = {} } = parsed;
   const fromPoetry = Object.entries(poetry?.dependencies ?? {}).filter(([name]) => name !== "python");

@@ -1,6 +1,7 @@
 // What the builders that add a wrapper (src/pod/server) share.
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { dirname, join } from "node:path";
+import { sha256 } from "../../base/sha256";
 import { prepareZip } from "../files/archive";
 import { SourceError } from "../files/error";
 import type { SourceFile } from "../files/folder";
@@ -30,7 +31,7 @@ export async function packWrapped(
 ): Promise<Build> {
   const { folder, handler } = project;
   const uploadId = randomBytes(6).toString("hex");
-  const tokenHash = token && createHash("sha256").update(token).digest("hex");
+  const tokenHash = token && sha256(token);
   const { name } = splitEntrypoint(handler.entrypoint);
   const wrapped = await wrap({ name, file: handler.file!, uploadId, tokenHash, formerEntrypoint });
 

@@ -1,5 +1,6 @@
 // What the client takes for granted about sless. The ids are those of docs/assumptions.md.
-import { hashOf, subjectHash } from "../../base/token";
+import { sha256 } from "../../base/sha256";
+import { subjectHash } from "../../base/token";
 
 /** A3 */
 export function derivedNamespace(token: string): string | undefined {
@@ -8,7 +9,7 @@ export function derivedNamespace(token: string): string | undefined {
 }
 
 /** A3 */
-export const namespaceOfSubject = (subject: string): string => namespaceOfHash(hashOf(subject));
+export const namespaceOfSubject = (subject: string): string => namespaceOfHash(sha256(subject));
 
 const namespaceOfHash = (hash: string): string => `sless-${hash.slice(0, 16)}`;
 

@@ -1,8 +1,9 @@
 // Objects that no state holds, named so that whoever comes after a killed process can find them.
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { NotYet } from "../../base/http/deadline";
 import { backoff } from "../../base/http/schedule";
 import { isSuccess } from "../../base/http/send";
+import { sha256 } from "../../base/sha256";
 import { isOutage, quote, type SlessApi } from "./api";
 import type { Kind, SlessObject } from "./wire";
 
@@ -17,7 +18,7 @@ const NOTE = /^pulumi-sless-(?<identity>\w+)-(?<kind>function|service|trigger|jo
 const TEMPORARY = /^pulumi-sless-(?<identity>\w+)-tmp-(?<expires>\w+)-\w{6}$/;
 
 function noteName(identity: string, { kind, name }: ObjectRef): string {
-  return `${PREFIX}${identity}-${kind}-${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
+  return `${PREFIX}${identity}-${kind}-${sha256(name).slice(0, 8)}`;
 }
 
 /**

@@ -1,9 +1,9 @@
 // How `status` and its kin find the `dev` that runs in a project: by a file outside it, which only this user can read.
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { hasStopped } from "../../../base/http/local-cloud";
+import { sha256 } from "../../../base/sha256";
 import { findProjectDir } from "../../stack/project";
 import { Pulumi, type Variables } from "../../stack/pulumi";
 import { Stack } from "../../stack/stack";
@@ -20,7 +20,7 @@ interface Session {
 const STACKS_OWN = /^(SLESS|NUBES|PULUMI)_/;
 
 function fileOf(projectDir: string): string {
-  const name = createHash("sha256").update(realpathSync(projectDir)).digest("hex").slice(0, 24);
+  const name = sha256(realpathSync(projectDir)).slice(0, 24);
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-sless", "dev", `${name}.json`);
 }
 
