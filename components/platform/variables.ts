@@ -33,7 +33,7 @@ export async function readVariables(
 }
 
 /** The server and the database that a connection string names, without its login. Nothing, if it is not one. */
-export function databaseOf(dsn = ""): string | undefined {
+function databaseOf(dsn = ""): string | undefined {
   const url = /^\s*postgres(ql)?:\/\//.test(dsn) ? URL.parse(dsn.trim()) : null;
   if (url) return `${url.hostname.toLowerCase()}:${url.port || 5432}/${url.pathname.slice(1) || url.username}`;
   const setting = (key: string): string | undefined =>

@@ -24,7 +24,7 @@ export function inOrder(paths: string[]): string[] {
 }
 
 /** Folder by folder: by the numbers that a name starts with (9 before 10, V1 before V1.1), then by the name. */
-export function byNumber(a: string, b: string): number {
+function byNumber(a: string, b: string): number {
   const [left, right] = [a.split("/"), b.split("/")];
   const parting = left.findIndex((name, index) => name !== right[index]);
   const [first = "", second = ""] = [left[parting], right[parting]];

@@ -1,6 +1,6 @@
 import { operation, ServiceId, type Param, type Service } from "./types";
 
-export const S3_REALM = "s3.msk-1.ngcloud.ru";
+const S3_REALM = "s3.msk-1.ngcloud.ru";
 
 const quota = (id: number, code: string, max: number, initial: number): Param => ({
   id,
