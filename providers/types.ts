@@ -12,7 +12,6 @@ import { service } from "./sless/service/definition";
 import { trigger } from "./sless/trigger/definition";
 import { workload } from "./sless/function/definition";
 
-/** Every type that the provider serves. */
 export const types: { type: string }[] = [
   identity,
   withCreateNote("function", workload("function")),

@@ -58,7 +58,6 @@ export interface RoutingOptions {
 
 /** An `Operator`, a `Console`, or any Service in `sless` with its port. */
 interface Backend {
-  /** The Service. */
   service: k8s.core.v1.Service;
   /** Its port. */
   port: number;
@@ -139,7 +138,6 @@ function restrictsCallers(annotations?: object): boolean {
   return Object.keys(annotations ?? {}).some((key) => guards.test(key));
 }
 
-/** Annotations that only an Ingress's controller reads. */
 const forIngress = (annotations: object = {}): string[] =>
   Object.keys(annotations).filter((key) => /ingress|auth/i.test(key));
 

@@ -45,7 +45,6 @@ export type InputsOf<F extends Fields, Filled extends keyof F = never> = z.outpu
   z.ZodObject<{ [K in keyof F]: F[K]["schema"] }>
 > & { [K in Filled]: NonNullable<z.output<F[K]["schema"]>> };
 
-/** The fields of every resource. */
 export const commonFields = {
   adopt: field(z.boolean().optional(), "ignore"),
   timeouts: field(

@@ -38,7 +38,6 @@ function pair(named: Json[], live: Json[]): Map<Json, Json> {
   return pairs;
 }
 
-/** Whether the live list has every entry of `wanted`. */
 export function hasEntries(wanted: unknown, live: unknown): boolean {
   const named = entriesOf(wanted);
   const pairs = pair(named, entriesOf(live));

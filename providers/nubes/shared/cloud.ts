@@ -1,4 +1,3 @@
-// What the definitions of all Nubes resources share.
 import { NubesApi } from "../../../src/clients/nubes/api";
 import { environmentOfEndpoint, nubesEndpoint, nubesToken } from "../../../src/clients/nubes/endpoint";
 import { Problem } from "../../../src/base/problem";

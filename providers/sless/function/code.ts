@@ -1,4 +1,3 @@
-// The code that a function's arguments point to.
 import { relative, resolve, sep } from "node:path";
 import { Problem } from "../../../src/base/problem";
 import type { SlessApi } from "../../../src/clients/sless/api";

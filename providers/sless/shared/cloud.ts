@@ -1,4 +1,3 @@
-// What the definitions of all sless resources share.
 import { SlessApi } from "../../../src/clients/sless/api";
 import { NAME, OWNER_VARIABLE, WAITS } from "../../../src/clients/sless/assumptions";
 import { functionUrl, slessEndpoint, slessNamespace, slessToken } from "../../../src/clients/sless/endpoint";

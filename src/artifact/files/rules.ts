@@ -22,7 +22,6 @@ const ANY_NAME = "\u2603";
 export type Reason = "default" | "gitignore" | "line" | "credentials";
 
 export interface Verdict {
-  /** Why it is left out, if it is. */
   reason?: Reason;
   /** Of a folder that is left out: the "!" lines that lead into it. */
   waysIn: Pattern[];

@@ -2,7 +2,6 @@ import { SourceError } from "../files/error";
 import { listSome } from "../../pod/protocol/messages";
 import type { Folder } from "../files/folder";
 
-/** How the handler of one language is found. */
 export interface Language {
   runtime: string;
   /** How the names of its other versions start. One that we do not know yet is built in the same way. */

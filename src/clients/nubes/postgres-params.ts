@@ -74,7 +74,6 @@ export const OVERRIDES: Json = { mtlsConfiguration: { refreshCert: false } };
 
 const isFlat = (codes: string[]): boolean => codes.some((code) => sameName(code, "resourceCPU"));
 
-/** Whether a value of `backup.storageId` names a storage. */
 export const isStorage = (id: unknown): boolean => Boolean(id) && id !== NO_STORAGE;
 
 /** The parameters of an instance from before the groups, as a form with groups takes them. It has no allow lists. */

@@ -7,7 +7,6 @@ import { sha256 } from "../../base/sha256";
 import { isOutage, quote, type SlessApi } from "./api";
 import type { Kind, SlessObject } from "./wire";
 
-/** An object of the platform. */
 export interface ObjectRef {
   kind: Kind;
   name: string;

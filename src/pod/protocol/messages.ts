@@ -1,6 +1,5 @@
 // A preview and a job can make the same refusal, so they word it with the same pieces.
 
-/** The first few of `items`, for a message. */
 export function listSome(items: string[], shown = 12): string {
   const more = items.length > shown ? ` and ${items.length - shown} more` : "";
   return items.slice(0, shown).join(", ") + more;

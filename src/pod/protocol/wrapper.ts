@@ -38,7 +38,6 @@ export function withStamp(revision: string, stamp = "0"): string {
   return revision.replace(/\w+$/, () => stamp);
 }
 
-/** The revision that `text` names, if it names one. */
 export function findRevision(text: string): string | undefined {
   return /sless-revision-\w+-\w+/.exec(text)?.[0];
 }

@@ -4,7 +4,6 @@ import { type Config, Stack } from "../stack/stack";
 import { writeConfig } from "./config";
 import type { ScratchProject } from "./scratch";
 
-/** The stack of one environment. */
 export class ThrowawayStack extends Stack {
   constructor(
     readonly scratch: ScratchProject,

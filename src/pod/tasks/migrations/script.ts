@@ -22,7 +22,6 @@ export class Script {
     return this.hash.copy().digest("hex");
   }
 
-  /** The line at a byte offset. */
   lineAt(offset: number): number {
     let line = 1;
     for (const chunk of this.chunks(0, offset)) {

@@ -1,4 +1,3 @@
-// Writes declarations as TypeScript.
 import { isJson, type Json } from "../../../clients/nubes/wire";
 
 export interface Declaration {

@@ -20,7 +20,6 @@ export class Libraries {
   private readonly root = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-sless", "libraries");
   private readonly installing = new Map<string, Promise<void>>();
 
-  /** The folder in which `manifest` is installed. */
   async provide(manifest: Manifest, codeDir: string): Promise<string> {
     if (manifest.local) {
       await manifest.install(codeDir);

@@ -64,7 +64,6 @@ export type SlessObject = Kinds[Kind];
 
 export const subjectOf = ({ namespace, name }: Address): string => `${namespace}/${name}`;
 
-/** The function that a trigger or a job points at. */
 export const targetOf = (object: Trigger | Job): Address => ({ namespace: object.namespace, name: object.function });
 
 export const isWorkload = (object: SlessObject): object is Workload =>

@@ -1,4 +1,3 @@
-// Uploads and builds.
 import { formatDuration } from "../../../../base/duration";
 import { isSuccess, type Reply } from "../../../../base/http/send";
 import type { Json } from "../../../../clients/nubes/wire";
