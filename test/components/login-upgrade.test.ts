@@ -45,5 +45,9 @@ test("they keep the rights that they have, whether or not the upgrade also rotat
 
   await up(3, 2);
   await project.destroy();
-  expect(await column(owner, administered)).toEqual([]);
+  // Their restrictions outlive the stack, as the data does, and no password of theirs.
+  const left = `SELECT rolname, rolcanlogin FROM pg_roles WHERE rolname IN (${administered}) ORDER BY 1`;
+  expect(await column(owner, left)).toEqual(roles.toSorted().flatMap((role) => [role, false]));
+  const again = await up(1, 1);
+  expect(again.reader).not.toBe(reader);
 });
