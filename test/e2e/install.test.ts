@@ -73,7 +73,7 @@ test("the tarball, installed by npm, deploys and destroys the five-line app as C
 
   const loaded = 'require("pulumi-sless"); require("pulumi-sless/provider"); Object.keys(require.cache).join("\\n")';
   expect((await run(dir, "node", ["-p", loaded])).stdout).not.toMatch(
-    /dist\/src\/(local|cli|testing)|node_modules\/(hono|pg|esbuild)\//,
+    /dist\/src\/tools\/|node_modules\/(hono|pg|esbuild)\//,
   );
   expect((await run(dir, "npx", ["pulumi-sless", "--help"])).stdout).toContain("doctor");
 });
