@@ -36,7 +36,7 @@ test("the ledger in users' databases has not changed", async () => {
 });
 
 test("a database that the release migrated opens whole, and nothing runs again", async () => {
-  const fixture = join(__dirname, "../fixtures/ledger-1");
+  const fixture = join(__dirname, "../../../fixtures/ledger-1");
   const dir = join(fixture, "migrations");
   const db = await newDatabase();
   await execa("psql", [
