@@ -22,6 +22,7 @@ import { ask, atLeast, run, which } from "./shell.mjs";
  */
 
 const GATEWAY_API = ["1.5.1", "1.1.0"];
+const PYTHON_CHECKS = ["mypy==2.5.0", "ruff==0.17.8"];
 const GO = "1.25.11";
 
 const POSTGRES_PROGRAMS = ["postgres", "initdb", "pg_ctl", "psql"];
@@ -156,6 +157,21 @@ export const tools = {
           return Object.fromEntries(copies);
         },
       },
+    ],
+  },
+  "python-checks": {
+    advice: "Install python3 with pip, or put mypy and ruff on PATH.",
+    sources: [
+      {
+        id: `PyPI (${PYTHON_CHECKS.join(", ")})`,
+        usable: () => which("python3"),
+        async provide(dir) {
+          await run("python3", ["-m", "venv", dir]);
+          await run(join(dir, "bin/pip"), ["install", "--quiet", ...PYTHON_CHECKS]);
+          return paths(["mypy", "ruff"], (program) => join(dir, "bin", program));
+        },
+      },
+      installed(["mypy", "ruff"]),
     ],
   },
   node24: {

@@ -17,7 +17,11 @@ import pathlib
 import re
 import sys
 import threading
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlencode
+
+if TYPE_CHECKING:
+    import asyncio  # noqa: TC004 (Asgi imports it before any use)
 
 STAMP_VARIABLE = "PULUMI_SLESS_STAMP"
 ENCODED = "pulumi-sless-base64:"
@@ -54,6 +58,7 @@ def load(file):
         return importlib.import_module(path.replace("/", "."))
     # No import statement can name a file such as "api.v2.py".
     spec = importlib.util.spec_from_file_location(path, os.path.join(os.path.dirname(__file__), file))
+    assert spec and spec.loader
     module = sys.modules[path] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
@@ -189,7 +194,7 @@ class Request:
 
 
 def to_reply(event, status, headers, body):
-    fields = {}
+    fields: dict[str, Any] = {}
     for name, value in headers:
         if name.lower() not in FRAMING:
             fields.setdefault(name.lower(), []).append(value)
@@ -200,7 +205,7 @@ def to_reply(event, status, headers, body):
 
 
 def keeping_prefix(event, location):
-    host, path, query = re.match(r"(?:https?://([^/]+))?([^?#]*)(.*)", location).groups()
+    host, path, query = re.findall(r"^(?:https?://([^/]+))?([^?#]*)(.*)", location)[0]
     last = event["path"].rstrip("/").rpartition("/")[2]
     if not last or (host and host != headers_of(event).get("host")):
         return location
@@ -241,7 +246,7 @@ def encode_reply(event, reply):
         raise ValueError(f"The reply's body is not UTF-8 text. {SEE_DOCTOR}")
     for name, value in (reply.get("headers") or {}).items():
         if isinstance(value, (list, tuple)):
-            raise ValueError(f"The reply repeats the header {name}. {SEE_DOCTOR}")
+            raise TypeError(f"The reply repeats the header {name}. {SEE_DOCTOR}")
     return reply
 
 
@@ -272,7 +277,8 @@ def wsgi(app):
                 prefix = "" if name in ("content-type", "content-length") else "HTTP_"
                 environ[prefix + name.upper().replace("-", "_")] = value
 
-        head, chunks = [], []
+        head: list[Any] = []
+        chunks: list[bytes] = []
 
         def start_response(status, headers, exc_info=None):
             if exc_info and any(chunks):
@@ -344,7 +350,9 @@ class Asgi:
             raise RuntimeError(f"The app's startup failed: {answers[0].get('message', '')}")
 
     async def respond(self, request):
-        head, chunks, answered = [], [], asyncio.Event()
+        head: list[Any] = []
+        chunks: list[bytes] = []
+        answered = asyncio.Event()
 
         async def send(message):
             if message["type"] == "http.response.start":
