@@ -76,7 +76,7 @@ afterAll(async () => {
 test("the migrations' function waits for nothing of Nubes, and their job for the database", () => {
   const needsOf = (type: string) =>
     project.checkpoint().resources!.find(({ urn }) => urn.endsWith(`:${type}::schema-migrations`)).dependencies ?? [];
-  expect(needsOf("Function")).toEqual([]);
+  expect(needsOf("Function")).toEqual([expect.stringMatching(/:Identity::stack$/)]);
   expect(needsOf("Job")).toContain(outputs.databaseUrn);
 });
 

@@ -8,6 +8,7 @@ import type { Kind } from "../../../src/clients/sless/wire";
 import type { Definition, WriteStep } from "../../core/definition";
 import { type Inputs, isWorkload } from "../../core/state";
 import { sless } from "../shared/cloud";
+import { dropStaleNotes } from "./sweep";
 
 const DROP_MS = 60_000;
 
@@ -46,14 +47,20 @@ export function withCreateNote<I, O, Live>(
 
   return {
     ...definition,
+    async delete(step, saved, live) {
+      if (saved.__sless.identity && step.run.identity) await dropStaleNotes(step, step.run.identity);
+      return definition.delete(step, saved, live);
+    },
     async create(step, inputs, saved) {
       const { name, __sless: meta } = inputs;
+      if (meta.identity) await dropStaleNotes(step, meta.identity);
       if (saved || !meta.identity || isRetained(inputs)) return definition.create(step, inputs, saved);
       await writeNote(step.api, meta.identity, { kind, name });
       return thenDropNote(step, inputs, (noting) => definition.create(noting, inputs));
     },
     async update(step, inputs, live, saved) {
       const { name, __sless: meta } = inputs;
+      if (meta.identity) await dropStaleNotes(step, meta.identity);
       if (!meta.identity || meta.adopted || saved?.__sless.identity)
         return definition.update(step, inputs, live, saved);
       // Without `saved`, it is being taken back, perhaps from a killed run. With it, its marker is about to get an

@@ -13,7 +13,7 @@ import { keyOf, markerOn } from "../shared/cloud";
 
 /** What refers to a function goes before it. */
 const ORDER: Kind[] = ["trigger", "job", "function", "service"];
-const TYPES = { trigger: "sless.Trigger", job: "sless.Job", function: "sless.Function", service: "sless.Service" };
+const TYPES = { trigger: ["Trigger"], job: ["Job", "Login"], function: ["Function"], service: ["Service"] };
 
 export async function listNotes(api: SlessApi, identity: string): Promise<ObjectRef[]> {
   return notesAmong(await api.list("job"), identity);
@@ -25,12 +25,17 @@ function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
     .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
 }
 
-/** Drops the notes of objects that reached the state after all, or that were never made. */
-export async function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
-  for (const note of await listNotes(api, identity)) {
-    const isStale = run.savedObjects.has(`${TYPES[note.kind]} ${note.name}`) || !(await api.get(note.kind, note.name));
-    if (isStale) await dropNote(api, identity, note);
-  }
+/**
+ * Drops the notes of objects that reached the state just before a kill, or that were never made. It does so once a run,
+ * and every write waits for that, so it meets no note of this run's.
+ */
+export function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
+  return run.once(`stale notes ${api.endpoint} ${api.namespace}`, async () => {
+    for (const note of await listNotes(api, identity)) {
+      const isSaved = TYPES[note.kind].some((type) => run.savedObjects.has(`sless.${type} ${note.name}`));
+      if (isSaved || !(await api.get(note.kind, note.name))) await dropNote(api, identity, note);
+    }
+  });
 }
 
 /** Deletes what this stack's killed runs and commands have left. */
