@@ -143,7 +143,9 @@ test("of two backends that share an app of 0.2.0, the second can neither update 
   await project.run("stack", "import", "--file", "shared.json");
   expect(await project.fails("up", "--yes", "--skip-preview")).toContain("another stack called");
   expect(cloud.requests.slice(requests).filter(({ method }) => method !== "GET")).toEqual([]);
-  expect(await project.destroy("--continue-on-error")).toContain("which now belongs to another stack");
+  const printed = await project.fails("destroy", "--yes", "--skip-preview", "--continue-on-error");
+  expect(printed).toContain("which now belongs to another stack");
+  expect(printed).toContain("was not dropped, since another stack of this name may be using it");
   expect(await replyOf(released.urls.python)).toEqual({ from: "python" });
   expect(await replyOf(released.urls.site)).toEqual({ from: "site" });
   expect(await column(released.databases.reader, "SELECT 1")).toEqual([1]);
@@ -151,7 +153,10 @@ test("of two backends that share an app of 0.2.0, the second can neither update 
 
 test("a destroy after an upgrade that failed half-way leaves nothing", async () => {
   const { project, released, sless, cloud } = await openReleased("0.2.0");
-  const outcome = [{ api: "sless", operation: "build", verdict: "failed", effect: false, times: Infinity }] as const;
+  const when = (facts) => !/-(sql|migrations)-/.test(JSON.stringify(facts));
+  const outcome = [
+    { api: "sless", operation: "build", when, verdict: "failed", effect: false, times: Infinity },
+  ] as const;
   cloud.control.inject({ id: "builds-fail", outcome: [...outcome] });
   await project.fails("up", "--yes", "--skip-preview", "--continue-on-error");
   cloud.control.clearFaults();

@@ -14,7 +14,7 @@ import type { Definition, Draft, Result, Step, WriteStep } from "../../core/defi
 import type { Run } from "../../core/run";
 import type { Inputs, Saved } from "../../core/state";
 import { isKnown, UNKNOWN } from "../../core/unknown";
-import { deleteWithFunction, sless } from "../shared/cloud";
+import { mayServeNamesake, sless } from "../shared/cloud";
 import { loginFields, type LoginInputs } from "./fields";
 import { checkOwner, instanceOf, locateInstance } from "./instance";
 
@@ -62,6 +62,11 @@ export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = 
         next: "Resume the instance, with `pulumi up --refresh` or in the Nubes console, and run this again.",
       });
     }
+    if (await mayServeNamesake(step, saved.runner)) {
+      throw new Problem(`the user "${saved.name}" was not dropped, since another stack of this name may be using it.`, {
+        next: "If an `up` of this stack stopped half-way, finish it, and then destroy. If the app now belongs to a stack on another backend, `pulumi state delete` this resource.",
+      });
+    }
     // The one fixed wait. An old pod may serve with no session open, so nothing shows when it has gone. With no program
     // there is no pod left to wait for: a destroy has deleted the functions first.
     const graceMs = graceMsOf(resolveSettings(step.run.sources));
@@ -69,7 +74,7 @@ export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = 
       step.say(`giving old pods ${graceMs / 1000}s to stop using it.`);
       await step.deadline.excluding("old pods to stop", new Promise((resolve) => setTimeout(resolve, graceMs)));
     }
-    await deleteWithFunction(step, saved, saved.runner, () => revoke(step, saved, graceMs));
+    await revoke(step, saved, graceMs);
   },
 };
 

@@ -57,20 +57,12 @@ export async function wasClaimedByNamesake(
 }
 
 /**
- * Deletes what depends on a function. If it was saved with no identity, it cannot tell whether the one that its function
- * has now is this stack's or a namesake's. The function's own delete can, so it is left to that.
+ * For a trigger or a login that was saved with no identity: whether its function has one by now. That may be a namesake's,
+ * or this stack's own from an `up` that stopped half-way, and only the function's saved state can tell.
  */
-export async function deleteWithFunction(
-  step: Step<SlessApi>,
-  { site }: Inputs,
-  name: string,
-  remove: () => Promise<void>,
-): Promise<void> {
+export async function mayServeNamesake(step: Step<SlessApi>, name: string): Promise<boolean> {
   const live = identityIn(step.marker) ? undefined : await step.api.get("function", name);
-  const isInDoubt =
-    live && mayBeOurs(markerOn(live), step.marker) && (await wasClaimedByNamesake(step, "function", live));
-  if (isInDoubt) step.run.deleteWith.push({ key: keyOf("function", { site, name }), remove });
-  else await remove();
+  return live !== undefined && mayBeOurs(markerOn(live), step.marker) && wasClaimedByNamesake(step, "function", live);
 }
 
 /** Triggers and jobs have no marker of their own, so their function's stands for them. */

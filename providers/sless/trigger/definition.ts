@@ -20,7 +20,7 @@ import {
   sless,
   urlOf,
   warnOfLongName,
-  deleteWithFunction,
+  mayServeNamesake,
 } from "../shared/cloud";
 import { naming } from "../shared/schemas";
 import { triggerFields, type TriggerInputs } from "./fields";
@@ -121,10 +121,12 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     if (await wentWithFunction(step, saved)) {
       return { kept: `not deleting "${saved.name}", whose function now belongs to another stack.` };
     }
-    await deleteWithFunction(step, saved, saved.function, async () => {
+    const remove = async (): Promise<void> => {
       await deleteObject(api, "trigger", saved.name);
       if (saved.probe) await awaitNoRoute(api, saved.function, saved.probe, saved.revision);
-    });
+    };
+    if (!(await mayServeNamesake(step, saved.function))) return remove();
+    step.run.deleteWith.push({ key: keyOf("function", { site: saved.site, name: saved.function }), remove });
   },
 };
 
