@@ -153,14 +153,15 @@ test("of two backends that share an app of 0.2.0, the second can neither update 
 
 test("a destroy after an upgrade that failed half-way leaves nothing", async () => {
   const { project, released, sless, cloud } = await openReleased("0.2.0");
-  const when = (facts) => !/-(sql|migrations)-/.test(JSON.stringify(facts));
+  // With the migrations' build, so that the logins are still as the release saved them, and their runners are not.
+  const when = (facts) => !JSON.stringify(facts).includes("-sql-");
   const outcome = [
     { api: "sless", operation: "build", when, verdict: "failed", effect: false, times: Infinity },
   ] as const;
   cloud.control.inject({ id: "builds-fail", outcome: [...outcome] });
   await project.fails("up", "--yes", "--skip-preview", "--continue-on-error");
   cloud.control.clearFaults();
-  await project.destroy();
+  await project.destroy("--refresh");
   await expectNothingAnswers(released.urls, sless);
   await expect(column(released.databases.reader, "SELECT 1")).rejects.toThrow("authentication failed");
 });

@@ -48,8 +48,10 @@ export const identity: Definition<InputsOf<typeof fields>, object, object, Sless
     inputs.predecessors = [...run.predecessors].sort();
   },
 
-  async observe({ api }, inputs, state) {
+  async observe({ api, run }, inputs, state) {
     if (!state) return undefined;
+    // A destroy has no program, so only its refresh can show the identity to the deletes that come before this one's.
+    run.identity ??= inputs.__sless.identity;
     return {
       live: {},
       owner: () => ({}),

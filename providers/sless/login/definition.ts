@@ -64,7 +64,7 @@ export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = 
     }
     if (await mayServeNamesake(step, saved.runner)) {
       throw new Problem(`the user "${saved.name}" was not dropped, since another stack of this name may be using it.`, {
-        next: "If an `up` of this stack stopped half-way, finish it, and then destroy. If the app now belongs to a stack on another backend, `pulumi state delete` this resource.",
+        next: "If an `up` of this stack stopped half-way, run `pulumi destroy --refresh`. If the app now belongs to a stack on another backend, `pulumi state delete` this resource.",
       });
     }
     // The one fixed wait. An old pod may serve with no session open, so nothing shows when it has gone. With no program
