@@ -6,8 +6,8 @@ import type { SourceFile } from "../files/folder";
 
 export interface Shipment {
   shipped: SourceFile[];
-  /** The shipped file that holds the handler. */
-  module: string;
+  /** The shipped file that holds the handler. A `command` has none. */
+  module?: string;
 }
 
 const JAVASCRIPT = /\.[cm]?js$/;

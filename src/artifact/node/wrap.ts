@@ -11,16 +11,12 @@ const NODE_WRAPPER = "_sless_wrapper.cjs";
 
 let nodeWrapper: Uint8Array | undefined;
 
-export async function wrap(
-  shipment: Shipment,
-  { file, formerEntrypoint, ...builtIn }: Wrapping,
-): Promise<SourceFile[]> {
-  const former = formerEntrypoint ? splitEntrypoint(formerEntrypoint) : undefined;
+export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<SourceFile[]> {
+  const former = wrapping.formerEntrypoint ? splitEntrypoint(wrapping.formerEntrypoint) : undefined;
   const { shipped, module } = former ? moveAside(shipment, `${former.module}.js`) : shipment;
-  const hasSourceMap = Buffer.from(shipped.find(({ path }) => path === module)!.bytes).includes(
-    "//# sourceMappingURL=",
-  );
-  const settings: WrapperSettings = { ...builtIn, file: module, shownFile: file, hasSourceMap };
+  const file = shipped.find(({ path }) => path === module);
+  const loaded = file && { file: file.path, hasSourceMap: Buffer.from(file.bytes).includes("//# sourceMappingURL=") };
+  const settings: WrapperSettings = { ...wrapping.settings, app: { ...wrapping.settings.app, ...loaded } };
 
   const entryAt = (path: string, exported: string): SourceFile => {
     const wrapper = JSON.stringify(`./${posix.relative(posix.dirname(`/${path}`), `/${NODE_WRAPPER}`)}`);

@@ -22,6 +22,8 @@ export interface BuildRequest extends Code {
   timeoutSec?: number;
   /** The wrapper lets through only the callers who have this. */
   token?: string;
+  /** The wrapper gives its logs only to the callers who have this. */
+  wrapperKey?: string;
   /** An entrypoint that sless still has for the function. The zip serves that one too. */
   formerEntrypoint?: string;
   /** Tells a debugger on this machine where each file came from. */

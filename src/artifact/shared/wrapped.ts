@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../base/sha256";
+import type { WrapperSettings } from "../../pod/protocol/wrapper";
 import { prepareZip } from "../files/archive";
 import { SourceError } from "../files/error";
 import type { SourceFile } from "../files/folder";
@@ -12,12 +13,7 @@ import { type Contents, packProject, type Project } from "./project";
 export const WRAPPERS = join(dirname(require.resolve("pulumi-sless/package.json")), "src/pod/server");
 
 export interface Wrapping {
-  /** The handler's name in its module. */
-  name: string;
-  /** That module's file in the user's folder. */
-  file: string;
-  uploadId: string;
-  tokenHash?: string;
+  settings: WrapperSettings;
   /** An entrypoint that sless still has for this function, and that must lead to the wrapper too. */
   formerEntrypoint?: string;
 }
@@ -26,14 +22,16 @@ export interface Wrapping {
 export async function packWrapped(
   project: Project,
   contents: Contents,
-  { token, formerEntrypoint }: BuildRequest,
+  { token, wrapperKey, formerEntrypoint }: BuildRequest,
   wrap: (wrapping: Wrapping) => SourceFile[] | Promise<SourceFile[]>,
 ): Promise<Build> {
   const { folder, handler } = project;
   const uploadId = randomBytes(6).toString("hex");
   const tokenHash = token && sha256(token);
   const { name } = splitEntrypoint(handler.entrypoint);
-  const wrapped = await wrap({ name, file: handler.file!, uploadId, tokenHash, formerEntrypoint });
+  const keyHash = wrapperKey && sha256(wrapperKey);
+  const app = { file: handler.file!, shownFile: handler.file!, name };
+  const wrapped = await wrap({ settings: { uploadId, tokenHash, keyHash, app }, formerEntrypoint });
 
   const paths = new Set<string>();
   for (const { path } of wrapped) {

@@ -4,7 +4,8 @@ import { NotYet } from "../../base/http/deadline";
 import { bodyOf } from "../../base/http/retry";
 import { isHtml, type Reply, send } from "../../base/http/send";
 import { Problem } from "../../base/problem";
-import { findRevision, REVISION_REQUEST } from "../../pod/protocol/wrapper";
+import { REVISION_REQUEST } from "../../pod/protocol/questions";
+import { findRevision } from "../../pod/protocol/wrapper";
 import { errorOf, quote, type SlessApi } from "./api";
 import { TEXTS, WAITS, workloadNamespace } from "./assumptions";
 

@@ -1,6 +1,6 @@
 // The platform's calling convention for Node, all of it assumed (A15, A24, A35): events in, replies out.
 import { isUtf8 } from "node:buffer";
-import { REVISION_REQUEST } from "../protocol/wrapper";
+import { REVISION_REQUEST } from "../protocol/questions";
 import type { HttpEvent, HttpReply } from "../protocol/http";
 
 type HeaderList = [name: string, value: string][];

@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { isFramework, recognise } from "./apps";
 import { installAuthorities } from "./authorities";
 import { asksForRevision, bearerOf, isHttpEvent, toPlainReply, toReply, toRequest } from "./convention";
-import { revisionOf, STAMP_VARIABLE, type WrapperSettings } from "../protocol/wrapper";
+import { type ModuleSettings, revisionOf, STAMP_VARIABLE, type WrapperSettings } from "../protocol/wrapper";
 import { decodeEnvironment } from "../protocol/variables";
 
 type Handle = (event: unknown, ...rest: unknown[]) => unknown;
@@ -16,7 +16,8 @@ type Exports = Record<string, unknown>;
  * Code that cannot load must end the process, and not be answered for: a pod that stayed up to report the error would
  * take the place of the old one, which works.
  */
-export function wrap(settings: WrapperSettings): Handle {
+export function wrap(given: WrapperSettings): Handle {
+  const settings = { ...given, ...(given.app as ModuleSettings) };
   decodeEnvironment();
   installAuthorities(process.env);
   if (settings.hasSourceMap) process.setSourceMapsEnabled(true);
@@ -62,7 +63,7 @@ function load(file: string): unknown {
   }
 }
 
-function adapt(exported: unknown, settings: WrapperSettings): Handle | Promise<Handle> {
+function adapt(exported: unknown, settings: ModuleSettings): Handle | Promise<Handle> {
   const { name, shownFile } = settings;
   const top = Object(exported) as Exports;
   const inner = Object(top.default) as Exports;

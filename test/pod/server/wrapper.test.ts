@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { startLocalCloud } from "../../../src/tools/local-cloud";
-import { REVISION_REQUEST } from "../../../src/pod/protocol/wrapper";
+import { REVISION_REQUEST } from "../../../src/pod/protocol/questions";
 import { APPS } from "./apps";
 import { deploy } from "./deploy";
 

@@ -3,7 +3,7 @@ import { realpathSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { NotYet } from "../../../base/http/deadline";
 import type { LocalCloud } from "../../local-cloud";
-import { REVISION_REQUEST } from "../../../pod/protocol/wrapper";
+import { REVISION_REQUEST } from "../../../pod/protocol/questions";
 import { build } from "../../../clients/sless/build";
 import { mustGet } from "../../../clients/sless/objects";
 import { type Artifact, buildArtifact, SourceError } from "../../../artifact";
