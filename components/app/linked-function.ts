@@ -5,7 +5,7 @@ import type { ArgumentNames, Component } from "./component";
 import { linkEnv, type Links } from "./link";
 
 /** The arguments that `HttpFunction` and `CronFunction` share. */
-export interface LinkedFunctionArgs extends sless.FunctionArgs {
+export interface LinkedFunctionArgs extends Omit<sless.FunctionArgs, "probe"> {
   /**
    * What it uses. A database or login `{ reports }` sets `REPORTS_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and
    * `_PASSWORD`, and under the key `db` also `DATABASE_URL` and the `PG*` variables. A function or service sets
@@ -41,7 +41,7 @@ export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal
 
 type Env = Record<string, pulumi.Input<string>>;
 
-/** A component's arguments that are its trigger's alone, by their name there. */
+/** A component's arguments that are its trigger's, by their name there. The function's pods need `probe` too. */
 const OF_TRIGGER = new Map([
   ["triggerName", "name"],
   ["schedule", "schedule"],
@@ -58,8 +58,8 @@ export function createLinkedFunction(
   const variables = link && withLinks(component, args, link);
   const fn = new sless.Function(
     name,
-    { ...args, ...variables },
-    component.childOptions((argument) => (OF_TRIGGER.has(argument) ? undefined : argument)),
+    { ...args, ...variables, probe: triggerArgs.probe },
+    component.childOptions((argument) => (OF_TRIGGER.has(argument) && argument !== "probe" ? undefined : argument)),
   );
   const { adopt, onDelete, timeouts, endpoint, namespace } = args;
   const trigger = new sless.Trigger(

@@ -59,7 +59,7 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
   }
 }
 
-type Extras = Pick<BuildRequest, "token" | "formerEntrypoint">;
+type Extras = Pick<BuildRequest, "token" | "wrapperKey" | "formerEntrypoint">;
 
 /** The code as it is now. Its own hash is what gets saved, should the folder have changed since the check. */
 export function artifactOf(run: Run, inputs: WorkloadInputs, extras: Extras): Promise<Artifact> {

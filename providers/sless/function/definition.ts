@@ -8,16 +8,22 @@ import type { SlessApi } from "../../../src/clients/sless/api";
 import { OWNER_VARIABLE } from "../../../src/clients/sless/assumptions";
 import { awaitBuild, build, buildFailure } from "../../../src/clients/sless/build";
 import { createObject, deleteObject, differences, readBack } from "../../../src/clients/sless/objects";
+import { isDefault } from "../../../src/clients/sless/route";
 import type { SlessObject, WorkloadKind, WorkloadSpec } from "../../../src/clients/sless/wire";
-import { loadedEntrypoint, platformSpec, programVariables } from "../../../src/clients/sless/workload";
+import {
+  loadedEntrypoint,
+  platformSpec,
+  programVariables,
+  wrapperVariables,
+} from "../../../src/clients/sless/workload";
 import type { Artifact } from "../../../src/artifact";
 import type { Definition, Observation, Result, Step, WriteStep } from "../../core/definition";
 import { pick } from "../../core/fields";
 import { settleKeep } from "../../core/keep";
 import { mayBeOurs } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
-import { knownOr } from "../../core/unknown";
-import { idOf, keyOf, markerOn, sless, warnOfLongName, wasClaimedByNamesake } from "../shared/cloud";
+import { isKnown, knownOr, UNKNOWN } from "../../core/unknown";
+import { idOf, keyOf, markerOn, sless, urlOf, warnOfLongName, wasClaimedByNamesake } from "../shared/cloud";
 import { naming } from "../shared/schemas";
 import { artifactOf, prepareCode, savedArtifactOf } from "./code";
 import { refuseIfExposed } from "./exposure";
@@ -42,6 +48,8 @@ export interface WorkloadOutputs {
   marker?: string;
   /** What callers of a private function must send. It lasts for as long as the function stays private. */
   token?: string;
+  /** What the wrapper asks for before it gives its logs or runs a start check. It lasts as long as the function. */
+  wrapperKey?: string;
 }
 
 type Writing = WriteStep<SlessApi, WorkloadOutputs>;
@@ -68,6 +76,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       draft.inputs.marker = draft.marker;
       await prepareCode(draft);
       checkVariables(draft);
+      prepareWrapper(kind, draft.inputs);
     },
 
     async observe(step, inputs) {
@@ -77,7 +86,8 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
 
     async create(step, inputs, saved) {
       const token = tokenFor(inputs, saved);
-      const artifact = await artifactOf(step.run, inputs, { token });
+      const wrapperKey = wrapperKeyFor(inputs, saved);
+      const artifact = await artifactOf(step.run, inputs, { token, wrapperKey });
       const other = kind === "function" ? "service" : "function";
       if (await step.api.get(other, inputs.name)) {
         throw new Problem(`a ${other} is called "${inputs.name}" too, and ${SHARED_DEPLOYMENT}.`, {
@@ -87,7 +97,7 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       const spec = specOf(kind, inputs, step.marker);
       await createObject(step.api, kind, spec);
       const unbuilt = { codeHash: "", artifact: { ...inputs.artifact, hash: "" }, phase: "Pending" };
-      const outputs = { ...unbuilt, revision: randomId(), marker: step.marker, token };
+      const outputs = { ...unbuilt, revision: randomId(), marker: step.marker, token, wrapperKey };
       step.checkpoint({ id: idOf(inputs), outputs });
       const result = await deploy(step, kind, inputs, await readBack(step.api, kind, spec), artifact, outputs);
       await refuseIfExposed(step.api, inputs, { isOurs: true });
@@ -129,6 +139,15 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
   };
 }
 
+/** Only the wrapper has a use for the route, and for a function's probe. A service also calls its probe itself. */
+function prepareWrapper(kind: WorkloadKind, inputs: Inputs & WorkloadInputs): void {
+  const { artifact, probe } = inputs;
+  if (artifact.hasWrapper) inputs.route = urlOf(inputs, inputs.name);
+  else if ((artifact as unknown) === UNKNOWN) inputs.route = UNKNOWN;
+  const isForPods = inputs.route && probe && (!isKnown(probe) || !isDefault(probe));
+  if (kind === "function" && !isForPods) Object.assign(inputs, { probe: undefined });
+}
+
 /** Makes an existing workload match the inputs, while its old pods go on answering. */
 async function reconcile(
   step: Writing,
@@ -140,9 +159,11 @@ async function reconcile(
   // With our marker on it, the stack that it may belong to could no longer update it.
   const marker = (step.unproven && markerOn(found)) || step.marker;
   const token = tokenFor(inputs, saved);
-  const kept = saved && saved.token === token && hasBuildOf(inputs, found, saved) ? saved : undefined;
+  const wrapperKey = wrapperKeyFor(inputs, saved);
+  const hasSameSecrets = saved && saved.token === token && saved.wrapperKey === wrapperKey;
+  const kept = hasSameSecrets && hasBuildOf(inputs, found, saved) ? saved : undefined;
   const formerEntrypoint = kept ? undefined : formerEntrypointOf(inputs, found);
-  const artifact = kept ? undefined : await artifactOf(step.run, inputs, { token, formerEntrypoint });
+  const artifact = kept ? undefined : await artifactOf(step.run, inputs, { token, wrapperKey, formerEntrypoint });
   const outputs = {
     ...statusOf(found),
     codeHash: saved?.codeHash ?? "",
@@ -152,6 +173,7 @@ async function reconcile(
     revision: randomId(),
     marker: step.unproven ? step.marker : markerOn(found),
     token,
+    wrapperKey,
   };
   step.checkpoint({ id: idOf(inputs), outputs });
 
@@ -232,6 +254,8 @@ function damageTo(live: SlessObject, saved: Saved<WorkloadInputs, WorkloadOutput
   if (live.entrypoint !== WRAPPER_ENTRYPOINT || loadedEntrypoint(live) !== WRAPPER_ENTRYPOINT) {
     return "its entrypoint on the platform is not the wrapper's";
   }
+  const [changed] = Object.entries(wrapperVariables(saved)).find(([name, value]) => live.env?.[name] !== value) ?? [];
+  if (changed) return `its ${changed} was changed or removed`;
   const [name] = Object.entries(live.env ?? {}).find(([, value]) => mayBeExpanded(value)) ?? [];
   return name && `env.${name} has a "$" that Kubernetes may expand`;
 }
@@ -267,6 +291,12 @@ function tokenFor({ isPrivate }: WorkloadInputs, saved?: WorkloadOutputs): strin
   const token = isPrivate && (saved?.token ?? randomBytes(32).toString("base64url"));
   keepSecret(token);
   return token;
+}
+
+function wrapperKeyFor({ artifact }: WorkloadInputs, saved?: WorkloadOutputs): string | undefined {
+  const key = artifact.hasWrapper && (saved?.wrapperKey ?? randomBytes(32).toString("hex"));
+  keepSecret(key);
+  return key;
 }
 
 function stampOn(live: SlessObject): string | undefined {

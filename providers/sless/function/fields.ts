@@ -5,7 +5,7 @@ import { RESERVED_VARIABLES } from "../../../src/clients/sless/workload";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { keepField } from "../../core/keep";
 import { wholeNumber } from "../../core/schemas";
-import { objectName } from "../shared/schemas";
+import { objectName, probe } from "../shared/schemas";
 
 const variableName = z
   .string()
@@ -57,6 +57,10 @@ export const workloadFields = {
   sourceDir: field(folder.optional(), "ignore"),
   code: field(code.optional(), "ignore"),
   isPrivate: field(z.literal(true).optional(), "update"),
+  /** What each pod must pass before it is ready. */
+  probe: field(probe, "update"),
+  /** Its URL under /fn, which the wrapper is told. */
+  route: derived<string | undefined>("update"),
   unpublished: field(z.boolean().optional(), "update"),
   literalEnv: field(z.array(z.string()).optional(), "ignore"),
   exclude: field(z.array(z.string()).optional(), "ignore"),

@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { KeepArgs } from "../../core/keep";
 import { PerProgram, Registry } from "../../core/registry";
 import { Resource, type Shape } from "../../core/resource";
-import type { SlessArgs } from "../shared/args";
+import type { ProbeArgs, SlessArgs } from "../shared/args";
 import { workloadFields } from "./fields";
 
 /** The arguments of a {@link Function}. */
@@ -37,7 +37,8 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   /**
    * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
    * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Go functions cannot
-   * take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP` and `PULUMI_SLESS_RUN_KEY` are reserved.
+   * take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP`, `PULUMI_SLESS_RUN_KEY`,
+   * `PULUMI_SLESS_ROUTE` and `PULUMI_SLESS_PROBE` are reserved.
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /**
@@ -51,6 +52,8 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   code?: pulumi.Input<{ kind: string; dir?: string; seedFile?: string }>;
   /** @internal */
   isPrivate?: true;
+  /** @internal Its HTTP trigger's, for the pods. */
+  probe?: pulumi.Input<boolean | ProbeArgs>;
   /** @internal The program gives it no HTTP trigger. */
   unpublished?: pulumi.Input<boolean | undefined>;
 }
@@ -68,6 +71,7 @@ export const workloadShape: Shape<FunctionArgs, typeof workloadFields> = {
     phase: "plain",
     revision: "plain",
     token: "secret",
+    wrapperKey: "secret",
   },
 };
 
@@ -89,6 +93,8 @@ export abstract class Workload extends Resource {
   declare readonly revision: pulumi.Output<string>;
   /** @internal Of a private function. */
   declare readonly token: pulumi.Output<string | undefined>;
+  /** @internal Of a build with the wrapper. */
+  declare readonly wrapperKey: pulumi.Output<string | undefined>;
 }
 
 const declared = new Registry<Function>();

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { NAME } from "../../../src/clients/sless/assumptions";
-import type { Probe } from "../../../src/clients/sless/route";
+import type { Probe } from "../../../src/pod/protocol/wrapper";
 import { type NameRules, slugify } from "../../core/naming";
 import { oneOf, wholeNumber } from "../../core/schemas";
 

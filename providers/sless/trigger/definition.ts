@@ -61,7 +61,7 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     if (inputs.token) refuse("type", "a schedule has no token, so a private function would refuse each of its calls.");
     if (!inputs.schedule) refuse("schedule", 'is required for the type "cron".');
     if (inputs.probe && Object.keys(inputs.probe).length > 0) refuse("probe", 'is only for the type "http".');
-    Object.assign(inputs, { probe: undefined, revision: undefined });
+    Object.assign(inputs, { probe: undefined, revision: undefined, wrapperKey: undefined });
   },
   /** A replacement deletes first, so a mistyped function must not take a working URL down. */
   async validateChange({ api, run }, inputs, _state, changed) {

@@ -18,6 +18,8 @@ export const triggerFields = {
   revision: field(z.string().optional(), "update"),
   /** The function's, if it is private. */
   token: field(z.string().optional(), "update", { secret: true }),
+  /** The function's. It changes only along with `revision`, and a preview does not know that a Go function has none. */
+  wrapperKey: field(z.string().optional(), "ignore", { secret: true }),
   url: derived<string | undefined>("stateOnly"),
 };
 

@@ -23,7 +23,7 @@ export interface TriggerArgs extends SlessArgs, KeepArgs {
   probe?: pulumi.Input<boolean | ProbeArgs>;
 }
 
-const shape: Shape<TriggerArgs & { revision?: string; token?: string }, typeof triggerFields> = {
+const shape: Shape<TriggerArgs & { revision?: string; token?: string; wrapperKey?: string }, typeof triggerFields> = {
   type: "sless.Trigger",
   fields: triggerFields,
   outputs: { url: "plain" },
@@ -51,6 +51,7 @@ export class Trigger extends Resource {
       ...tied.args,
       revision: tied.target.then((found) => found?.revision),
       token: tied.target.then((found) => found?.privateToken),
+      wrapperKey: tied.target.then((found) => found?.wrapperKey),
     };
     super(shape, name, inputs, opts);
   }

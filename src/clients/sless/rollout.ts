@@ -4,10 +4,10 @@ import { bodyOf } from "../../base/http/retry";
 import { workloadSchedule } from "../../base/http/schedule";
 import type { Reply } from "../../base/http/send";
 import { Problem } from "../../base/problem";
-import { findRevision, STAMP_VARIABLE, withStamp } from "../../pod/protocol/wrapper";
+import { findRevision, type Probe, STAMP_VARIABLE, withStamp } from "../../pod/protocol/wrapper";
 import type { SlessApi } from "./api";
 import { WAITS, workloadNamespace } from "./assumptions";
-import { askWrapper, awaitAnswer, failIfHandlerCannotLoad, isDefault, notAnswering, type Probe } from "./route";
+import { askWrapper, awaitAnswer, failIfHandlerCannotLoad, isDefault, notAnswering } from "./route";
 import type { WorkloadKind } from "./wire";
 
 export interface Rollout {

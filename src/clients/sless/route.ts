@@ -5,16 +5,9 @@ import { bodyOf } from "../../base/http/retry";
 import { isHtml, type Reply, send } from "../../base/http/send";
 import { Problem } from "../../base/problem";
 import { REVISION_REQUEST } from "../../pod/protocol/questions";
-import { findRevision } from "../../pod/protocol/wrapper";
+import { findRevision, type Probe } from "../../pod/protocol/wrapper";
 import { errorOf, quote, type SlessApi } from "./api";
 import { TEXTS, WAITS, workloadNamespace } from "./assumptions";
-
-export interface Probe {
-  method?: string;
-  path?: string;
-  expectStatus?: number;
-  expectBody?: string;
-}
 
 /** Who answered: the function, the proxy (no route, or a route that leads nowhere), or something before it. */
 type Sender = "function" | "absent" | "no pods" | "gateway" | "front end";

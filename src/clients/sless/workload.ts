@@ -3,19 +3,28 @@ import { DATABASE_VARIABLE } from "../../pod/protocol/migrations/variables";
 import { keepSecret } from "../../base/redact";
 import { newRunKey, RUN_KEY_VARIABLE } from "../../pod/protocol/run-key";
 import { decodesVariables, type Traits } from "../../pod/protocol/traits";
-import { STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../pod/protocol/wrapper";
+import {
+  type Probe,
+  PROBE_VARIABLE,
+  ROUTE_VARIABLE,
+  STAMP_VARIABLE,
+  WRAPPER_ENTRYPOINT,
+} from "../../pod/protocol/wrapper";
 import { decodeVariable, encodeVariable } from "../../pod/protocol/variables";
 import { OWNER_VARIABLE } from "./assumptions";
+import { isDefault } from "./route";
 import type { SlessObject, WorkloadKind, WorkloadSpec } from "./wire";
 
 type Variables = Record<string, string>;
 
 export interface WorkloadSettings extends WorkloadSpec {
   artifact: Traits;
+  route?: string;
+  probe?: Probe | false;
 }
 
 /** The package sets these itself. */
-export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE, RUN_KEY_VARIABLE];
+export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE, RUN_KEY_VARIABLE, ROUTE_VARIABLE, PROBE_VARIABLE];
 /** What the runtimes read. The operator sets it from the entrypoint, but for services only from v0.1.50. */
 export const ENTRYPOINT_VARIABLE = "SLESS_ENTRYPOINT";
 
@@ -28,11 +37,22 @@ export function platformSpec(kind: WorkloadKind, settings: WorkloadSettings, liv
     ...(artifact.getsDatabase && database && { [DATABASE_VARIABLE]: database }),
     ...(stamp && { [STAMP_VARIABLE]: stamp }),
     ...(artifact.needsRunKey && (runKey ? { [RUN_KEY_VARIABLE]: runKey } : newRunKey())),
+    ...wrapperVariables(settings),
     ...(artifact.hasWrapper && kind === "service" && { [ENTRYPOINT_VARIABLE]: WRAPPER_ENTRYPOINT }),
   };
   keepSecret(env[RUN_KEY_VARIABLE]);
   const entrypoint = artifact.hasWrapper ? WRAPPER_ENTRYPOINT : settings.entrypoint;
   return { name, runtime, entrypoint, memoryMb, timeoutSec, env };
+}
+
+/** What the wrapper is told. A variable can change without a build. */
+export function wrapperVariables({ artifact, route, probe }: WorkloadSettings): Variables {
+  if (!artifact.hasWrapper) return {};
+  const variables = {
+    ...(route && { [ROUTE_VARIABLE]: route }),
+    ...(probe && !isDefault(probe) && { [PROBE_VARIABLE]: JSON.stringify(probe, Object.keys(probe).sort()) }),
+  };
+  return mapValues(variables, encodeAndMask);
 }
 
 /** The variables that sless has, as a program would write them. */

@@ -25,7 +25,7 @@ export class Deployed extends StackModel {
   ) {
     super(resources);
     keepSecret(ofType(resources, "nubes:PostgresUser", "sless:Login").map((one) => outputOf(one, "password")));
-    keepSecret(this.functions.map(({ saved }) => saved.token));
+    keepSecret(this.functions.map(({ saved }) => [saved.token, saved.wrapperKey]));
     const workloads = ofType(resources, "sless:Function", "sless:Service", "sless:Job");
     for (const [key, value] of workloads.flatMap(secretInputs)) {
       if (!LOCATING.test(key)) keepSecret(value, key);

@@ -1,8 +1,8 @@
 // A stack's state as its author thinks of it: functions and databases, by their names in the program.
 import { type Code, codeOf } from "../../../artifact";
-import type { Probe } from "../../../clients/sless/route";
 import type { WorkloadKind } from "../../../clients/sless/wire";
 import type { WorkloadSettings } from "../../../clients/sless/workload";
+import type { Probe } from "../../../pod/protocol/wrapper";
 import { nameOf, ofType, outputsOf, type SavedResource } from "../saved";
 
 export interface Site {
@@ -32,6 +32,7 @@ export type SavedWorkload = Outputs &
     revision?: string;
     upload?: string;
     token?: string;
+    wrapperKey?: string;
   };
 export type SavedTrigger = Outputs & Route & { function: string; type: string; schedule?: string };
 export type SavedJob = Outputs & { function: string; phase: string; message?: string };
