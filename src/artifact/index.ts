@@ -1,5 +1,6 @@
 // Turns a function's code into an artifact. A new kind of code is a folder with a `build`, and a row in KINDS.
 import { sha256 } from "../base/sha256";
+import { WRAPPER_ENTRYPOINT } from "../pod/protocol/wrapper";
 import { SourceError } from "./files/error";
 import type { Build, BuildRequest, Code } from "./shared/builder";
 import { type Language, pythonFiles } from "./shared/handler";
@@ -76,8 +77,10 @@ export function detectRuntime(code: Code): string {
 
 /** The code of a function with these inputs. A program writes its parts as arguments, each of which it can ignore. */
 export function codeOf(inputs: { code?: Code; sourceDir?: string } & Omit<Code, "kind" | "dir">): Code {
-  const { code, sourceDir, exclude, runtime, entrypoint } = inputs;
-  return code ?? { dir: sourceDir, exclude, runtime, entrypoint };
+  const { code, sourceDir, exclude, runtime, command, wrapper, unpublished } = inputs;
+  // That of a function that starts by a command comes back from the state, and names no handler.
+  const entrypoint = inputs.entrypoint === WRAPPER_ENTRYPOINT && wrapper !== false ? undefined : inputs.entrypoint;
+  return code ?? { dir: sourceDir, exclude, runtime, entrypoint, command, wrapper, unpublished };
 }
 
 /** Whether the uploads of this runtime get the wrapper. */

@@ -5,6 +5,7 @@ import { checkLeftOut, isUnsettled, refuseNearMisses, type Unsettled } from "./l
 import { formatSize, HOW_TO_EXCLUDE, MAX_ENTRIES, MAX_RAW_BYTES, tooBig } from "./limits";
 import { Rules, type Verdict } from "./rules";
 import { IGNORE_FILE } from "./slessignore";
+import { decodeText } from "./text";
 
 // Synchronous throughout: for many small files that is several times quicker than the thread pool.
 
@@ -70,6 +71,12 @@ export function readFiles({ shown, files }: Folder): SourceFile[] {
   return explainingFileErrors(shown, () =>
     files.map(({ path, realPath, executable }) => ({ path, executable, bytes: readFileSync(realPath) })),
   );
+}
+
+/** The text of one file that goes up, if the folder has it. */
+export function readText(folder: Folder, path: string): string | undefined {
+  const [file] = readFiles({ ...folder, files: folder.files.filter((one) => one.path === path) });
+  return file && decodeText(file.bytes, `${folder.shown}/${path}`);
 }
 
 function findRoot(dir: string): string {

@@ -74,7 +74,7 @@ function trackedAmong(unsettled: Unsettled[], rules: Rules): Unsettled[] {
   });
 }
 
-const WHY: Record<Reason, string> = {
+export const WHY_LEFT_OUT: Record<Reason, string> = {
   gitignore: "matches .gitignore",
   credentials: "looks like a key, a credential or state",
   line: `matches ${IGNORE_FILE} or exclude`,
@@ -86,7 +86,7 @@ function askToSettle(folder: Folder, items: Unsettled[], opening: string): strin
   const line = patternFor(names[0]!);
   return (
     `${opening} what the upload of "${folder.shown}" leaves out: ` +
-    `${listSome(items.map(({ reason }, at) => `${names[at]} (${WHY[reason]})`))}. ` +
+    `${listSome(items.map(({ reason }, at) => `${names[at]} (${WHY_LEFT_OUT[reason]})`))}. ` +
     `Give each a line in "${join(folder.shown, IGNORE_FILE)}": "!${line}" uploads it, and "${line}" leaves it out.`
   );
 }
@@ -136,7 +136,7 @@ export function refuseBundled(folder: Folder, { inputs }: Metafile): void {
     if (!reason || reason === "default" || (reason !== "credentials" && isOfPackage)) continue;
     throw new SourceError(
       "sourceDir",
-      `The code in "${folder.shown}" imports ${nameIn(folder, path)}, which ${WHY[reason]}, and the bundle would ` +
+      `The code in "${folder.shown}" imports ${nameIn(folder, path)}, which ${WHY_LEFT_OUT[reason]}, and the bundle would ` +
         `hold it. Pass its secrets in env; or to upload it, add "!${patternFor(nameIn(folder, path))}" to ` +
         `"${join(folder.shown, IGNORE_FILE)}".`,
       [path],

@@ -10,6 +10,12 @@ export interface Code {
   exclude?: string[];
   runtime?: string;
   entrypoint?: string;
+  /** Starts a web server, in place of a handler. */
+  command?: string;
+  /** With `false`, sless loads the handler itself. */
+  wrapper?: boolean;
+  /** It has no URL, so only a schedule or a job calls it. Such code is never a web server. */
+  unpublished?: boolean;
   /** A .sql file that runs after the migrations. */
   seedFile?: string;
 }
@@ -34,7 +40,7 @@ export interface BuildRequest extends Code {
 
 export interface Build {
   runtime: string;
-  /** The handler. With the wrapper, sless is given `WRAPPER_ENTRYPOINT` instead. */
+  /** The handler. With the wrapper, sless is given `WRAPPER_ENTRYPOINT` instead, and a command has only that. */
   entrypoint: string;
   /** A function's public output. Users' jobs run again when it changes, so the same files must always give the same. */
   codeHash: string;

@@ -1,6 +1,9 @@
 import { SourceError } from "../files/error";
 import { listSome } from "../../pod/protocol/messages";
+import { WRAPPER_ENTRYPOINT } from "../../pod/protocol/wrapper";
 import type { Folder } from "../files/folder";
+import { givenStart, ownStart, type Start } from "../start";
+import type { Code } from "./builder";
 
 export interface Language {
   runtime: string;
@@ -23,11 +26,15 @@ export interface Handler {
   /** These two are unknown for a runtime whose rules we do not know. */
   language?: Language;
   file?: string;
+  /** In place of a file: the command that starts a web server. */
+  start?: Start;
 }
 
-type Given = { runtime?: string; entrypoint?: string };
+type Given = Pick<Code, "runtime" | "entrypoint" | "command" | "wrapper" | "unpublished">;
 
 const DEFAULT_MODULE = "handler";
+/** The files that sless cannot load as they are. */
+export const NEEDS_COMPILING = /\.([cm]?ts|[jt]sx)$/;
 const ENTRYPOINT = /^(.*[^./])\.[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
 function candidatesFor(module: string, given: Given, languages: Language[]): { language: Language; path: string }[] {
@@ -38,22 +45,41 @@ function candidatesFor(module: string, given: Given, languages: Language[]): { l
 
 /** Each file in which the code may start, for the rules of an upload: one is not left out for being git-ignored. */
 export function handlerFilesOf(given: Given, languages: Language[]): string[] {
+  if (given.command !== undefined) return [];
   const module = given.entrypoint === undefined ? DEFAULT_MODULE : ENTRYPOINT.exec(given.entrypoint)?.[1];
   return module === undefined ? [] : candidatesFor(module, given, languages).map(({ path }) => path);
 }
 
-/** Fills in the runtime and the entrypoint from the files, and checks that the entrypoint's file is among them. */
+/**
+ * Fills in the runtime and the entrypoint from the files, and checks that the entrypoint's file is among them. A folder
+ * with no handler may start by a command of its own.
+ */
 export function findHandler(folder: Folder, given: Given, languages: Language[]): Handler {
+  const startedBy = (start: Start): Handler => {
+    const language = languages.find(({ family }) => family === start.family)!;
+    return { runtime: given.runtime ?? language.runtime, entrypoint: WRAPPER_ENTRYPOINT, language, start };
+  };
+  if (given.command !== undefined) {
+    refuseBesideCommand(given);
+    return startedBy(givenStart(folder, given.command, given.runtime));
+  }
+
   const paths = new Set(folder.files.map((file) => file.path));
   const module = given.entrypoint === undefined ? DEFAULT_MODULE : moduleOf(given.entrypoint, paths);
   const entrypointIn = (language?: Language): string =>
     given.entrypoint ?? `${module}.${language?.exported ?? "handle"}`;
 
   const candidates = candidatesFor(module, given, languages);
-  const found = candidates.filter(({ path }) => paths.has(path));
+  const present = candidates.filter(({ path }) => paths.has(path));
+  // Without the wrapper nothing is compiled, so a source beside its compiled file is no rival.
+  const compiled = present.filter(({ path }) => !NEEDS_COMPILING.test(path));
+  const found = given.wrapper === false && compiled.length > 0 ? compiled : present;
   const [first] = found;
 
   if (!first) {
+    const mayBeServer = given.wrapper !== false && !given.unpublished;
+    const start = mayBeServer && given.entrypoint === undefined && ownStart(folder, given.runtime);
+    if (start) return startedBy(start);
     const known = languages.find(({ runtime }) => runtime === given.runtime);
     if (given.runtime !== undefined && (!known || known.mayLackFile)) {
       return { runtime: given.runtime, entrypoint: entrypointIn(known) };
@@ -63,7 +89,9 @@ export function findHandler(folder: Folder, given: Given, languages: Language[])
     throw new SourceError(
       "entrypoint",
       `"${folder.shown}" has no ${wanted}. Files found: ${listSome(byDepth)}. ` +
-        `Add the file, or set entrypoint to "module.funcName" of another.`,
+        `Add the file, or set entrypoint to "module.funcName" of another.` +
+        (mayBeServer ? ` For an app that listens on a port, set command to what starts it.` : "") +
+        (given.unpublished ? ` A function with no HTTP trigger needs a handler, and takes no command.` : ""),
     );
   }
 
@@ -75,6 +103,25 @@ export function findHandler(folder: Folder, given: Given, languages: Language[])
 
   const { language, path } = first;
   return { runtime: given.runtime ?? language.runtime, entrypoint: entrypointIn(language), language, file: path };
+}
+
+function refuseBesideCommand({ entrypoint, wrapper, unpublished }: Given): void {
+  if (entrypoint !== undefined) {
+    throw new SourceError(
+      "entrypoint",
+      "cannot go with command: a function has a handler or starts a server. Remove one.",
+    );
+  }
+  if (wrapper === false) {
+    throw new SourceError("wrapper", "cannot be false with command, since the wrapper is what runs it. Remove one.");
+  }
+  if (unpublished) {
+    throw new SourceError(
+      "command",
+      "starts a web server, and this function has no HTTP trigger. Declare one right after it. For a schedule or a " +
+        "job, write a handler in place of command.",
+    );
+  }
 }
 
 export function pythonFiles(module: string): string[] {

@@ -35,7 +35,7 @@ export function packProject({ folder, handler }: Project, contents: Contents): B
     runtime: handler.runtime,
     entrypoint: handler.entrypoint,
     codeHash: hashFiles(HASH_FORMAT, contents.hashed),
-    warnings: [...folder.warnings, ...(contents.warnings ?? [])],
+    warnings: [...folder.warnings, ...(handler.start?.warnings ?? []), ...(contents.warnings ?? [])],
     paths: [...uploaded, ...(contents.bundled ?? []), ...folder.rules.paths],
     uploaded,
     findLostFiles: () => findLostFiles(folder),

@@ -6,6 +6,7 @@ import type { WrapperSettings } from "../../pod/protocol/wrapper";
 import { prepareZip } from "../files/archive";
 import { SourceError } from "../files/error";
 import type { SourceFile } from "../files/folder";
+import { checkStart } from "../start/check";
 import type { Build, BuildRequest } from "./builder";
 import { splitEntrypoint } from "./handler";
 import { type Contents, packProject, type Project } from "./project";
@@ -28,9 +29,13 @@ export async function packWrapped(
   const { folder, handler } = project;
   const uploadId = randomBytes(6).toString("hex");
   const tokenHash = token && sha256(token);
-  const { name } = splitEntrypoint(handler.entrypoint);
   const keyHash = wrapperKey && sha256(wrapperKey);
-  const app = { file: handler.file!, shownFile: handler.file!, name };
+  const { start, file, entrypoint } = handler;
+  if (start) checkStart(folder, start, handler.runtime);
+  if (start && formerEntrypoint) refuseIfBridgeIsInTheWay(project, formerEntrypoint);
+  const app = start
+    ? { command: start.command }
+    : { file: file!, shownFile: file!, name: splitEntrypoint(entrypoint).name };
   const wrapped = await wrap({ settings: { uploadId, tokenHash, keyHash, app }, formerEntrypoint });
 
   const paths = new Set<string>();
@@ -40,5 +45,19 @@ export async function packWrapped(
     paths.add(path);
   }
   const zip = (): Uint8Array => prepareZip(wrapped, folder.shown)();
-  return { ...packProject(project, contents), traits: { hasWrapper: true }, uploadId, zip };
+  const build: Build = { ...packProject(project, contents), traits: { hasWrapper: true }, uploadId, zip };
+  return start ? { ...build, settings: app, traits: { ...build.traits, hasCommand: true } } : build;
+}
+
+/** The file of the former entrypoint is made to load the wrapper. A server that loaded it would start a second one. */
+function refuseIfBridgeIsInTheWay({ folder, handler }: Project, formerEntrypoint: string): void {
+  const { module } = splitEntrypoint(formerEntrypoint);
+  const places = handler.language!.files(module);
+  const taken = folder.files.find(({ path }) => places.includes(path) || path.startsWith(`${module}/`));
+  if (!taken) return;
+  throw new SourceError(
+    "command",
+    `The function runs "${formerEntrypoint}" now. To go on answering while it moves to a command, it needs the name ` +
+      `"${module}", which ${taken.path} has. Rename or exclude that; or run \`up\` once with a handler and the wrapper, and then set command.`,
+  );
 }

@@ -2,6 +2,8 @@
 export interface Traits {
   /** sless loads the wrapper (src/pod/server), and the wrapper loads the handler. */
   hasWrapper?: true;
+  /** The wrapper starts a web server by a command, and there is no handler. */
+  hasCommand?: true;
   /** It is a task (src/pod/tasks), which refuses any event that lacks the function's key. */
   needsRunKey?: true;
   /** Its job adds a database's URL to its variables. */
