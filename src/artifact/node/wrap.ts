@@ -37,7 +37,7 @@ export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<Sour
 async function buildNodeWrapper(): Promise<Uint8Array> {
   const { outputFiles } = await build({
     absWorkingDir: WRAPPERS,
-    entryPoints: ["./node.ts"],
+    entryPoints: ["./node/index.ts"],
     bundle: true,
     platform: "node",
     target: "node20",

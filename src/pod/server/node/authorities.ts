@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import tls from "node:tls";
-import { authorityFile } from "../protocol/authority";
+import { authorityFile } from "../../protocol/authority";
 
 /** Call it before the user's code loads. */
 export function installAuthorities(env: NodeJS.ProcessEnv): void {

@@ -1,0 +1,100 @@
+// A server that a shell command starts, and that gets the pod's calls through a reverse proxy.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { Agent } from "node:http";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { delimiter, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createProxyServer } from "httpxy";
+import { type CommandSettings, PROBE_VARIABLE } from "../../../protocol/wrapper";
+import { type App, type Progress, sendFailure } from "./app";
+
+/** The command has a process group of its own. This ends that group when descriptor 3 closes, as it does if we are killed. */
+const WITH_WATCHDOG = `(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$0" 3<&-`;
+/** Below the time for which servers keep an idle connection, so that no call is sent into one that is closing. */
+const IDLE_MS = 1000;
+const LAST_OUTPUT_MS = 1000;
+
+export async function startCommand({ command }: CommandSettings, progress: Progress): Promise<App> {
+  const port = await freePort();
+  const child = spawn("/bin/sh", ["-c", WITH_WATCHDOG, command], {
+    cwd: __dirname,
+    env: variablesFor(port),
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
+  });
+  child.stdout!.pipe(process.stdout);
+  child.stderr!.pipe(process.stderr);
+
+  let isStopping = false;
+  let host: string | undefined;
+  const ended = endOf(child).then((how) => {
+    if (!isStopping) progress.fail(`its command ${how}${host ? "" : " before it listened on $PORT"}.`);
+  });
+  progress.why = `nothing listens on $PORT (${port}). Make the server listen on the port in the variable PORT.`;
+  for (let waitMs = 10; !(host = await hostThatListens(port)); waitMs = Math.min(waitMs * 1.05, 250))
+    await sleep(waitMs);
+
+  const target = { host, port };
+  const proxy = createProxyServer({ agent: new Agent({ keepAlive: true, timeout: IDLE_MS }) });
+  // These describe the connection to the server, and not the caller's.
+  proxy.on("proxyRes", ({ headers }) => delete headers.connection && delete headers["keep-alive"]);
+  return {
+    request: (req, res) => proxy.web(req, res, { target }).catch((error: unknown) => sendFailure(res, error, 502)),
+    takesUpgrades: () => true,
+    upgrade: (req, socket, head) =>
+      void proxy.ws(req, socket as Socket, { target }, head).catch(() => socket.destroy()),
+    stop() {
+      isStopping = true;
+      process.kill(-child.pid!, "SIGTERM");
+      return ended;
+    },
+  };
+}
+
+/** Says how it ended, once its last output has been passed on. */
+async function endOf(child: ChildProcess): Promise<string> {
+  const [code, signal] = (await once(child, "exit")) as [number | null, string | null];
+  // What the shell has started may still be shutting down, and holds the output's pipe until then.
+  const outputs = [child.stdout!, child.stderr!].map((stream) => stream.closed || once(stream, "close"));
+  await Promise.race([Promise.all(outputs), sleep(signal === "SIGTERM" ? 4 * LAST_OUTPUT_MS : LAST_OUTPUT_MS)]);
+  if (signal === "SIGKILL") return "was killed, as happens when it needs more than memoryMb,";
+  return signal ? `was ended by ${signal}` : `exited with code ${code}`;
+}
+
+function variablesFor(port: number): NodeJS.ProcessEnv {
+  const folders: string[] = [];
+  for (let dir = __dirname; dir !== dirname(dir); dir = dirname(dir)) folders.push(join(dir, "node_modules", ".bin"));
+  const PATH = [...folders, "/node_modules/.bin", dirname(process.execPath), process.env.PATH ?? "/usr/bin:/bin"];
+  return {
+    HOST: "127.0.0.1",
+    ...process.env,
+    PORT: String(port),
+    PATH: PATH.join(delimiter),
+    SLESS_ENTRYPOINT: undefined,
+    [PROBE_VARIABLE]: undefined,
+  };
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+/** "localhost" may have meant either. */
+async function hostThatListens(port: number): Promise<string | undefined> {
+  for (const host of ["127.0.0.1", "::1"]) {
+    const socket = connect(port, host);
+    // With nobody on the port, a socket may by chance be given that same one, and connect to itself.
+    const listens = await once(socket, "connect").then(
+      () => socket.localPort !== port,
+      () => false,
+    );
+    socket.destroy();
+    if (listens) return host;
+  }
+  return undefined;
+}

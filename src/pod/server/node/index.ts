@@ -1,0 +1,53 @@
+// What the platform loads in place of a Node handler. src/artifact/node/wrap.ts bundles it into each upload.
+import { findStartCheck, type RevisionAnswer, STARTED } from "../../protocol/questions";
+import { decodeEnvironment } from "../../protocol/variables";
+import { ROUTE_VARIABLE, type WrapperSettings } from "../../protocol/wrapper";
+import { loadModule } from "./apps/module";
+import { installAuthorities } from "./authorities";
+import { Front } from "./front";
+import { keepOutput } from "./output";
+import { takePort } from "./port";
+import { asksForRevision, hasHash, revisionHere } from "./questions";
+import { drainOnSigterm } from "./shutdown";
+
+/**
+ * Returns the `handle` that the runtime asks for. In a pod the runtime never gets to call it, since the wrapper takes its
+ * server. The user's code is not loaded until it is clear which of the two this is.
+ */
+export function wrap(settings: WrapperSettings): (event: unknown, ...rest: unknown[]) => Promise<unknown> {
+  const { env } = process;
+  decodeEnvironment();
+  installAuthorities(env);
+  env.NODE_ENV ??= "production";
+  if (env[ROUTE_VARIABLE]) env.FUNCTION_URL ??= env[ROUTE_VARIABLE];
+
+  takePort((server) => {
+    const front = new Front(settings, keepOutput());
+    drainOnSigterm(front);
+    front.serveOn(server);
+  });
+
+  return async (event, ...rest) => {
+    if (asksForRevision(event)) {
+      return { revision: revisionHere(settings), ready: false, lacksPort: true } satisfies RevisionAnswer;
+    }
+    const check = findStartCheck(event);
+    if (check) return checkStart(settings, check);
+    if (settings.tokenHash)
+      throw new Error("This function is private, so it runs only for an HTTP call with its token.");
+    if ("command" in settings.app) throw new Error("This function is a web server, so a job cannot run it.");
+    const { plain } = await loadModule(settings.app);
+    if (!plain) throw new Error(`${settings.app.shownFile} is a web app. A job needs a function \`handle(event)\`.`);
+    return plain(event, ...rest);
+  };
+}
+
+async function checkStart(settings: WrapperSettings, { key, waitMs }: { key: string; waitMs: number }): Promise<never> {
+  if (!hasHash(key, settings.keyHash)) throw new Error("The start check lacks this function's key.");
+  const { start } = new Front(settings);
+  await start.readyWithin(waitMs);
+  if (!start.isReady) start.fail(start.why);
+  console.log(STARTED);
+  // The app's pools and timers would keep the job running.
+  process.exit(0);
+}
