@@ -24,7 +24,10 @@ export class Start implements Progress {
   constructor({ app }: WrapperSettings, probe: (progress: Progress) => Promise<string | undefined>) {
     process.on("exit", (code) => this.lastWords && console.error(NOT_STARTED + this.lastWords(code)));
     offerPort();
-    const starting = "command" in app ? startCommand(app, this) : startModule(app, this);
+    // Not at once: whoever made this still has signals and listeners to set up before the user's code runs.
+    const starting = Promise.resolve().then(() =>
+      "command" in app ? startCommand(app, this) : startModule(app, this),
+    );
     this.started = starting.then(
       (started) => (this.app = started),
       (error: unknown) => {
