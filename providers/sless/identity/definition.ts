@@ -12,7 +12,7 @@ import { isKnown } from "../../core/unknown";
 import { sless } from "../shared/cloud";
 import { naming } from "../shared/schemas";
 import { refuseNamesakeAt, refuseNamesakes } from "./namesakes";
-import { dropStaleNotes, listNotes, sweep } from "./sweep";
+import { dropStaleNotes, hasLeftovers, sweep } from "./sweep";
 
 const fields = {
   ...commonFields,
@@ -57,8 +57,8 @@ export const identity: Definition<InputsOf<typeof fields>, object, object, Sless
       owner: () => ({}),
       differences: () => [],
       async current() {
-        const notes = await listNotes(api, inputs.__sless.identity!);
-        return { values: {}, repair: notes.length > 0 ? "a run was killed while it made something" : undefined };
+        const wasKilled = await hasLeftovers(api, inputs.__sless.identity!);
+        return { values: {}, repair: wasKilled ? "a run was killed while it made something" : undefined };
       },
     };
   },

@@ -5,6 +5,7 @@ import type { SlessApi } from "../../../src/clients/sless/api";
 import { dropNote, type ObjectRef, readNote, readTemporary } from "../../../src/clients/sless/leftovers";
 import { deleteObject } from "../../../src/clients/sless/objects";
 import { awaitNoRoute } from "../../../src/clients/sless/route";
+import { deleteStartCheck } from "../../../src/clients/sless/start-check";
 import type { Kind, SlessObject } from "../../../src/clients/sless/wire";
 import type { Step } from "../../core/definition";
 import { identityIn } from "../../core/naming";
@@ -15,8 +16,8 @@ import { keyOf, markerOn } from "../shared/cloud";
 const ORDER: Kind[] = ["trigger", "job", "function", "service"];
 const TYPES = { trigger: ["Trigger"], job: ["Job", "Login"], function: ["Function"], service: ["Service"] };
 
-export async function listNotes(api: SlessApi, identity: string): Promise<ObjectRef[]> {
-  return notesAmong(await api.list("job"), identity);
+export async function hasLeftovers(api: SlessApi, identity: string): Promise<boolean> {
+  return (await api.list("job")).some((job) => readNote(job, identity) ?? isStartCheckOf(job, identity));
 }
 
 function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
@@ -26,16 +27,23 @@ function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
 }
 
 /**
- * Drops the notes of objects that reached the state just before a kill, or that were never made. It does so once a run,
- * and every write waits for that, so it meets no note of this run's.
+ * Drops the notes of objects that reached the state just before a kill, or that were never made, and a killed run's start
+ * checks. It does so once a run, and every write waits for that, so it meets nothing of this run's.
  */
 export function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
   return run.once(`stale notes ${api.endpoint} ${api.namespace}`, async () => {
-    for (const note of await listNotes(api, identity)) {
+    const jobs = await api.list("job");
+    for (const job of jobs.filter((one) => isStartCheckOf(one, identity))) await deleteStartCheck(api, job);
+    for (const note of notesAmong(jobs, identity)) {
       const isSaved = TYPES[note.kind].some((type) => run.savedObjects.has(`sless.${type} ${note.name}`));
       if (isSaved || !(await api.get(note.kind, note.name))) await dropNote(api, identity, note);
     }
   });
+}
+
+function isStartCheckOf(job: SlessObject, identity: string): boolean {
+  const temporary = readTemporary(job);
+  return temporary?.identity === identity && temporary.isStartCheck;
 }
 
 /** Deletes what this stack's killed runs and commands have left. */

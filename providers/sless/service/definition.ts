@@ -1,10 +1,13 @@
+import { randomBytes } from "node:crypto";
+import { Problem } from "../../../src/base/problem";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { awaitRollout, isVerifiable, UNVERIFIED } from "../../../src/clients/sless/rollout";
 import { awaitNoRoute } from "../../../src/clients/sless/route";
 import type { SlessObject } from "../../../src/clients/sless/wire";
 import type { Definition, Result, Step } from "../../core/definition";
 import type { Inputs } from "../../core/state";
-import { urlOf } from "../shared/cloud";
+import { aboutStack, urlOf } from "../shared/cloud";
+import { artifactOf } from "../function/code";
 import { workload, type WorkloadOutputs } from "../function/definition";
 import { serviceFields, type ServiceInputs } from "./fields";
 
@@ -18,7 +21,7 @@ export const service: Definition<ServiceInputs, WorkloadOutputs, SlessObject, Sl
     draft.inputs.url = urlOf(draft.inputs, draft.inputs.name);
     return base.prepare!(draft);
   },
-  create: async (step, inputs) => answering(step, inputs, await base.create(step, inputs)),
+  create: async (step, inputs, saved) => answering(step, inputs, await base.create(step, inputs, saved)),
   async update(step, inputs, live, saved) {
     const result = await answering(step, inputs, await base.update(step, inputs, live, saved));
     if (inputs.probe && !isVerifiable(result.outputs.revision)) step.say(UNVERIFIED);
@@ -33,12 +36,19 @@ export const service: Definition<ServiceInputs, WorkloadOutputs, SlessObject, Sl
 };
 
 async function answering<T extends object>(
-  { api }: Step<SlessApi>,
+  step: Step<SlessApi>,
   inputs: Inputs & ServiceInputs,
   result: T,
 ): Promise<T> {
   const { name, probe } = inputs;
-  const { revision, token } = (result as Partial<Result<WorkloadOutputs>>).outputs ?? {};
-  if (probe) await awaitRollout(api, { kind: "service", name, revision, probe, token });
+  const { revision, token, wrapperKey, artifact } = (result as Partial<Result<WorkloadOutputs>>).outputs ?? {};
+  const privateZip = async (): Promise<Uint8Array> => {
+    // Nobody has this token, so the copy is closed even on a platform that gives every function a URL.
+    const copy = await artifactOf(step.run, inputs, { token: randomBytes(32).toString("hex"), wrapperKey });
+    if (copy.hash !== artifact?.hash) throw new Problem("the code has changed since it was uploaded.");
+    return copy.zip();
+  };
+  const release = { kind: "service" as const, name, revision, token, wrapperKey, ...aboutStack(step, inputs) };
+  if (probe) await awaitRollout(step.api, { ...release, probe, privateZip });
   return result;
 }

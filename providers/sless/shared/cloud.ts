@@ -2,6 +2,7 @@ import { SlessApi } from "../../../src/clients/sless/api";
 import { NAME, OWNER_VARIABLE, WAITS } from "../../../src/clients/sless/assumptions";
 import { functionUrl, slessEndpoint, slessNamespace, slessToken } from "../../../src/clients/sless/endpoint";
 import { hasNote } from "../../../src/clients/sless/leftovers";
+import type { Rollout } from "../../../src/clients/sless/rollout";
 import type { SlessObject, WorkloadKind } from "../../../src/clients/sless/wire";
 import type { Cloud, Draft, Observation, Step } from "../../core/definition";
 import { identityIn, mayBeOurs } from "../../core/naming";
@@ -36,6 +37,14 @@ export function warnOfLongName({ inputs, previous, say }: Draft<unknown, SlessAp
   if (inputs.name.length > NAME.safeLength && inputs.name !== previous?.name) {
     say(`a name of over ${NAME.safeLength} characters may be too long for those that the operator derives from it.`);
   }
+}
+
+/** What a rollout needs to know of the stack that waits for it. */
+export function aboutStack(
+  { say }: Step<SlessApi>,
+  { site, __sless }: Inputs,
+): Pick<Rollout, "identity" | "isLocal" | "say"> {
+  return { identity: __sless.identity, isLocal: site.local !== undefined, say };
 }
 
 export function markerOn(workload: SlessObject | undefined): string | undefined {

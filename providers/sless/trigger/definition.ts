@@ -13,6 +13,7 @@ import { identityIn, readMarker } from "../../core/naming";
 import type { Inputs } from "../../core/state";
 import { isKnown, knownOr } from "../../core/unknown";
 import {
+  aboutStack,
   asPartOfFunction,
   idOf,
   keyOf,
@@ -104,7 +105,7 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     // A function that was deleted took the route with it, and only a new trigger brings that back.
     const isUpToDate = differences(specOf(inputs), live).length === 0 && !saved?.__sless.repair;
     const result = await closingOnFailure(step, inputs, async () => {
-      if (!isUpToDate || !(await answers(step.api, inputs, WAITS.cacheLagMs))) {
+      if (!isUpToDate || !(await answers(step, inputs, WAITS.cacheLagMs))) {
         await deleteObject(step.api, "trigger", inputs.name);
         await publish(step, inputs, outputs);
       }
@@ -149,7 +150,7 @@ async function publish(
   await createObject(step.api, "trigger", specOf(inputs));
   step.checkpoint({ id: idOf(inputs), outputs });
   await readBack(step.api, "trigger", specOf(inputs));
-  await answers(step.api, inputs);
+  await answers(step, inputs);
 }
 
 async function confirmClosed(
@@ -163,9 +164,10 @@ async function confirmClosed(
 }
 
 /** False if `absentForMs` passes with no route at all. */
-async function answers(api: SlessApi, inputs: TriggerInputs, absentForMs?: number): Promise<boolean> {
-  const { function: name, revision, probe, token } = inputs;
-  return !probe || awaitRollout(api, { kind: "function", name, revision, probe, token }, absentForMs);
+async function answers(step: Step<SlessApi>, inputs: Inputs & TriggerInputs, absentForMs?: number): Promise<boolean> {
+  const { function: name, revision, probe, token, wrapperKey } = inputs;
+  const release = { kind: "function" as const, name, revision, token, wrapperKey, ...aboutStack(step, inputs) };
+  return !probe || awaitRollout(step.api, { ...release, probe }, absentForMs);
 }
 
 /** Deleting either of two HTTP triggers would delete the route that they share. */

@@ -23,7 +23,7 @@ export async function closingOnFailure<T>(
   } catch (error) {
     if (!inputs.token || !(error instanceof Problem)) throw error;
     const api = sless.connect(inputs.site, resolveSettings(run.sources), new Deadline(CLOSING_MS));
-    if (!(await isOpen(api, inputs.function))) throw error;
+    if (!(await isOpen(api, inputs.function, inputs.revision))) throw error;
     await deleteObject(api, "trigger", inputs.name);
     const closed = "Calls without the token still got through, so its URL has been taken away until the next `up`.";
     throw error.advise(`${closed} ${error.next ?? ""}`.trim());

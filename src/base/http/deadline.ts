@@ -24,7 +24,7 @@ export class Deadline {
   private reportedAt = performance.now();
 
   constructor(
-    limitMs: number,
+    readonly limitMs: number,
     /** The argument that raises the limit, if one does. */
     private readonly setting?: string,
     private readonly report: (line: string) => void = () => {},

@@ -46,6 +46,11 @@ export class SlessApi {
     this.namespace = slessNamespace(settings);
   }
 
+  /** The same namespace, for work with a time of its own. */
+  withDeadline(deadline: Deadline): SlessApi {
+    return new SlessApi(this.settings, deadline);
+  }
+
   urlOf(name: string): string {
     return functionUrl(this.endpoint, this.namespace, name);
   }

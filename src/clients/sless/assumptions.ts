@@ -59,6 +59,8 @@ export const WAITS = {
   conflictMs: 60_000,
   /** A22: how soon after an upload the new build shows. */
   buildStartMs: 120_000,
+  /** A39: how soon after a build or a change new pods are usually ready. */
+  newPodsMs: 30_000,
   /** How long a job that an earlier run left gets to end by itself. */
   leftoverJobMs: 120_000,
 };
@@ -76,5 +78,7 @@ export const TEXTS = {
   /** How operators before v0.1.18 report an absent route. */
   noSuchHost: /no such host/,
   proxyTimeout: /context deadline exceeded/,
+  /** What stands in a job's message if the operator could not read its output. */
+  noJobOutput: /^(completed successfully$|job failed, check pod logs)/,
   registryOutage: /\b50[0-4]\b.*(registry|push|gateway)|(registry|push).*\b50[0-4]\b/is,
 };

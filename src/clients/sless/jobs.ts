@@ -23,14 +23,15 @@ export function hasFailed(job: { phase?: string }): boolean {
 export async function requireRunnable(api: SlessApi, name: string): Promise<SlessObject> {
   const found = await mustGet(api, "function", name);
   const target = found.phase === "Ready" ? found : await awaitBuild(api, "function", name);
-  // The job's output is quoted if it fails, and another stack's function has secrets that we were not told of.
-  keepLikelySecret(
-    Object.entries({ ...target.env, ...programVariables(target) }).flatMap(([key, value]) =>
-      /pass|secret|token|key/i.test(key) ? [value] : [],
-    ),
-  );
+  maskVariables(target);
   if (target.phase !== "Ready") throw buildFailure(target);
   return target;
+}
+
+/** For before a function's output is quoted. It may have secrets that we were not told of, as another stack's does. */
+export function maskVariables(target?: SlessObject): void {
+  const variables = Object.entries({ ...target?.env, ...(target && programVariables(target)) });
+  keepLikelySecret(variables.flatMap(([key, value]) => (/pass|secret|token|key/i.test(key) ? [value] : [])));
 }
 
 /**

@@ -14,7 +14,7 @@ export interface ObjectRef {
 
 const PREFIX = "pulumi-sless-";
 const NOTE = /^pulumi-sless-(?<identity>\w+)-(?<kind>function|service|trigger|job)-\w{8}$/;
-const TEMPORARY = /^pulumi-sless-(?<identity>\w+)-tmp-(?<expires>\w+)-\w{6}$/;
+const TEMPORARY = /^pulumi-sless-(?<identity>\w+)-(?<use>tmp|chk)-(?<expires>\w+)-\w{6}$/;
 
 function noteName(identity: string, { kind, name }: ObjectRef): string {
   return `${PREFIX}${identity}-${kind}-${sha256(name).slice(0, 8)}`;
@@ -49,12 +49,25 @@ export function readNote(job: SlessObject, identity: string): ObjectRef | undefi
 }
 
 /** For what a command makes and deletes again. After `lifeMs`, anybody may delete it. */
-export function temporaryName(identity = "none", lifeMs: number): string {
+export const temporaryName = (identity: string | undefined, lifeMs: number): string => nameFor("tmp", identity, lifeMs);
+
+/** The same for what an `up` makes. Only one runs on a stack at a time, so the next need not wait to delete it. */
+export const startCheckName = (identity: string | undefined, lifeMs: number): string =>
+  nameFor("chk", identity, lifeMs);
+
+function nameFor(use: string, identity = "none", lifeMs: number): string {
   const expires = Math.ceil((Date.now() + lifeMs) / 60_000).toString(36);
-  return `${PREFIX}${identity}-tmp-${expires}-${randomBytes(3).toString("hex")}`;
+  return `${PREFIX}${identity}-${use}-${expires}-${randomBytes(3).toString("hex")}`;
 }
 
-export function readTemporary({ name }: { name: string }): { identity: string; hasExpired: boolean } | undefined {
-  const parts = TEMPORARY.exec(name)?.groups;
-  return parts && { identity: parts.identity!, hasExpired: parseInt(parts.expires!, 36) * 60_000 < Date.now() };
+export interface Temporary {
+  identity: string;
+  hasExpired: boolean;
+  isStartCheck: boolean;
+}
+
+export function readTemporary({ name }: { name: string }): Temporary | undefined {
+  const { identity, use, expires } = TEMPORARY.exec(name)?.groups ?? {};
+  if (!identity) return undefined;
+  return { identity, hasExpired: parseInt(expires!, 36) * 60_000 < Date.now(), isStartCheck: use === "chk" };
 }

@@ -1,20 +1,19 @@
 // sless says Ready before the new pods are up, and the old ones answer until then. Here we wait for the new ones.
 import { NotYet } from "../../base/http/deadline";
 import { bodyOf } from "../../base/http/retry";
-import { workloadSchedule } from "../../base/http/schedule";
 import type { Reply } from "../../base/http/send";
 import { Problem } from "../../base/problem";
-import { findRevision, type Probe, STAMP_VARIABLE, withStamp } from "../../pod/protocol/wrapper";
+import { keepSecret } from "../../base/redact";
+import { findRevision, type Probe } from "../../pod/protocol/wrapper";
 import type { SlessApi } from "./api";
-import { WAITS, workloadNamespace } from "./assumptions";
-import { askWrapper, awaitAnswer, failIfHandlerCannotLoad, isDefault, notAnswering } from "./route";
-import type { WorkloadKind } from "./wire";
+import { POD_GRACE_SEC } from "./assumptions";
+import { awaitNewPods, type NewRelease } from "./new-pods";
+import { askEcho, askTwice, podOf } from "./questions";
+import { askWrapper, awaitAnswer, isDefault, redirectsProbe } from "./route";
+import { hasProbe } from "./workload";
 
-export interface Rollout {
-  kind: WorkloadKind;
-  name: string;
-  /** The workload's, from the state. It alone says whether the build has the wrapper: a reply may be an old pod's. */
-  revision?: string;
+/** Its `revision` is the workload's, from the state. That alone says whether the build has the wrapper: a reply may be an old pod's. */
+export interface Rollout extends NewRelease {
   probe: Probe;
   /** Of a private function. */
   token?: string;
@@ -26,13 +25,44 @@ export const UNVERIFIED =
 
 export const isVerifiable = (revision = ""): boolean => findRevision(revision) !== undefined;
 
-/** Ends when the new pods answer, and then the user's probe passes. False if `absentForMs` passes with no route at all. */
+/** Ends when the new pods are ready, and then the user's probe passes. False if `absentForMs` passes with no route at all. */
 export async function awaitRollout(api: SlessApi, rollout: Rollout, absentForMs = Infinity): Promise<boolean> {
-  const { name, revision, probe, token } = rollout;
+  const { kind, name, revision, probe, token, wrapperKey } = rollout;
+  keepSecret(wrapperKey);
   if (!isVerifiable(revision)) return awaitAnswer(api, name, probe, absentForMs);
-  if (!(await awaitRevision(api, rollout, absentForMs))) return false;
+  const answer = await awaitNewPods(api, rollout, absentForMs);
+  if (!answer) return false;
   if (token) await confirmPrivate(api, name, token);
-  return isDefault(probe) || awaitAnswer(api, name, { ...probe, token });
+  if (podOf(answer.reply)!.takesQuestions) await confirmProxy(api, name, answer.method);
+  if (isDefault(probe)) return true;
+  const isJudgedByPod = async (): Promise<boolean> =>
+    hasProbe(await api.get(kind, name), probe) && redirectsProbe(api, name, { ...probe, token });
+  return awaitAnswer(api, name, { ...probe, token }, Infinity, isJudgedByPod);
+}
+
+/** Without this, an app whose every path is "/" and whose every error is a 200 would pass for deployed. */
+async function confirmProxy(api: SlessApi, name: string, method: string): Promise<void> {
+  const next =
+    "The new release is live, but no app works behind such a proxy. Show the platform's admin the output of " +
+    "`pulumi-sless doctor --write`. If this function can do without, set probe: false, and its URL goes unchecked.";
+  await api.deadline.until(`${api.urlOf(name)} to show what the proxy passes on`, async (waitedMs) => {
+    const { reply, lost } = await askEcho(api, name, method);
+    if (lost?.length === 0) return true;
+    const drops = (parts: string[]): Problem =>
+      new Problem(`the platform's proxy drops the ${new Intl.ListFormat("en").format(parts)} of a call to "${name}".`, {
+        next,
+      });
+    if (lost) throw drops(lost);
+    // Only a header asks for the echo. By now no old pod is left to get it.
+    if (waitedMs > 2000 * POD_GRACE_SEC && podOf((await askWrapper(api, name)).reply)) throw drops(["headers"]);
+    return new NotYet(
+      `the reply (${reply.status}) is not the wrapper's: an old pod sent it, or the proxy drops headers`,
+      {
+        said: `It sent: ${bodyOf(reply)}`,
+        fromUserCode: true,
+      },
+    );
+  });
 }
 
 /** Sees both halves work: a call without the token gets 401, and one with it gets through. */
@@ -56,59 +86,28 @@ const refuses = (reply: Reply): boolean => findRevision(reply.text) !== undefine
 export async function awaitClosed(api: SlessApi, name: string, graceMs: number): Promise<void> {
   let lastOpenMs = 0;
   await api.deadline.until(`the public pods of "${name}" to stop`, async (waitedMs) => {
-    // Two in a row, or a balancer that takes turns could always pick the new pod.
-    const replies = [(await askWrapper(api, name)).reply, (await askWrapper(api, name)).reply];
-    const open = replies.find((reply) => !refuses(reply));
+    const open = (await askTwice(api, name)).find(({ reply }) => !refuses(reply))?.reply;
     if (open) lastOpenMs = waitedMs;
     else if (waitedMs - lastOpenMs >= graceMs) return true;
     return new NotYet(open ? `a call without the token gets ${open.status}` : "one may serve for sless:podGraceSec");
   });
 }
 
-/** Whether a call without the token gets past the wrapper, or never meets it. */
-export async function isOpen(api: SlessApi, name: string): Promise<boolean> {
-  const answers = [await askWrapper(api, name), await askWrapper(api, name)];
-  return answers.some(({ sender, reply }) => sender === "function" && reply.status < 500 && !refuses(reply));
+/** Whether a call without the token gets past the wrapper, or never meets it. `revision` is of a private build. */
+export async function isOpen(api: SlessApi, name: string, revision?: string): Promise<boolean> {
+  // Without the port, that build's wrapper cannot send a 401, but lets no call through.
+  const isClosed = (reply: Reply): boolean =>
+    refuses(reply) || (podOf(reply)?.lacksPort === true && findRevision(reply.text) === revision);
+  const answers = await askTwice(api, name);
+  return answers.some(({ sender, reply }) => sender === "function" && reply.status < 500 && !isClosed(reply));
 }
 
 const NO_HEADER =
-  "Nobody gets through. The platform probably drops the Authorization header, or sends another event than the " +
-  "assumed one (see docs/assumptions.md): run `pulumi-sless doctor --write`.";
+  "Nobody gets through. The platform probably drops the Authorization header " +
+  "(see docs/assumptions.md): run `pulumi-sless doctor --write`.";
 
 function cannotBePrivate(why: string): Problem {
   return new Problem(`the function refuses callers without its token, but ${why}.`, {
     next: "They would take that for success. Run `pulumi-sless doctor --write`.",
-  });
-}
-
-function awaitRevision(api: SlessApi, { kind, name, revision }: Rollout, absentForMs: number): Promise<boolean> {
-  const look = async (waitedMs: number): Promise<boolean | NotYet> => {
-    const { sender, reply } = await askWrapper(api, name);
-    const running = findRevision(reply.text);
-    if (running === revision) return true;
-    if (sender === "absent" && waitedMs >= absentForMs) return false;
-    failIfHandlerCannotLoad(name, reply, waitedMs);
-    if (sender !== "function") return notAnswering(api, name, sender, reply);
-
-    // An edit on the platform may have dropped our stamp, which no refresh reports. Pods that run our upload with the
-    // settings that sless has now are as new as there will be. A read is trusted only once it cannot be lagging.
-    if (running && waitedMs > WAITS.cacheLagMs && withStamp(running) === withStamp(revision!)) {
-      const live = await api.get(kind, name);
-      if (live && running === withStamp(running, live.env?.[STAMP_VARIABLE])) return true;
-    }
-    return stillOld(api, reply, running);
-  };
-  return api.deadline.until(`the new code to answer at ${api.urlOf(name)}`, look, workloadSchedule);
-}
-
-function stillOld(api: SlessApi, reply: Reply, running?: string): NotYet {
-  const why = running ? "an old pod still answers" : `the reply (${reply.status}) is not from the new code`;
-  return new NotYet(why, {
-    said: running ? undefined : `It sent: ${bodyOf(reply)}`,
-    fromUserCode: true,
-    next:
-      `The new pods may not load: see \`kubectl -n ${workloadNamespace(api.namespace)} get pods\`, and their logs. ` +
-      "Operators before v0.1.11 start none after a build, and runtime images before v0.1.1 ignore the entrypoint. " +
-      "If the code was changed outside Pulumi, run `pulumi refresh`.",
   });
 }

@@ -15,6 +15,8 @@ type Sender = "function" | "absent" | "no pods" | "gateway" | "front end";
 export interface Answer {
   sender: Sender;
   reply: Reply;
+  /** The one that it was asked with. */
+  method: string;
 }
 
 interface Question extends Probe {
@@ -22,28 +24,39 @@ interface Question extends Probe {
   forWrapper?: boolean;
   /** A private function's own. */
   token?: string;
+  headers?: Record<string, string>;
 }
 
 /** The longest function may run for 900 s, and the proxy waits 5 s more. */
 const CALL_TIMEOUT_MS = 910_000;
 /** A cluster restarts a pod that crashes, so a handler gets a few tries at loading. */
 const LOAD_GRACE_MS = 2000;
+const REDIRECTS = [301, 302, 303, 307, 308];
 /** What a sign-in page or a firewall answers with. */
-const FRONT_END_STATUSES = [301, 302, 303, 307, 308, 401, 403];
+const FRONT_END_STATUSES = [...REDIRECTS, 401, 403];
 /** What an ingress that handles CORS, or allows few methods, answers to OPTIONS. */
 const PREFLIGHT_STATUSES = [200, 204, 405];
 const ABSENT_NAME = `absent-${randomBytes(8).toString("hex")}`;
 
-/** Ends when the function itself answers, as the probe expects. False if `absentForMs` passes with no route at all. */
-export function awaitAnswer(api: SlessApi, name: string, probe: Question, absentForMs = Infinity): Promise<boolean> {
+/**
+ * Ends when the function itself answers, as the probe expects. False if `absentForMs` passes with no route at all.
+ * `isExcused` is asked before a reply counts as a failure.
+ */
+export function awaitAnswer(
+  api: SlessApi,
+  name: string,
+  probe: Question,
+  absentForMs = Infinity,
+  isExcused?: () => Promise<boolean>,
+): Promise<boolean> {
   return api.deadline.until(`${api.urlOf(name)} to answer`, async (waitedMs) => {
     const { sender, reply } = await callRoute(api, name, probe);
     if (sender === "absent" && waitedMs >= absentForMs) return false;
     failIfHandlerCannotLoad(name, reply, waitedMs);
+    if ((sender === "function" && passes(probe, reply)) || (await isExcused?.())) return true;
     if (sender !== "function") return notAnswering(api, name, sender, reply);
 
-    const { expectStatus = reply.status, expectBody = "" } = probe;
-    if (reply.status === expectStatus && reply.text.includes(expectBody)) return true;
+    const { expectStatus = reply.status } = probe;
     const why =
       reply.status === expectStatus
         ? "its reply lacks probe.expectBody"
@@ -54,6 +67,23 @@ export function awaitAnswer(api: SlessApi, name: string, probe: Question, absent
       next: "Old pods answer until the new ones are up. If these are the new ones, correct the code or the probe.",
     });
   });
+}
+
+export function passes({ expectStatus, expectBody = "" }: Probe, reply: Reply): boolean {
+  return reply.status === (expectStatus ?? reply.status) && reply.text.includes(expectBody);
+}
+
+/**
+ * Whether a wrapped app answers the probe with a redirect. The proxy may follow one or pass it on (A38), so only the
+ * pod can judge such a probe. To a browser's navigation the wrapper shows the redirect, in a form that no proxy follows.
+ */
+export async function redirectsProbe(api: SlessApi, name: string, probe: Question): Promise<boolean> {
+  const { sender, reply } = await callRoute(api, name, { ...probe, headers: { "Sec-Fetch-Mode": "navigate" } });
+  // Not these, after a POST.
+  if ([307, 308].includes(probe.expectStatus ?? 0) && !["GET", "HEAD"].includes(probe.method ?? "GET")) return true;
+  const target =
+    reply.status === 200 ? reply.headers.refresh : REDIRECTS.includes(reply.status) && reply.headers.location;
+  return sender === "function" && Boolean(target);
 }
 
 /** Ends when the URL gives what the proxy gives for a name that nobody has. */
@@ -109,19 +139,20 @@ export async function askWrapper(api: SlessApi, name: string, token?: string): P
 
 async function callRoute(api: SlessApi, name: string, question: Question): Promise<Answer> {
   // No method is harmless for certain. OPTIONS is the one that handlers least often act on, and its reply has a body.
-  const { method = isDefault(question) ? "OPTIONS" : "GET", path = "", forWrapper, token } = question;
-  const ask = (): Promise<Reply> => call(api, method, api.urlOf(name) + path, forWrapper, token);
+  const { method = isDefault(question) ? "OPTIONS" : "GET", path = "", forWrapper } = question;
+  const ask = (): Promise<Reply> => call(api, method, api.urlOf(name) + path, question);
   const reply = await ask();
-  if (forWrapper && findRevision(reply.text)) return { sender: "function", reply };
-  if (method === "HEAD" && reply.status >= 404) return { sender: (await callRoute(api, name, {})).sender, reply };
-  if (reply.status === 404) return { sender: await senderOf404(api, name, reply, ask), reply };
+  if (forWrapper && findRevision(reply.text)) return { sender: "function", reply, method };
+  if (method === "HEAD" && reply.status >= 404)
+    return { sender: (await callRoute(api, name, {})).sender, reply, method };
+  if (reply.status === 404) return { sender: await senderOf404(api, name, reply, ask), reply, method };
 
   // A function may send these too, but only a front end sends them for a name that nobody has.
   if (FRONT_END_STATUSES.includes(reply.status) || (forWrapper && PREFLIGHT_STATUSES.includes(reply.status))) {
-    const control = await call(api, method, api.urlOf(ABSENT_NAME) + path, forWrapper);
-    if (control.status === reply.status) return { sender: "front end", reply };
+    const control = await call(api, method, api.urlOf(ABSENT_NAME) + path, { forWrapper });
+    if (control.status === reply.status) return { sender: "front end", reply, method };
   }
-  return { sender: senderOf(reply, question), reply };
+  return { sender: senderOf(reply, question), reply, method };
 }
 
 function senderOf(reply: Reply, probe: Probe): Sender {
@@ -167,9 +198,10 @@ export function bearer(token?: string): Record<string, string> {
   return token ? { Authorization: `Bearer ${token}` } : {};
 }
 
-function call(api: SlessApi, method: string, url: string, forWrapper = false, token?: string): Promise<Reply> {
+export function call(api: SlessApi, method: string, url: string, question: Question = {}): Promise<Reply> {
+  const { forWrapper, token } = question;
   const timeoutMs = Math.min(CALL_TIMEOUT_MS, Math.max(api.deadline.remainingMs, 3000));
-  const headers = { "X-Sless-Probe": "1", "User-Agent": "pulumi-sless-probe", ...bearer(token) };
+  const headers = { "X-Sless-Probe": "1", "User-Agent": "pulumi-sless-probe", ...bearer(token), ...question.headers };
   if (!forWrapper) return send({ method, url, timeoutMs, headers });
   return send({
     method,
@@ -181,11 +213,16 @@ function call(api: SlessApi, method: string, url: string, forWrapper = false, to
 }
 
 /** The local cloud says when waiting cannot help, so that a typo does not hold a test or `dev` until the deadline. */
-export function failIfHandlerCannotLoad(name: string, reply: Reply, waitedMs: number): void {
+export function loadErrorOf(reply: Reply, waitedMs: number): string | undefined {
   const output = reply.headers["x-sless-local-load-error"];
-  if (output === undefined || waitedMs < LOAD_GRACE_MS) return;
+  return output === undefined || waitedMs < LOAD_GRACE_MS ? undefined : Buffer.from(output, "base64").toString();
+}
+
+function failIfHandlerCannotLoad(name: string, reply: Reply, waitedMs: number): void {
+  const output = loadErrorOf(reply, waitedMs);
+  if (output === undefined) return;
   throw new Problem(`"${name}" has no new pod that answers: its handler does not load.`, {
-    said: `It printed: ${Buffer.from(output, "base64").toString().trim() || "nothing"}`,
+    said: `It printed: ${output.trim() || "nothing"}`,
     fromUserCode: true,
     next: "Correct the code, its dependencies or its entrypoint.",
   });

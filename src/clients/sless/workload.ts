@@ -50,9 +50,16 @@ export function wrapperVariables({ artifact, route, probe }: WorkloadSettings): 
   if (!artifact.hasWrapper) return {};
   const variables = {
     ...(route && { [ROUTE_VARIABLE]: route }),
-    ...(probe && !isDefault(probe) && { [PROBE_VARIABLE]: JSON.stringify(probe, Object.keys(probe).sort()) }),
+    ...(probe && !isDefault(probe) && { [PROBE_VARIABLE]: probeText(probe) }),
   };
   return mapValues(variables, encodeAndMask);
+}
+
+const probeText = (probe: Probe): string => JSON.stringify(probe, Object.keys(probe).sort());
+
+/** Whether its pods must pass this probe before they are ready. */
+export function hasProbe(live: SlessObject | undefined, probe: Probe): boolean {
+  return decodeVariable(live?.env?.[PROBE_VARIABLE] ?? "") === probeText(probe);
 }
 
 /** The variables that sless has, as a program would write them. */

@@ -71,7 +71,9 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
 
   get logs(): LogLine[] {
     if (!this.#journal)
-      throw new Error("sless has no known route for logs, so only an environment on a local cloud has them.");
+      throw new Error(
+        "sless has no known route for logs, so only a local cloud collects them. Use `pulumi-sless logs`.",
+      );
     this.#collect();
     return this.#lines;
   }

@@ -1,9 +1,12 @@
-// sless has no known route for logs. The local cloud keeps a file of them.
+// sless has no known route for logs, so they come from the wrapper in the pod. The local cloud keeps a file of them.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
+import { isWrapped } from "../../../artifact";
 import { send } from "../../../base/http/send";
 import { Problem } from "../../../base/problem";
 import type { SlessSettings } from "../../../base/settings";
 import { workloadNamespace } from "../../../clients/sless/assumptions";
+import { maskVariables } from "../../../clients/sless/jobs";
+import { type Output, PodOutput } from "../../../clients/sless/pod-output";
 import { bearer } from "../../../clients/sless/route";
 import type { LogLine } from "../../local-cloud";
 import type { Deployed } from ".";
@@ -26,6 +29,7 @@ export async function messagesOf(
   const api = stack.sless(saved.site, LOOK_MS);
   const live = await api.get(kind, saved.name);
   if (!live) throw new Problem(`sless has no ${kind} "${saved.name}".`, { next: "Run `pulumi up --refresh`." });
+  maskVariables(live);
   // A job that was cleaned up has left its message in the state.
   const runs = await Promise.all(jobs.map(async (job) => (await api.get("job", job.name)) ?? job));
 
@@ -40,6 +44,28 @@ export async function messagesOf(
       ...jobs.map(({ name }) => `${kubectl} --tail=-1 -l functionjob=${name}`),
     ],
   };
+}
+
+/** Gives what reads the lines that a function's pods have printed since its last call, or why there is no way to them. */
+export function outputOf(stack: Deployed, target: DeployedFunction): (() => Promise<Output | Problem>) | Problem {
+  const { kind, saved, triggers } = target;
+  if (kind === "function" && !triggers.some((trigger) => trigger.saved.type === "http")) {
+    return new Problem("it has no URL, so its pod cannot be asked for its output.", {
+      next: target.isUsersOwn ? "`pulumi-sless invoke` runs it in a job, and shows what that prints." : undefined,
+    });
+  }
+  if (!saved.wrapperKey) {
+    const isOldBuild = saved.artifact.hasWrapper ?? (saved.artifact.hash === "" && isWrapped(saved.runtime));
+    return isOldBuild
+      ? new Problem("its build is from before the wrapper kept any output.", {
+          next: "Run `pulumi up` to build it again.",
+        })
+      : new Problem("it has no wrapper, which is what keeps a pod's output.", {
+          next: "Node and Python functions have one, unless they set wrapper: false.",
+        });
+  }
+  const output = new PodOutput(saved.name, saved.wrapperKey);
+  return () => output.read(stack.sless(saved.site, LOOK_MS));
 }
 
 /** What the functions of a local cloud print. */

@@ -9,7 +9,8 @@ import { explain } from "../../../base/redact";
 import { findRevision, withStamp } from "../../../pod/protocol/wrapper";
 import type { SlessApi } from "../../../clients/sless/api";
 import { differences } from "../../../clients/sless/objects";
-import { knock, notAnswering } from "../../../clients/sless/route";
+import { podOf } from "../../../clients/sless/questions";
+import { isDefault, knock, notAnswering, passes, redirectsProbe } from "../../../clients/sless/route";
 import { platformSpec } from "../../../clients/sless/workload";
 import type { Deployed } from ".";
 import type { DeployedDatabase, DeployedFunction, Named, Route, SavedTrigger, SavedWorkload } from "./model";
@@ -107,14 +108,20 @@ async function lookAtRoute(
   const down = (problem: string): Partial<Status> => ({ ...known, answers: false, problem });
 
   const { sender, reply } = await knock(api, name, { ...probe, token }, revision);
-  if (sender !== "function") return down(`Its URL does not answer: ${notAnswering(api, name, sender, reply).why}.`);
-  const { expectStatus = reply.status, expectBody = "" } = probe;
-  if (reply.status !== expectStatus || !reply.text.includes(expectBody))
-    return down(`Its probe fails, with a ${reply.status}.`);
+  let pod = podOf(reply);
+  if (sender !== "function" || !passes(probe, reply)) {
+    const isInPod = workload?.wrapperKey && !isDefault(probe) && isDeepStrictEqual(workload.probe, probe);
+    if (isInPod && (await redirectsProbe(api, name, { ...probe, token }))) {
+      pod = podOf((await knock(api, name, {}, revision)).reply);
+    } else if (sender === "function") return down(`Its probe fails, with a ${reply.status}.`);
+    else return down(`Its URL does not answer: ${notAnswering(api, name, sender, reply).why}.`);
+  }
+  if (pod?.lacksPort) return down("Its wrapper did not get the runtime's port. Run `pulumi-sless doctor --write`.");
+  if (pod?.ready === false) return down("Its pod answers, but its app is not ready. See `pulumi-sless logs`.");
   if (token && (await knock(api, name, {}, revision)).reply.status !== 401) {
     return { ...known, answers: true, problem: "It is private, but a call without its token does not get 401." };
   }
-  const running = findRevision(reply.text);
+  const running = pod?.revision;
   const isStale = running !== undefined && findRevision(revision) && withStamp(running) !== withStamp(revision);
   return { ...known, answers: true, drift: isStale ? ["a pod with other code answers"] : [] };
 }
