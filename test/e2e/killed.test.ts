@@ -67,6 +67,21 @@ test("the next up takes back what a killed one was making, and leaves no note of
   await expect.poll(() => held(world), { timeout: 60_000 }).toEqual(["web"]);
 });
 
+test("the next up deletes a killed one's start check, with its copy of a service", async () => {
+  const service = (more: string) => `new sless.Service("web", { name: "web", sourceDir: "api", ${more} });`;
+  const world = await startProject({ program: service(""), files });
+  await world.project.up();
+  world.project.setProgram(service("probe: { expectStatus: 201 }"));
+  await killUp(world, /\/jobs .*"run_id":1/);
+  const check = expect.stringMatching(/^pulumi-sless-\w+-chk-/);
+  expect(await held(world)).toEqual([check, check, check, "web"]);
+
+  world.project.setProgram(service("probe: { expectStatus: 200 }"));
+  await world.project.up();
+  expect(await held(world)).toEqual(["web"]);
+  expect(JSON.stringify(saved(world.project, "Service web").outputs.wrapperKey)).toContain("ciphertext");
+});
+
 test("the job of a killed `sql`, with its password, goes by itself; after a dead machine, by destroy or a later command", async () => {
   const program = 'new Database("shop"); new sless.Function("worker", { name: "worker", sourceDir: "api" });';
   const world = await startProject({ program, files });

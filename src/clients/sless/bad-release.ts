@@ -70,7 +70,7 @@ function failureToStart(output: string, startMs: number): Failure {
   const why = output.includes(NOT_STARTED) ? output.split(NOT_STARTED).at(-1)!.split("\n")[0]! : "";
   const time = formatDuration(startMs);
   const longer = "If it only needs longer, raise timeouts.create and timeouts.update: an app gets a fifth of them.";
-  if (why.startsWith("nothing listens")) {
+  if (why.includes("nothing listens")) {
     const next = `Make the server listen on the port in the variable PORT. ${longer}`;
     return { cause: `does not listen on $PORT within ${time}`, next, output };
   }

@@ -7,6 +7,8 @@ import { type Answer, notAnswering } from "./route";
 
 /** A pod is expected to answer again if it has sent one of this many last answers. */
 const RECENT_ANSWERS = 4;
+/** After a pod that must not get the key has answered, this many reads in a row must find none such. */
+const CLEAN_READS = 4;
 
 export interface Output {
   /** None of them has been returned before. */
@@ -17,10 +19,13 @@ export interface Output {
   isOfAnotherPod: boolean;
 }
 
+const NOTHING: Output = { lines: [], dropped: 0, isOfAnotherPod: false };
+
 export class PodOutput {
   /** By pod, the number of its next line. */
   private readonly next = new Map<string, number>();
   private recent: string[] = [];
+  private readsToWait = 0;
 
   constructor(
     private readonly name: string,
@@ -33,7 +38,12 @@ export class PodOutput {
     // Each time, since other code may have been deployed meanwhile.
     const answers = await askTwice(api, name);
     const holder = KeyHolder.after(answers, api, name, this.key);
-    if (!holder) return whyNotAsked(api, name, answers);
+    if (!holder) {
+      const isStranger = ({ sender, reply }: Answer): boolean => sender === "function" && !podOf(reply)?.takesQuestions;
+      if (answers.some(isStranger)) this.readsToWait = CLEAN_READS;
+      return whyNotAsked(api, name, answers);
+    }
+    if (this.readsToWait-- > 0) return NOTHING;
 
     const from = this.recent.length > 0 ? Math.min(...this.recent.map((pod) => next.get(pod) ?? 0)) : 0;
     const { reply, logs } = await holder.logs(from);
@@ -42,13 +52,13 @@ export class PodOutput {
         next: "It runs code that this state did not deploy. Run `pulumi up --refresh`.",
       });
     }
-    if (!logs) return new Problem(`its pod did not send its output.`, { said: `It sent: ${bodyOf(reply)}` });
+    if (!logs) return new Problem("its pod did not send its output.", { said: `It sent: ${bodyOf(reply)}` });
 
     const { pod, first, lines } = logs;
     this.recent = [...this.recent, pod].slice(-RECENT_ANSWERS);
     const wanted = next.get(pod) ?? 0;
     // We asked by another pod's count. The next read asks by this one's.
-    if (from > wanted) return { lines: [], dropped: 0, isOfAnotherPod: false };
+    if (from > wanted) return NOTHING;
     const isOfAnotherPod = next.size > 0 && !next.has(pod);
     next.set(pod, Math.max(wanted, first + lines.length));
     const fresh = lines.slice(Math.max(0, wanted - first)).map(({ text }) => text);

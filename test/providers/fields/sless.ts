@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { authorityFor, serveCertificate } from "../../support/certificates";
 import type { World } from "../../support/direct";
 import { writeFiles } from "../../support/project";
-import { type Deployed, type Sample, type Subject } from "./subject";
+import { type Deployed, type Subject } from "./subject";
 
 /** Each handler says which it is, and what it was given. */
 const handlers = (version: string) => ({
@@ -19,8 +19,17 @@ function call({ cloud, sless }: World, name: string, token?: string) {
   return fetch(`${cloud.env.SLESS_ENDPOINT}/fn/${sless.namespace}/${name}`, { headers });
 }
 
+/** For what only an upgrade or a move puts into the state. */
+const savedWith =
+  (values: object) =>
+  ({ world, resource }: Deployed) => {
+    const { inputs, outs } = world.stack.state.get(resource)!;
+    for (const props of [inputs, outs]) Object.assign(props, values);
+    return {};
+  };
+
 /** A function is called through a trigger, tied to it as a program ties it. */
-function workload(kinds: "functions" | "services", more: Record<string, Sample> = {}): Subject {
+function workload(kinds: "functions" | "services"): Subject {
   let version = "v1";
   const live = async ({ world, outputs }: Deployed) => (await world.sless.get(`${kinds}/${outputs.name}`)).json;
   return {
@@ -37,7 +46,6 @@ function workload(kinds: "functions" | "services", more: Record<string, Sample> 
       expect((await call(world, name)).status).toBe(args.isPrivate ? 401 : 200);
     },
     samples: {
-      ...more,
       // Early, so that each later change has to keep it private.
       isPrivate: { change: { isPrivate: true } },
       entrypoint: { change: { entrypoint: "admin.run" }, follows: ["artifact"] },
@@ -59,6 +67,14 @@ function workload(kinds: "functions" | "services", more: Record<string, Sample> 
           for (const props of [inputs, outs]) props.artifact = { ...props.artifact, hash: "of another build" };
           return {};
         },
+      },
+      probe: {
+        change: { probe: { expectBody: "version" } },
+        check: async (now) => expect((await live(now)).env_vars.PULUMI_SLESS_PROBE).toBe('{"expectBody":"version"}'),
+      },
+      route: {
+        change: savedWith({ route: "https://elsewhere.example.com/fn/a/b" }),
+        check: async (now) => expect((await live(now)).env_vars.PULUMI_SLESS_ROUTE).toBe(now.outputs.route),
       },
       marker: {
         change({ world }) {
@@ -118,15 +134,6 @@ const job: Subject = {
   },
 };
 
-/** For what only an upgrade puts into the state. */
-const savedWith =
-  (values: object) =>
-  ({ world, resource }: Deployed) => {
-    const { inputs, outs } = world.stack.state.get(resource)!;
-    for (const props of [inputs, outs]) Object.assign(props, values);
-    return {};
-  };
-
 const login: Subject = {
   async setUp({ stack, nubes }) {
     const { id: instanceId, host, port } = await stack.up("nubes.Postgres pg", { backup: false });
@@ -165,7 +172,7 @@ const login: Subject = {
 
 export const slessSubjects: Record<string, Subject> = {
   "sless.Function": workload("functions"),
-  "sless.Service": workload("services", { probe: { change: { probe: { expectBody: "version" } } } }),
+  "sless.Service": workload("services"),
   "sless.Trigger": trigger,
   "sless.Job": job,
   "sless.Login": login,

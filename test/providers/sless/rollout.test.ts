@@ -1,17 +1,8 @@
 import { describe, expect } from "vitest";
-import { startWorld, test, type World } from "../../support/direct";
+import { startWorld, test } from "../../support/direct";
+import { deploy, FN, ROUTE, SERVICE } from "./support";
 
-const FN = "sless.Function api";
-const ROUTE = "sless.Trigger api";
-const SERVICE = "sless.Service web";
 const soon = { timeouts: { create: "8s", update: "8s" } };
-
-/** A function with its trigger, tied together as a program ties them. */
-async function deploy({ stack }: World, args: object, triggerArgs = {}) {
-  const { name, revision } = await stack.up(FN, args);
-  await stack.up(ROUTE, { function: name, type: "http", revision, ...triggerArgs });
-  return name;
-}
 
 const answersFirst = (reply: object, match = {}) => ({
   id: "front-end",
@@ -53,7 +44,8 @@ describe.concurrent("while old pods answer", () => {
   ] as const)("code that cannot load fails every up until it is corrected: %j", async ([files, error], { world }) => {
     const name = await deploy(world, { sourceDir: world.code() });
     const broken = { sourceDir: world.code(files) };
-    await expect(deploy(world, broken)).rejects.toThrow("does not load");
+    await expect(deploy(world, broken)).rejects.toThrow(/does not load.*The old release still serves/);
+    expect(world.count("job")).toBe(0);
     expect(world.stack.printed).toMatch(error);
     expect((await world.sless.call(name)).json).toBe("v1");
     await expect(deploy(world, broken)).rejects.toThrow("does not load");
@@ -79,6 +71,91 @@ describe.concurrent("the request for the revision", () => {
     expect((await world.sless.call(name)).json).toBe("v1");
     await world.stack.destroy();
     expect((await world.sless.call(name)).status).toBe(404);
+  });
+});
+
+describe.concurrent("what the wrapper is given", () => {
+  test("a key that lasts, its route and its probe, none of which is a variable of the program", async ({ world }) => {
+    const { stack, sless, code } = world;
+    const variables = async () => (await sless.get("functions/api")).json.env_vars;
+    const args = { name: "api", sourceDir: code(), env: { A: "1" } };
+    const first = await stack.up(FN, { ...args, probe: true });
+    expect(first.wrapperKey).toMatch(/^[0-9a-f]{64}$/);
+    expect(await variables()).toEqual({
+      A: "1",
+      PULUMI_SLESS_OWNER: first.marker,
+      PULUMI_SLESS_ROUTE: `${world.cloud.env.SLESS_ENDPOINT}/fn/${sless.namespace}/api`,
+    });
+    expect(await stack.preview(FN, { ...args, probe: false })).toBe("same");
+
+    const probed = { ...args, sourceDir: code('"$$2"'), probe: { expectBody: "$$2" } };
+    await deploy(world, probed);
+    const second = await stack.refresh(FN);
+    expect([second.wrapperKey, second.env, await stack.preview(FN, probed)]).toEqual([
+      first.wrapperKey,
+      args.env,
+      "same",
+    ]);
+    await deploy(world, { ...probed, probe: { expectStatus: 200 } });
+    expect(stack.state.get(FN)!.outs.revision).not.toBe(second.revision);
+    expect(world.count("build")).toBe(2);
+
+    const live = (await sless.get("functions/api")).json;
+    await sless.put("functions/api", { ...live, env_vars: { ...live.env_vars, PULUMI_SLESS_ROUTE: undefined } });
+    await stack.refresh(FN);
+    expect(stack.printed).toContain("its PULUMI_SLESS_ROUTE was changed or removed");
+    await world.otherStack().up(FN, { ...args, adopt: true });
+    expect(Object.keys(await variables())).toContain("PULUMI_SLESS_ROUTE");
+    expect(Object.keys(await variables())).not.toContain("PULUMI_SLESS_PROBE");
+    await expect(stack.up(FN, { ...args, env: { PULUMI_SLESS_PROBE: "{}" } })).rejects.toThrow("are reserved");
+  });
+
+  test("nothing, if there is no wrapper", async ({ world }) => {
+    const args = { name: "api", sourceDir: world.code({ "handler.go": "" }) };
+    expect((await world.stack.up(FN, args)).wrapperKey).toBeUndefined();
+    expect(Object.keys((await world.sless.get("functions/api")).json.env_vars)).toEqual(["PULUMI_SLESS_OWNER"]);
+    expect(await world.stack.preview(FN, { ...args, probe: { path: "/health" } })).toBe("same");
+  });
+});
+
+describe.concurrent("up fails, and says so, if", () => {
+  test.for([
+    ["A24", "proxy drops the path and query of a call"],
+    ["A24-status", "proxy drops the status of a call"],
+    ["handler-in-child", "the wrapper did not get the runtime's port. This bad release is live"],
+  ])("%s: the %s", async ([fault, text]) => {
+    await using world = await startWorld(fault);
+    await expect(deploy(world, { sourceDir: world.code() })).rejects.toThrow(text);
+    expect(world.count("job")).toBe(0);
+  });
+});
+
+test.concurrent("a ready pod costs one call more, and a bare revision means ready", async ({ world }) => {
+  const { name, revision } = await world.stack.up(FN, { sourceDir: world.code() });
+  const route = { function: name, type: "http", revision };
+  await world.stack.up(ROUTE, route);
+  const callsOf = async (args: object) =>
+    (await world.requestsOf(() => world.stack.up(ROUTE, args))).filter((request) => request.includes(" /fn/"));
+  const url = `OPTIONS /fn/${world.sless.namespace}/${name}`;
+  const withoutQuery = (calls: string[]) => calls.map((call) => call.split("?")[0]);
+
+  world.stack.state.get(ROUTE)!.outs.__sless.unfinished = true;
+  expect(withoutQuery(await callsOf(route))).toEqual([url, `${url}/pulumi-sless/echo`]);
+  // Such a wrapper would hand the echo to the user's handler.
+  world.cloud.control.inject(answersFirst({ status: 200, body: JSON.stringify("sless-revision-old-0") }));
+  expect(withoutQuery(await callsOf({ ...route, revision: "sless-revision-old-0" }))).toEqual([url]);
+});
+
+describe.concurrent.for([[[]], [["A38"]]])("with the faults %j, a probe that is redirected", ([faults]) => {
+  test("passes as it does in the pod", async () => {
+    await using world = await startWorld(...faults!);
+    const sourceDir = world.code(
+      `event.path === "/in" ? "inside" : { statusCode: 302, body: "", headers: { location: "/in" } }`,
+    );
+    for (const probe of [{ expectStatus: 302 }, { expectStatus: 200, expectBody: "inside" }]) {
+      const name = await deploy(world, { sourceDir, probe });
+      expect((await world.sless.call(name, { redirect: "manual" })).status).toBe(faults!.length > 0 ? 302 : 200);
+    }
   });
 });
 

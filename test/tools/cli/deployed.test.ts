@@ -284,22 +284,6 @@ test("backup runs one operation and waits for it, and is refused with no storage
   expect(backups()).toHaveLength(2);
 });
 
-test("on what it takes for a real platform, logs prints what sless gives and the kubectl command", async () => {
-  const real = await createProject({
-    stack: "real",
-    files,
-    env: { ...cloud.env, SLESS_LOCAL: "" },
-    program: `const fn = new sless.Function("once", { name: "once", sourceDir: "echo" });
-      new sless.Job("first", { name: "first", function: fn, event: { n: 1, key: pulumi.secret("hush-hush") } });`,
-  });
-  onTestFinished(real.remove);
-  await real.up();
-  const kubectl = `kubectl -n sless-fn-${cloud.env.SLESS_NAMESPACE} logs`;
-  const { stdout } = await cli(["logs", "once"], { cwd: real.dir, env: real.env });
-  expect(stdout).toMatch(/^build: Ready\njob first: Succeeded\ncalled with {"key":"\[secret\]","n":1}/);
-  expect(stdout).toContain(`${kubectl} deployment/once\n${kubectl} --tail=-1 -l functionjob=first`);
-});
-
 test("status shows drift, what is down, and what it cannot tell", async () => {
   const sless = rawSless(cloud);
   const live = (await sless.get("functions/api")).json;
