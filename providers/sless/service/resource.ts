@@ -8,8 +8,8 @@ import { serviceFields } from "./fields";
 /** The arguments of a {@link Service}. */
 export interface ServiceArgs extends FunctionArgs {
   /**
-   * How `up` learns that the URL answers. With `false`, neither `up` nor `destroy` calls it.
-   * @default one OPTIONS request that gets any reply from your code
+   * What a new pod must pass before it gets calls, and `up` before it ends. With `false`, neither `up` nor `destroy` calls it.
+   * @default an OPTIONS request that the new pods answer, in Node and Python once your app has started
    */
   probe?: pulumi.Input<boolean | ProbeArgs>;
 }

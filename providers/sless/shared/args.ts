@@ -16,7 +16,8 @@ export interface SlessArgs extends CommonArgs {
 /**
  * A request that must pass, once the new pods answer, for `up` to end. It runs your code, with the header
  * `X-Sless-Probe: 1`. It may be sent several times. sless reports `Ready` before the pods are up, so only a call can
- * tell.
+ * tell. Each Node or Python pod of an `HttpFunction` or a `Service` also sends it to itself, and is not ready until it
+ * passes. There a redirect passes if it, or the reply that it leads to, is as expected.
  */
 export interface ProbeArgs {
   /**

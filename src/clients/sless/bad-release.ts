@@ -29,7 +29,7 @@ export interface Failure {
 export const LACKS_PORT: Failure = {
   cause: "cannot serve: the wrapper did not get the runtime's port",
   next:
-    "The runtime is not the HTTP server that is assumed (see docs/assumptions.md): run `pulumi-sless doctor --write`. " +
+    "The runtime is not the HTTP server that is assumed (A40 in docs/assumptions.md): run `pulumi-sless doctor --write`. " +
     "A handler that is written for sless's own event works with wrapper: false.",
 };
 
