@@ -6,6 +6,7 @@ import { cleanEnv } from "../support/project";
 import { app, realistic } from "./rows/app";
 import { idleScale, preview, scale } from "./rows/functions";
 import { history } from "./rows/history";
+import { http } from "./rows/http";
 import { lateness } from "./rows/lateness";
 import { reset, save } from "./rows/loop";
 import { members } from "./rows/members";
@@ -15,19 +16,21 @@ import { state } from "./rows/state";
 import { type Figure, PARALLEL, REALISTIC, type Row, SHORT } from "./setup";
 
 // `startup` is first, while nothing is warm. `state` puts the app's packages in the local cloud's cache.
-const USUAL = { startup, lateness, user, state, members, app, history, preview, save, reset };
+const USUAL = { startup, lateness, user, state, members, app, history, preview, save, reset, http };
 const ROWS: Record<string, Row> = { ...USUAL, realistic, scale, idleScale };
 
 const DECIMALS = { x: 3, s: 1, MB: 0, bytes: 0, "": 1 };
 
 function isMet({ value, goal }: Figure): boolean | undefined {
-  return goal && ("under" in goal ? value < goal.under : value <= goal.atMost);
+  if (!goal) return undefined;
+  return "under" in goal ? value < goal.under : "atLeast" in goal ? value >= goal.atLeast : value <= goal.atMost;
 }
 
 function format(figure: Figure): string {
   const { what, value, unit, goal } = figure;
   const number = Number.isInteger(value) ? String(value) : value.toFixed(DECIMALS[unit]);
-  const bound = goal && ("under" in goal ? `under ${goal.under}` : `at most ${goal.atMost}`);
+  const bound =
+    goal && Object.entries(goal).map(([kind, limit]) => `${kind.replace(/[A-Z]/, " $&").toLowerCase()} ${limit}`)[0];
   const verdict = bound ? `${bound}: ${isMet(figure) ? "met" : "MISSED"}` : "";
   return `  ${what.padEnd(50)} ${number.padStart(7)} ${unit.padEnd(6)} ${verdict}`.trimEnd();
 }

@@ -39,7 +39,7 @@ export interface Figure {
   value: number;
   unit: "x" | "s" | "MB" | "bytes" | "";
   /** A figure without one only explains the others. */
-  goal?: { atMost: number } | { under: number };
+  goal?: { atMost: number } | { atLeast: number } | { under: number };
 }
 
 export type Row = (bench: { seed: number }) => Promise<Figure[]>;
