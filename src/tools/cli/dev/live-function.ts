@@ -1,9 +1,10 @@
 // A function whose code `dev` changes by itself: the bundle, wrapper and upload of a deployment, without the engine.
 import { realpathSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { NotYet } from "../../../base/http/deadline";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { LocalCloud } from "../../local-cloud";
-import { REVISION_REQUEST } from "../../../pod/protocol/questions";
+import { KEY_HEADER, REVISION_REQUEST, type RevisionAnswer } from "../../../pod/protocol/questions";
+import { findRevision } from "../../../pod/protocol/wrapper";
 import { build } from "../../../clients/sless/build";
 import { mustGet } from "../../../clients/sless/objects";
 import { type Artifact, buildArtifact, SourceError } from "../../../artifact";
@@ -16,6 +17,8 @@ import { isWithin } from "./paths";
 
 /** As long as a first install of its dependencies may take. */
 const SWAP_MS = 600_000;
+/** How long a saved app may take to get ready. */
+const START_MS = 45_000;
 /** The cloud is in this process, so asking often costs nothing. */
 const POLL_MS = 5;
 /** They go along in the next upload, but are no reason for one. */
@@ -77,7 +80,7 @@ export class LiveFunction {
     }
     const failure = await this.upload(artifact);
     if (failure) {
-      // Or each call would start the broken code anew, and print its error again.
+      // Or calls would start the broken code anew, and print its error again.
       if (this.running.artifact) await this.upload(this.running.artifact);
       else this.running.hash = "";
       throw new Error(failure);
@@ -92,7 +95,8 @@ export class LiveFunction {
     const debug = "SLESS_LOCAL_INSPECT" in this.cloud.env;
     try {
       const dir = resolve(programDir, code.dir!);
-      const artifact = await buildArtifact({ ...code, dir, programDir, token: saved.token, debug });
+      const { token, wrapperKey } = saved;
+      const artifact = await buildArtifact({ ...code, dir, programDir, token, wrapperKey, debug });
       this.paths = artifact.paths ?? [];
       this.uploaded = artifact.uploaded ?? [];
       return artifact;
@@ -110,12 +114,32 @@ export class LiveFunction {
     const built = await build(api, kind, await mustGet(api, kind, saved.name), artifact.zip(), () => POLL_MS);
     if (built.phase !== "Ready") return `its build failed: ${built.message}`;
 
-    const address = { namespace: api.namespace, name: saved.name };
-    const ask = async () =>
-      (await this.cloud.control.sless.callNewest(address, REVISION_REQUEST)) ?? new NotYet("no new pod");
-    const reply = await api.deadline.until("the new code to start", ask, () => POLL_MS);
-    return reply.headers?.["x-sless-local-load-error"] === undefined
-      ? undefined
-      : "it does not load, as it says above.";
+    return this.awaitStart({ namespace: api.namespace, name: saved.name });
+  }
+
+  /** Ends when the newest pod gets the calls and its app is ready, or returns why that has not happened. */
+  private async awaitStart(address: { namespace: string; name: string }): Promise<string | undefined> {
+    const { wrapperKey } = this.deployed.saved;
+    const headers = { ...REVISION_REQUEST, ...(wrapperKey && { [KEY_HEADER]: wrapperKey }) };
+    // Somebody may be stepping through the code as it loads.
+    const limitMs = "SLESS_LOCAL_INSPECT" in this.cloud.env ? SWAP_MS : START_MS;
+    let why = "it is still loading.";
+    for (const start = Date.now(); Date.now() - start < limitMs; await sleep(POLL_MS + (Date.now() - start) / 50)) {
+      const reply = await this.cloud.control.sless.callNewest(address, headers);
+      if (reply?.headers?.["x-sless-local-load-error"] !== undefined) return "it does not load, as it says above.";
+      const answer = revisionAnswerIn(reply?.body);
+      if (reply?.isReady && (answer?.ready !== false || answer.lacksPort)) return undefined;
+      why = answer?.why ?? why;
+    }
+    return `it is not ready after ${limitMs / 1000} s: ${why}`;
+  }
+}
+
+/** Undefined for the reply of a function that has no wrapper. */
+function revisionAnswerIn(body: unknown): RevisionAnswer | undefined {
+  try {
+    return findRevision(String(body)) ? (JSON.parse(String(body)) as RevisionAnswer) : undefined;
+  } catch {
+    return undefined;
   }
 }

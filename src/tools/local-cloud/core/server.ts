@@ -1,9 +1,11 @@
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { CloudContext } from "./context";
 import type { Api, Facts, Look, Reply, SeenRequest } from "../faults/types";
 import { listenOnLoopback } from "../base/listen";
+import { type Gateway, readCall, responseOn, sendRelayed, serveWithoutUpgrade, toRelayed } from "./gateway";
 
 /** Above any limit of the APIs themselves, which give their own refusals. */
 const MAX_REQUEST_BYTES = 64 * 2 ** 20;
@@ -11,6 +13,8 @@ const MAX_REQUEST_BYTES = 64 * 2 ** 20;
 /** One of the two APIs, apart from its port. */
 export interface ApiServer {
   app: { fetch(request: Request): Response | Promise<Response> };
+  /** Takes some requests in place of `app`. */
+  gateway?: Gateway;
   /** The path that intercepts match, where it is not the URL's own. */
   route?(url: URL): string;
   /** What an intercept's `when` may want to know and cannot read from the request. */
@@ -47,20 +51,51 @@ export async function listen(
   requests: RequestRecord[],
   port?: number,
 ): Promise<Listening> {
+  /** Call it when a request arrives, and what it returns when the status is known. */
+  const recorder = (method: string, path: string) => {
+    const arrival = { time: Date.now(), api, method, path };
+    return (status = 0): void => void requests.push({ ...arrival, status });
+  };
   const listener = getRequestListener(
-    async (request, { incoming, outgoing }) => {
-      const arrival = { time: Date.now(), api, method: request.method, path: new URL(request.url).pathname };
-      outgoing.setHeader("x-sless-local", ctx.id);
+    async (request, { incoming }) => {
+      const record = recorder(request.method, new URL(request.url).pathname);
       const response = await answer(ctx, api, apiServer, request);
-      requests.push({ ...arrival, status: response?.status ?? 0 });
+      record(response?.status);
       if (!response) incoming.socket.destroy();
       return response ?? RESPONSE_ALREADY_SENT;
     },
     // The cloud lives inside users' test processes, whose Request and Response are not ours to replace.
     { overrideGlobalObjects: false },
   );
+
+  async function relay(gateway: Gateway, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const call = await readCall(incoming, outgoing);
+    const record = recorder(call.seen.method, call.seen.path);
+    const relayed = await intercepted(ctx, api, apiServer, call.seen, {
+      handle: () => gateway.forward(call),
+      fromReply: toRelayed,
+      discard: ({ body }) => body.on("error", () => {}).resume(),
+    });
+    record(relayed?.status);
+    if (relayed) sendRelayed(relayed, incoming, outgoing);
+    else incoming.socket.destroy();
+  }
+
+  const { gateway } = apiServer;
   // Only clients close idle connections: a reset that no fault asked for would make tests flaky.
-  const server = createServer({ keepAliveTimeout: 0 }, (incoming, outgoing) => void listener(incoming, outgoing));
+  const server = createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, (incoming, outgoing) => {
+    outgoing.setHeader("x-sless-local", ctx.id);
+    if (gateway?.serves(incoming.url!)) relay(gateway, incoming, outgoing).catch(() => outgoing.destroy());
+    else void listener(incoming, outgoing);
+  });
+  if (gateway) {
+    server.on("upgrade", (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
+      if (!gateway.carriesUpgrade(incoming)) return serveWithoutUpgrade(server, incoming, socket, head);
+      socket.on("error", () => {}).unshift(head);
+      ctx.signal.addEventListener("abort", () => socket.destroy());
+      relay(gateway, incoming, responseOn(socket, incoming)).catch(() => socket.destroy());
+    });
+  }
   return {
     origin: await listenOnLoopback(server, port),
     close: () => server.close().closeAllConnections(),
@@ -81,20 +116,42 @@ async function answer(
   const bytes = method === "GET" || method === "HEAD" ? undefined : Buffer.from(await incoming.arrayBuffer());
 
   const body = bytes && headers.get("content-type")?.includes("json") ? bytes.toString() : "";
-  const plain = { method, path: apiServer.route?.(url) ?? url.pathname, query: url.searchParams, headers, body };
-  const seen = { ...plain, facts: apiServer.facts?.(plain) ?? {} };
-  const handle = async (): Promise<Response> => {
+  const seen = { method, path: apiServer.route?.(url) ?? url.pathname, query: url.searchParams, headers, body };
+  return intercepted(ctx, api, apiServer, seen, {
+    handle: async () => apiServer.app.fetch(new Request(url, { method, headers, body: bytes })),
+    fromReply: toResponse,
+  });
+}
+
+interface Handling<Answer> {
+  handle(): Promise<Answer>;
+  fromReply(reply: Reply): Answer;
+  /** For an answer that will not be sent. */
+  discard?(answer: Answer): void;
+}
+
+/** Handles a request as the faults in force have it. Undefined means to drop the connection. */
+async function intercepted<Answer>(
+  ctx: CloudContext,
+  api: Api,
+  apiServer: ApiServer,
+  request: Omit<SeenRequest, "facts">,
+  handling: Handling<Answer>,
+): Promise<Answer | undefined> {
+  const seen = { ...request, facts: apiServer.facts?.(request) ?? {} };
+  const handle = (): Promise<Answer> => {
     const look = apiServer.look?.(seen);
     if (look) ctx.faults.observe(look);
-    return apiServer.app.fetch(new Request(url, { method, headers, body: bytes }));
+    return handling.handle();
   };
   const rule = ctx.faults.intercept(api, seen);
   if (!rule) return handle();
 
   const handled = rule.afterEffect ? await handle() : undefined;
+  if (handled && (rule.drop || rule.reply)) handling.discard?.(handled);
   if (rule.delayMs) await ctx.sleep(rule.delayMs);
   if (rule.drop) return undefined;
-  if (rule.reply) return toResponse(typeof rule.reply === "function" ? rule.reply(seen) : rule.reply);
+  if (rule.reply) return handling.fromReply(typeof rule.reply === "function" ? rule.reply(seen) : rule.reply);
   return handled ?? handle();
 }
 

@@ -1,9 +1,11 @@
+import type { RuntimeStyle } from "../runtimes/hosts";
+
 export const slessTiming = {
   /** Until a controller notices an upload, a new trigger or a new job. */
   reconcileMs: 50,
   /** From `Building` until the build ends, or as long as its real work if that is longer. */
   buildMs: 100,
-  /** From `Ready` until the new pods answer. */
+  /** From `Ready` until the new pods start. */
   podStartMs: 50,
   /** How long an old pod goes on taking every other call, once the new one answers. */
   podOverlapMs: 0,
@@ -18,7 +20,7 @@ export const slessTiming = {
 };
 
 /** Where operators differ, or where the contract only guesses. */
-export interface SlessDialect {
+export interface SlessDialect extends RuntimeStyle {
   /** Which paths ask for the token. */
   guarded: ("/v1" | "/fn")[];
   /** Where in the hash of the token's subject a tenant namespace's 16 digits begin. */
@@ -81,11 +83,14 @@ export interface SlessDialect {
   noPodsError: string;
   /** A limit on calls that ignores `timeout_sec`. */
   callLimit: { ms: number; by: "proxy" | "ingress"; kinds: ("function" | "service")[] } | false;
-  event: "request" | "body";
   passesSubPath: boolean;
   passesStatus: boolean;
-  /** Whether repeated query keys, repeated headers and bodies that are not text get through, as in AWS's convention. */
-  carriesListsAndBytes: boolean;
+  /** `go-client` follows redirects and sends an internal Host. `transparent` does neither, and carries WebSockets. */
+  proxy: "go-client" | "transparent";
+
+  readinessProbe: boolean;
+  /** Its failures count once the pod has been ready, or after `initialDelayMs`. */
+  livenessProbe: { initialDelayMs: number; periodMs: number } | false;
 }
 
 export const slessDialect: SlessDialect = {
@@ -139,8 +144,14 @@ export const slessDialect: SlessDialect = {
   absentName: "json-404",
   noPodsError: "operation not permitted",
   callLimit: false,
-  event: "request",
   passesSubPath: true,
   passesStatus: true,
-  carriesListsAndBytes: true,
+  proxy: "go-client",
+
+  readinessProbe: true,
+  livenessProbe: false,
+
+  event: "body",
+  loads: "before-listen",
+  threads: false,
 };

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { type Cgroup, Cgroups } from "./cgroups";
 
 // Remembers the last list of process groups that it was sent, and kills them when its input closes.
 const REAPER = 'while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done';
@@ -11,6 +12,9 @@ const closeOf = (child: ChildProcess): Promise<void> => new Promise((resolve) =>
  */
 export class Children {
   private readonly live = new Map<ChildProcess, Promise<void>>();
+  private readonly cgroups = new Cgroups();
+  /** The other process groups that a confined child has made. */
+  private readonly offshoots = new Map<ChildProcess, number[]>();
   private reaper?: ChildProcess;
   private stopped = false;
 
@@ -23,6 +27,7 @@ export class Children {
       child.once("exit", () => {
         this.kill(child);
         this.live.delete(child);
+        this.offshoots.delete(child);
         this.tellReaper();
         resolve();
       });
@@ -30,6 +35,18 @@ export class Children {
     this.live.set(child, gone);
     this.tellReaper();
     return child;
+  }
+
+  /** Holds a child to a memory limit, with all that it starts. That also ends with it if it has left its process group. */
+  confine(child: ChildProcess, limits: Omit<Cgroup, "pid" | "onGroups">): void {
+    if (child.pid === undefined) return;
+    const onGroups = (groups: number[]): void => {
+      this.offshoots.set(child, groups);
+      this.tellReaper();
+    };
+    const cgroup = { ...limits, pid: child.pid, onGroups };
+    this.cgroups.add(cgroup);
+    child.prependOnceListener("exit", () => this.cgroups.remove(cgroup));
   }
 
   /** Runs a tool with our own environment and returns its standard output. A failure carries all that it printed. */
@@ -46,11 +63,13 @@ export class Children {
   }
 
   kill(child: ChildProcess): void {
-    if (child.pid === undefined || !this.live.has(child)) return;
-    try {
-      process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // The whole group has already gone.
+    if (!this.live.has(child)) return;
+    for (const group of this.groupsOf(child)) {
+      try {
+        process.kill(-group, "SIGKILL");
+      } catch {
+        // The whole group has already gone.
+      }
     }
   }
 
@@ -63,12 +82,16 @@ export class Children {
     await closeOf(this.reaper);
   }
 
+  private groupsOf(child: ChildProcess): number[] {
+    return [...new Set([child.pid!, ...(this.offshoots.get(child) ?? [])])];
+  }
+
   private tellReaper(): void {
     if (!this.reaper) {
       this.reaper = spawn("/bin/sh", ["-c", REAPER], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
       // If someone kills the reaper, stop() still ends every child.
       this.reaper.stdin?.on("error", () => {});
     }
-    this.reaper.stdin?.write(`${[...this.live.keys()].map(({ pid }) => pid).join(" ")}\n`);
+    this.reaper.stdin?.write(`${[...this.live.keys()].flatMap((child) => this.groupsOf(child)).join(" ")}\n`);
   }
 }

@@ -1,26 +1,41 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { readFile, symlink } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { createRequire } from "node:module";
+import { basename, dirname, join } from "node:path";
 import type { Children } from "./children";
+import type { HostSettings } from "./hosts";
 import { Libraries } from "./libraries";
 import { nodeHost } from "./node-host";
 import { pythonHost } from "./python-host";
+import { type Python, Pythons } from "./pythons";
 
-/** Built code. Without a `command`, its runtime is one that does not run locally. */
+/** Built code. Without `start`, its runtime is one that does not run locally. */
 export interface Image {
   dir: string;
   runtime: string;
-  command?: [string, ...string[]];
+  start?(settings: HostSettings, memoryMb: number): Launch;
 }
 
-interface Python {
-  path: string;
-  version: string;
+interface Launch {
+  command: string;
+  args: string[];
+  /** The variables that an image sets. */
+  env: Record<string, string>;
+  /** The memory that only the local cloud's runtime needs. */
+  scaffoldingMb: number;
 }
 
 const NPM_INSTALL = ["install", "--omit=dev", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"];
-const PIP_INSTALL = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt"];
-const PIP_TARGET = ".libraries";
+const PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt"];
+const VENV = ".sless-venv";
+const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const LOADER_THREAD_MB = 12;
+
+/** As Node sizes its heap in a container. Left to this machine's memory, it would collect its garbage far later. */
+function heapFlags(memoryMb: number): string[] {
+  const oldMb = Math.max(256, Math.floor(memoryMb / 2));
+  return [`--max-old-space-size=${oldMb}`, `--max-semi-space-size=${oldMb > 256 ? Math.ceil(oldMb / 128) : 1}`];
+}
 
 /** Those of the named files that exist. They stay bytes, as pip also reads the UTF-16 that PowerShell writes. */
 async function readFiles(dir: string, ...names: string[]): Promise<Record<string, Buffer>> {
@@ -42,30 +57,48 @@ async function step<T>(name: string, work: () => T | Promise<T>): Promise<T> {
 /** Stands in for the image build: installs what the code depends on, and says how to start it. */
 export class Images {
   private readonly libraries = new Libraries();
-  private python?: Promise<Python>;
+  private readonly pythons: Pythons;
 
   /** All code must lie under `root`. */
   constructor(
     private readonly root: string,
     private readonly children: Children,
   ) {
+    this.pythons = new Pythons(children);
     mkdirSync(root, { recursive: true, mode: 0o700 });
     // Ends Node's search for the package that a file belongs to, which decides its module type.
     writeFileSync(join(root, "package.json"), "{}");
-    writeFileSync(join(root, "host.cjs"), nodeHost);
-    writeFileSync(join(root, "host.py"), pythonHost);
+    writeFileSync(join(root, "server.js"), nodeHost);
+    writeFileSync(join(root, "server.py"), pythonHost);
   }
 
   async build(dir: string, runtime: string, installs: boolean): Promise<Image> {
+    const home = join(dirname(dir), "home");
+    mkdirSync(home, { recursive: true });
+    const envWith = (programs: string) => ({ PATH: `${programs}:${SYSTEM_PATH}`, HOME: home });
+
     if (runtime.startsWith("nodejs")) {
       const libraries = installs ? await this.installForNode(dir) : [];
-      return { dir, runtime, command: [process.execPath, join(this.root, "host.cjs"), ...libraries] };
+      const host = join(this.root, "server.js");
+      const above = createRequire(host).resolve.paths("any-package")!;
+      const guardsImports = above.some((folder) => basename(folder) === "node_modules" && existsSync(folder));
+      const start: Image["start"] = (settings, memoryMb) => ({
+        command: process.execPath,
+        args: [...heapFlags(memoryMb), host, JSON.stringify({ ...settings, libraries, guardsImports })],
+        env: envWith(dirname(process.execPath)),
+        scaffoldingMb: guardsImports ? LOADER_THREAD_MB : 0,
+      });
+      return { dir, runtime, start };
     }
     if (runtime.startsWith("python")) {
-      const python = await this.findPython();
-      const libraries = installs ? await this.installForPython(dir, python) : [];
-      // -I and -S hide this machine's own packages.
-      return { dir, runtime, command: [python.path, "-ISBu", "-Xutf8", join(this.root, "host.py"), ...libraries] };
+      const programs = join(await this.installForPython(dir, await this.pythons.find(runtime), installs), "bin");
+      const start: Image["start"] = (settings) => ({
+        command: join(programs, "python"),
+        args: ["-u", join(this.root, "server.py"), JSON.stringify(settings)],
+        env: { ...envWith(programs), LANG: "C.UTF-8" },
+        scaffoldingMb: 0,
+      });
+      return { dir, runtime, start };
     }
     return { dir, runtime };
   }
@@ -94,27 +127,26 @@ export class Images {
     return [installed];
   }
 
-  private async installForPython(codeDir: string, python: Python): Promise<string[]> {
-    const files = await readFiles(codeDir, "requirements.txt");
+  /** Returns a virtual environment, which hides this machine's own packages. */
+  private async installForPython(codeDir: string, python: Python, installs: boolean): Promise<string> {
+    const files = installs ? await readFiles(codeDir, "requirements.txt") : {};
     const requirements = textOf(files["requirements.txt"]);
-    if (!/^\s*[^#\s]/m.test(requirements)) return [];
-
-    const args = [...PIP_INSTALL, "--target", PIP_TARGET];
+    const hasRequirements = /^\s*[^#\s]/m.test(requirements);
+    const install = async (dir: string): Promise<void> => {
+      const run = (...args: string[]) => this.children.run(python.path, ["-m", ...args], dir);
+      await step("python -m venv", () => run("venv", "--without-pip", VENV));
+      const target = join(dir, VENV, "bin", "python");
+      if (hasRequirements) await step("pip install", () => run("pip", "--python", target, ...PIP_INSTALL));
+    };
     const installed = await this.libraries.provide(
       {
-        files,
-        platform: `python ${python.version} ${process.platform} ${process.arch}`,
+        files: hasRequirements ? files : {},
+        platform: `venv ${python.path} ${python.version} ${process.platform} ${process.arch}`,
         local: /^\s*(\.|-[rcef]|--(requirement|constraint|editable|find-links)|[\w-]+\/)/m.test(requirements),
-        install: (dir) => step("pip install", () => this.children.run(python.path, args, dir)),
+        install,
       },
       codeDir,
     );
-    return [join(installed, PIP_TARGET)];
-  }
-
-  /** Handlers get no PATH, and a version manager's shim needs one, so they are started by the real program's path. */
-  private findPython(): Promise<Python> {
-    const ask = ["-ISc", "import json, sys; print(json.dumps(dict(path=sys.executable, version=sys.version)))"];
-    return (this.python ??= this.children.run("python3", ask).then((json) => JSON.parse(json) as Python));
+    return join(installed, VENV);
   }
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 
 /** What a function depends on, and how to install it. */
 interface Manifest {
@@ -36,19 +36,23 @@ export class Libraries {
     return realpath(dir);
   }
 
-  /** The rename is atomic, so another cloud sees a whole installation or none. */
+  /**
+   * `dir` becomes a link to the finished installation, so another cloud sees a whole one or none. The installation itself
+   * is never moved, since Python's scripts name their interpreter by its path.
+   */
   private async install(manifest: Manifest, dir: string): Promise<void> {
     await mkdir(this.root, { recursive: true });
-    const staging = await mkdtemp(`${dir}.partial-`);
+    // A link whose installation somebody has deleted.
+    if (!existsSync(dir)) await rm(dir, { force: true });
+    const installation = await mkdtemp(`${dir}-`);
     try {
-      for (const [name, data] of Object.entries(manifest.files)) await writeFile(join(staging, name), data);
-      await manifest.install(staging);
-      await rename(staging, dir);
+      for (const [name, data] of Object.entries(manifest.files)) await writeFile(join(installation, name), data);
+      await manifest.install(installation);
+      await symlink(basename(installation), dir);
     } catch (error) {
+      await rm(installation, { recursive: true, force: true, maxRetries: 5 });
       const anotherCloudWon = existsSync(dir);
       if (!anotherCloudWon) throw error;
-    } finally {
-      await rm(staging, { recursive: true, force: true, maxRetries: 5 });
     }
   }
 }

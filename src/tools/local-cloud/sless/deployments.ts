@@ -1,107 +1,131 @@
+import getPort, { portNumbers } from "get-port";
 import type { CloudContext } from "../core/context";
-import type { Pod } from "../runtimes/handler-process";
-import type { Image } from "../runtimes/images";
-import type { Pool } from "../runtimes/pool";
+import { type Endpoint, Pod, type PodHost } from "../runtimes/pod";
 import { type Address, subjectOf, type Workload } from "./objects";
+import { podSpecOf } from "./pod-spec";
+
+const FIRST_INSPECTOR_PORT = 9229;
 
 interface Deployment {
-  serving?: Pod;
-  /** The last pod that answered a call. */
-  proven?: Pod;
-  /** The pod before the serving one, until it has stopped. */
-  stopping?: Pod;
+  /** Oldest first. A rolling update stops no pod before a newer one is ready. */
+  pods: Pod[];
+  /** A pod that has been replaced, while it still takes every other call. */
+  overlapping?: Pod;
   calls: number;
+  /** Set while a newer pod is still to come. */
   cancelRoll?: () => void;
 }
 
-export function podOf(ctx: CloudContext, workload: Workload, image: Image): Pod {
-  const { kind, namespace, name, spec } = workload;
-  // A pod that is not told loads handler.handle.
-  const told =
-    spec.entrypoint === "handler.handle" || ctx.dialect("sless", "entrypointReaches", (kinds) => kinds.includes(kind));
-  const env = ctx.dialect("sless", "expandsVariables", (expands) => (expands ? expanded(spec.env) : { ...spec.env }));
-  // Where no kind is told, the fault is in the runtime, which then reads no such variable of the function's own either.
-  if (!told && ctx.peekDialect("sless", "entrypointReaches").length === 0) delete env.SLESS_ENTRYPOINT;
-  return {
-    image,
-    env: told ? { ...env, SLESS_ENTRYPOINT: spec.entrypoint } : env,
-    print: (text) => ctx.log({ namespace, name, text }),
-  };
-}
-
-/** As the kubelet does it (A36): `$$` is `$`, and `$(NAME)` is a variable that comes earlier, if there is one. */
-export function expanded(given: Record<string, string> = {}): Record<string, string> {
-  const env = new Map<string, string>();
-  for (const [name, value] of Object.entries(given)) {
-    const expand = (text: string, other?: string): string => (other === undefined ? "$" : (env.get(other) ?? text));
-    env.set(name, value.replace(/\$\$|\$\(([^)]*)\)/g, expand));
-  }
-  return Object.fromEntries(env);
+/** A pod that is ready, and stays awake until it is released. */
+export interface Lease extends Endpoint {
+  release(): void;
 }
 
 /** The pods behind each name. As in a cluster, a function and a service of one name share them. */
 export class Deployments {
+  private readonly ctx: CloudContext;
   private readonly deployments = new Map<string, Deployment>();
+  /** A function keeps its port from pod to pod, so that a debugger finds it again. */
+  private readonly inspectors = new Map<string, { port: Promise<number>; user?: Pod }>();
 
-  constructor(
-    private readonly ctx: CloudContext,
-    private readonly pool: Pool,
-  ) {}
-
-  serving(address: Address): Pod | undefined {
-    return this.deployments.get(subjectOf(address))?.serving;
+  constructor(private readonly host: PodHost) {
+    this.ctx = host.ctx;
   }
 
-  /** The pod that takes the next call. */
-  next(address: Address): Pod | undefined {
+  newest(address: Address): Pod | undefined {
+    return this.deployments.get(subjectOf(address))?.pods.at(-1);
+  }
+
+  isRolling(address: Address): boolean {
+    return this.deployments.get(subjectOf(address))?.cancelRoll !== undefined;
+  }
+
+  /** The pod that takes the next call, if any is ready. `isPatient` first waits for one that is starting. */
+  async lease(address: Address, isPatient = false): Promise<Lease | undefined> {
     const deployment = this.deployments.get(subjectOf(address));
-    return deployment?.stopping && deployment.calls++ % 2 === 1 ? deployment.stopping : deployment?.serving;
+    if (!deployment) return undefined;
+    const tried = new Set<Pod>();
+    const next = (): Pod | undefined => deployment.pods.findLast((pod) => !tried.has(pod));
+    const first = deployment.overlapping && deployment.calls++ % 2 === 1 ? deployment.overlapping : next();
+    for (let pod = first; pod; pod = next()) {
+      tried.add(pod);
+      const release = pod.hold();
+      await pod.catchUp(isPatient);
+      if (pod.isReady) return { port: pod.endpoint!.port, agent: pod.endpoint!.agent, release };
+      release();
+    }
+    // A newer pod may have got ready, and replaced the one that we waited for.
+    return deployment.pods.at(-1)?.isReady ? this.lease(address) : undefined;
   }
 
-  /** What answers while the newest pod cannot load: a rolling update stops no old pod before a new one is up. */
-  proven(address: Address): Pod | undefined {
-    return this.deployments.get(subjectOf(address))?.proven;
-  }
-
-  noteAnswered(address: Address, pod: Pod): void {
-    const deployment = this.deployments.get(subjectOf(address));
-    if (deployment?.serving === pod) deployment.proven = pod;
-  }
-
-  /** Starts pods for the workload as it now is. The old ones answer until then. */
+  /** Starts a pod for the workload as it now is. The old one answers until that is ready. */
   roll(workload: Workload): void {
     if (!workload.image) return;
+    const { ctx } = this;
     const subject = subjectOf(workload);
-    const deployment = this.deployments.get(subject) ?? { calls: 0 };
+    const deployment = this.deployments.get(subject) ?? { pods: [], calls: 0 };
     this.deployments.set(subject, deployment);
     deployment.cancelRoll?.();
+    deployment.cancelRoll = () => {};
 
     const { kind, name } = workload;
-    const outcome = this.ctx.faults.outcome("sless", "pod-start", { kind, name, replaces: !!deployment.serving });
+    const outcome = ctx.faults.outcome("sless", "pod-start", { kind, name, replaces: deployment.pods.length > 0 });
     if (outcome && !outcome.effect) return;
 
-    const pod = podOf(this.ctx, workload, workload.image);
+    const spec = podSpecOf(ctx, workload, workload.image);
+    const isDebugged = ctx.dev.inspect && spec.image.runtime.startsWith("nodejs");
     const start = Date.now();
-    deployment.cancelRoll = this.ctx.after(this.ctx.duration("podStartMs", subject) + (outcome?.delayMs ?? 0), () => {
-      if (deployment.serving) this.stop(deployment, deployment.serving, this.ctx.duration("podOverlapMs", subject));
-      deployment.serving = pod;
-      this.ctx.record({ kind: "pod-start", subject, name: kind, start, end: Date.now() });
-    });
-  }
-
-  private stop(deployment: Deployment, pod: Pod, overlapMs: number): void {
-    if (overlapMs === 0) return this.pool.retire(pod);
-    deployment.stopping = pod;
-    this.ctx.after(overlapMs, () => {
-      if (deployment.stopping === pod) deployment.stopping = undefined;
-      this.pool.retire(pod);
+    deployment.cancelRoll = ctx.after(ctx.duration("podStartMs", subject) + (outcome?.delayMs ?? 0), () => {
+      deployment.cancelRoll = undefined;
+      const pod: Pod = new Pod(this.host, spec, {
+        onReady: () => this.stopOlder(subject, deployment, pod),
+        claimInspector: isDebugged ? () => this.claimInspector(subject, pod) : undefined,
+      });
+      this.add(subject, deployment, pod);
+      ctx.record({ kind: "pod-start", subject, name: kind, start, end: Date.now() });
     });
   }
 
   remove(address: Address): void {
     const deployment = this.deployments.get(subjectOf(address));
     deployment?.cancelRoll?.();
-    if (deployment?.serving) this.pool.retire(deployment.serving);
+    for (const pod of deployment?.pods.splice(0) ?? []) pod.stop();
     this.deployments.delete(subjectOf(address));
+  }
+
+  private add(subject: string, deployment: Deployment, pod: Pod): void {
+    const isInUse = deployment.pods.some(({ isAwake }) => isAwake);
+    // A pod that has never been started may be a good one, so it stays for as long as no newer one is ready.
+    const failed = deployment.pods.filter(({ wasStarted, wasReady }) => wasStarted && !wasReady);
+    for (const each of failed) each.stop();
+    deployment.pods = [...deployment.pods.filter((each) => !failed.includes(each)), pod];
+
+    const replacesAtOnce = deployment.pods.length > 1 && !this.ctx.dialect("sless", "readinessProbe");
+    if (replacesAtOnce || !pod.spec.image.start) this.stopOlder(subject, deployment, pod);
+    // A debugger's port has room for one process, so there calls wait for the new one.
+    if (isInUse) pod.wake(this.ctx.dev.inspect === true);
+  }
+
+  private stopOlder(subject: string, deployment: Deployment, pod: Pod): void {
+    const older = deployment.pods.splice(0, Math.max(0, deployment.pods.indexOf(pod)));
+    const last = older.pop();
+    for (const each of older) each.stop();
+    if (!last) return;
+    const overlapMs = this.ctx.duration("podOverlapMs", subject);
+    if (overlapMs === 0) return last.stop();
+    deployment.overlapping = last;
+    this.ctx.after(overlapMs, () => {
+      if (deployment.overlapping === last) deployment.overlapping = undefined;
+      last.stop();
+    });
+  }
+
+  private async claimInspector(subject: string, pod: Pod): Promise<number> {
+    const first = FIRST_INSPECTOR_PORT + this.inspectors.size;
+    const { user, port = getPort({ host: "127.0.0.1", port: portNumbers(first, first + 99) }) } =
+      this.inspectors.get(subject) ?? {};
+    this.inspectors.set(subject, { port, user: pod });
+    if (user !== pod) await user?.sleepNow();
+    return port;
   }
 }

@@ -21,5 +21,7 @@ export function requireToken(ctx: CloudContext, area: "/v1" | "/fn", authorizati
   }
 }
 
-export const errorResponse = (error: Error): Response =>
-  toResponse(error instanceof Refusal ? error.reply : jsonError(500, `local cloud: ${error.message}`));
+export const errorReply = (error: Error): Reply =>
+  error instanceof Refusal ? error.reply : jsonError(500, `local cloud: ${error.message}`);
+
+export const errorResponse = (error: Error): Response => toResponse(errorReply(error));

@@ -7,7 +7,7 @@ import { kindAt, managementApi } from "./api";
 import { errorResponse, requireToken, unknownRoute } from "./errors";
 import { type Address, type Kind, type Kinds, targetOf, type Trigger } from "./objects";
 import { Operator } from "./operator";
-import { FunctionProxy } from "./proxy";
+import { FunctionProxy, type NewestReply } from "./proxy";
 import { Tenants } from "./tenants";
 
 export interface Sless extends ApiServer {
@@ -17,8 +17,10 @@ export interface Sless extends ApiServer {
   addNamespace(name: string): void;
   /** The variables of each function and service. */
   variables(): Record<string, string>[];
-  /** Calls a function's newest pod, whether or not it has a route. Undefined while that pod is still to come. */
-  callNewest(address: Address, headers: Record<string, string>): Promise<Reply | undefined>;
+  /** Calls a function's newest pod, ready or not, and with or without a route. Undefined until it listens or exits. */
+  callNewest(address: Address, headers: Record<string, string>): Promise<NewestReply | undefined>;
+  /** The origin of the pod that gets a name's calls, to call it with no proxy between. That pod then never sleeps. */
+  podOrigin(namespace: string, name: string): Promise<string>;
   /** Fires a cron trigger now, and returns what its function answered. */
   fireCron(namespace: string, name: string): Promise<Reply>;
   /** Removes a finished job, as the platform might after a while. */
@@ -38,7 +40,7 @@ export function createSless(ctx: CloudContext): Sless {
   async function fire(trigger: Trigger): Promise<Reply> {
     const { namespace, name } = trigger;
     const reply = await proxy
-      .invoke(targetOf(trigger), { method: "POST", path: "/", query: [], headers: {}, body: Buffer.alloc(0) })
+      .callOnSchedule(targetOf(trigger))
       .catch((error: Error) => ({ status: 500, body: { error: error.message } }));
     if (reply.status >= 400)
       ctx.log({ namespace, name, text: `${trigger.function} answered ${reply.status}` }, trigger.function);
@@ -53,10 +55,6 @@ export function createSless(ctx: CloudContext): Sless {
 
   const app = new Hono()
     .route("/v1/namespaces/:namespace", managementApi(ctx, operator, tenants))
-    .all("/fn/:namespace/:name/*", async (c) => {
-      requireToken(ctx, "/fn", c.req.header("authorization"));
-      return toResponse(await proxy.forward(c.req.param(), c.req.raw));
-    })
     // Only the local cloud has this route.
     .get("/local/journal", (c) => {
       requireToken(ctx, "/v1", c.req.header("authorization"));
@@ -67,6 +65,7 @@ export function createSless(ctx: CloudContext): Sless {
 
   return {
     app,
+    gateway: proxy,
     facts: (request) => factsOf(ctx, operator, request),
     look: lookOf,
     stop: () => operator.stop(),
@@ -74,10 +73,11 @@ export function createSless(ctx: CloudContext): Sless {
     addAccount: (subject) => void tenants.accounts.add(subject),
     addNamespace: (name) => void tenants.namespaces.add(name),
     variables: () => [...store.all("function"), ...store.all("service")].map(({ spec }) => spec.env ?? {}),
-    async callNewest(address, headers) {
-      const pod = operator.deployments.serving(address);
-      if (!pod || !proxy.isLatest(address, pod)) return undefined;
-      return proxy.invoke(address, { method: "OPTIONS", path: "/", query: [], headers, body: Buffer.alloc(0) });
+    callNewest: (address, headers) => proxy.callNewest(address, headers),
+    async podOrigin(namespace, name) {
+      const lease = await operator.deployments.lease({ namespace, name }, true);
+      if (!lease) throw new Error(`"${name}" in namespace "${namespace}" has no pod that is ready.`);
+      return `http://127.0.0.1:${lease.port}`;
     },
     fireCron: async (namespace, name) => fire(existing("trigger", namespace, name)),
     cleanUpJob: (namespace, name) => {
@@ -111,7 +111,7 @@ function factsOf(ctx: CloudContext, operator: Operator, { path, body }: Omit<See
   const call = /^\/fn\/([^/]+)\/([^/]+)/.exec(path);
   if (call) {
     const address = { namespace: call[1]!, name: call[2]! };
-    return { ...address, serving: !!operator.routes.get(address) && !!operator.deployments.serving(address) };
+    return { ...address, serving: !!operator.routes.get(address) && !!operator.deployments.newest(address) };
   }
   const [, namespace = "", kinds = ""] = /^\/v1\/namespaces\/([^/]+)\/([^/]+)$/.exec(path) ?? [];
   const kind = body ? kindAt(ctx, kinds) : undefined;

@@ -1,9 +1,9 @@
 import type { CloudContext } from "../core/context";
 import { parseJson } from "../base/json";
-import type { Pod } from "../runtimes/handler-process";
-import type { Pool } from "../runtimes/pool";
-import { expanded, podOf } from "./deployments";
+import type { PodSpec } from "../runtimes/container";
+import type { JobRunner } from "../runtimes/job-runner";
 import { type Job, subjectOf, targetOf } from "./objects";
+import { expanded, podSpecOf } from "./pod-spec";
 import type { Store } from "./store";
 
 /** A longer output loses its beginning. */
@@ -18,7 +18,7 @@ export class Jobs {
   constructor(
     private readonly ctx: CloudContext,
     private readonly store: Store,
-    private readonly pool: Pool,
+    private readonly runner: JobRunner,
   ) {}
 
   reconcile(job: Job): void {
@@ -28,14 +28,14 @@ export class Jobs {
 
     const cancellation = new AbortController();
     this.started.set(job, cancellation);
-    void this.run(job, podOf(this.ctx, target, target.image), cancellation.signal);
+    void this.run(job, podSpecOf(this.ctx, target, target.image), cancellation.signal);
   }
 
   cancel(job: Job): void {
     this.started.get(job)?.abort();
   }
 
-  private async run(job: Job, pod: Pod, cancelled: AbortSignal): Promise<void> {
+  private async run(job: Job, pod: PodSpec, cancelled: AbortSignal): Promise<void> {
     const { ctx, store } = this;
     const subject = subjectOf(job);
     const start = Date.now();
@@ -57,7 +57,7 @@ export class Jobs {
     store.save(job, { phase: failed ? "Failed" : "Succeeded", message: output || fallback });
   }
 
-  private async execute(job: Job, pod: Pod, cancelled: AbortSignal): Promise<Ending> {
+  private async execute(job: Job, pod: PodSpec, cancelled: AbortSignal): Promise<Ending> {
     // The event is taken to reach the pod as one more variable.
     const text = job.eventJson || "{}";
     const event = parseJson(
@@ -71,9 +71,9 @@ export class Jobs {
       if (output.length > 2 * MAX_OUTPUT) output = output.slice(-MAX_OUTPUT);
       this.ctx.log({ namespace: job.namespace, name: job.name, text }, job.function);
     };
-    const result = await this.pool.runOnce({ ...pod, print }, event, cancelled);
+    const result = await this.runner.run({ ...pod, print }, event, cancelled);
     // The host has already printed what a handler threw.
-    if (result.type !== "returned") return { phase: "Failed", message: output.trimEnd() };
-    return { phase: "Succeeded", message: output + JSON.stringify(result.value) };
+    if (result === undefined) return { phase: "Failed", message: output.trimEnd() };
+    return { phase: "Succeeded", message: output + result };
   }
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Cron } from "croner";
 import type { CloudContext } from "../core/context";
 import { Children } from "../runtimes/children";
+import { JobRunner } from "../runtimes/job-runner";
 import { Pool } from "../runtimes/pool";
 import { Builds } from "./builds";
 import { plainSchedule } from "./cron";
@@ -17,7 +18,6 @@ import { Store } from "./store";
 /** What the controllers do when an object is created, changed or deleted. */
 export class Operator {
   readonly store: Store;
-  readonly pool: Pool;
   readonly routes: Routes;
   readonly deployments: Deployments;
   readonly builds: Builds;
@@ -31,11 +31,10 @@ export class Operator {
     private readonly onSchedule: (trigger: Trigger) => unknown,
   ) {
     this.store = new Store(ctx);
-    this.pool = new Pool(ctx, this.children);
     this.routes = new Routes(ctx);
-    this.deployments = new Deployments(ctx, this.pool);
+    this.deployments = new Deployments({ ctx, children: this.children, pool: new Pool() });
     this.builds = new Builds(ctx, this.store, this.children, (workload, first) => this.deploy(workload, first));
-    this.jobs = new Jobs(ctx, this.store, this.pool);
+    this.jobs = new Jobs(ctx, this.store, new JobRunner(this.children));
   }
 
   async create(object: SlessObject): Promise<void> {

@@ -1,119 +1,177 @@
-import { isDeepStrictEqual } from "node:util";
-import getPort, { portNumbers } from "get-port";
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
 import type { CloudContext } from "../core/context";
-import type { Reply } from "../faults/types";
-import { parseJson } from "../base/json";
-import type { Pod, Result } from "../runtimes/handler-process";
-import { type Call, eventOf, replyOf } from "./convention";
-import { podOf } from "./deployments";
+import { type Call, type Gateway, type HeaderList, type Relayed, toRelayed } from "../core/gateway";
 import type { SlessDialect } from "../dialects/sless";
-import { type Address, subjectOf, type Workload } from "./objects";
+import type { Reply } from "../faults/types";
+import { errorReply, Refusal, requireToken } from "./errors";
+import { type Connection, goRequest, type Outbound, roundTrip } from "./go-client";
+import { endToEnd, forwardedHeaders } from "./ingress";
+import type { Address, Workload } from "./objects";
 import type { Operator } from "./operator";
 import { hostOf, ingressPage, jsonError, noPods, pageNotFound, unreachable } from "./replies";
 
-type Outcome = Result | { type: "timeout" };
-
 const GRACE_MS = 5_000;
 const FALLBACK_TIMEOUT_MS = 30_000;
-
 const DEBUGGING_MS = 24 * 3600_000;
-const FIRST_INSPECTOR_PORT = 9229;
+const NEWEST_TIMEOUT_MS = 2_000;
 
-const subPath = (pathname: string): string => `/${pathname.split("/").slice(4).join("/")}`;
+const ROUTE = /^\/fn\/([^/?]+)\/([^/?]+)\/?(.*)$/s;
+const SERVICE = /^([^.]+)\.sless-fn-([^.]+)\.svc\.cluster\.local:8080$/;
+const LOOPBACK = /^(?:127\.0\.0\.1|localhost):(\d+)$/;
 
-/** `/fn/{namespace}/{name}`, and the way from there to a handler. */
-export class FunctionProxy {
-  /** A function keeps its port from pod to pod, so that a debugger finds it again. */
-  private readonly inspectorPorts = new Map<string, Promise<number>>();
+/** Stands in for `kubectl logs`: the last output of a newest pod that has exited before it got ready, in base64. */
+const LOAD_ERROR_HEADER = "x-sless-local-load-error";
 
+/** `isReady` says whether the pod now gets the function's calls. */
+export type NewestReply = Reply & { isReady: boolean };
+
+const serviceOf = (address: Address): string => `${hostOf(address)}:8080`;
+
+async function readReply({ status, headers, body }: Relayed): Promise<Reply> {
+  const fields = Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value]));
+  return { status, headers: fields, body: await text(body) };
+}
+
+/** `/fn/{namespace}/{name}`, and the other ways to a pod. */
+export class FunctionProxy implements Gateway {
   constructor(
     private readonly ctx: CloudContext,
     private readonly operator: Operator,
   ) {}
 
-  async forward(address: Address, request: Request): Promise<Reply> {
+  serves(target: string): boolean {
+    return ROUTE.test(target);
+  }
+
+  carriesUpgrade({ url, headers }: IncomingMessage): boolean {
+    const isWebSocket = this.serves(url!) && headers.upgrade?.toLowerCase() === "websocket";
+    return isWebSocket && this.ctx.dialect("sless", "proxy") === "transparent";
+  }
+
+  async forward(call: Call): Promise<Relayed> {
     const start = Date.now();
-    const reply = await this.route(address, request);
-    if (request.headers.has("x-sless-probe")) return reply;
-    const { pathname, search } = new URL(request.url);
-    const call = { name: address.name, method: request.method, path: subPath(pathname) + search };
-    this.ctx.dev.onCall?.({ ...call, status: reply.status, ms: Date.now() - start });
-    return reply;
-  }
-
-  private async route(address: Address, request: Request): Promise<Reply> {
-    const route = this.operator.routes.get(address);
-    if (!route) return this.absent(address);
-    if (route.stale) return this.noPods(address);
-
-    const url = new URL(request.url);
-    const asked = {
-      path: subPath(url.pathname),
-      query: [...url.searchParams],
-    };
-    const call: Call = {
-      method: request.method,
-      ...this.ctx.dialect("sless", "passesSubPath", (passes) => (passes ? asked : { path: "/", query: [] })),
-      headers: Object.fromEntries(request.headers),
-      body: Buffer.from(await request.arrayBuffer()),
-    };
-    return this.invoke(address, call);
-  }
-
-  /** Calls the pods of a name, whether or not it has a route. */
-  async invoke(address: Address, call: Call): Promise<Reply> {
-    const { deployments } = this.operator;
-    const pod = deployments.next(address);
-    if (!pod) return this.noPods(address);
-    if (!pod.image.command) return jsonError(501, `${pod.image.runtime} functions are not run by the local cloud`);
-
-    const result = await this.callPod(address, pod, call);
-    if (result.type === "returned" || result.type === "threw") deployments.noteAnswered(address, pod);
-    const old = deployments.proven(address);
-    if (result.type !== "crashed" || result.loadOutput === undefined || old === pod)
-      return this.toReply(address, result);
-
-    const reply = this.toReply(address, old ? await this.callPod(address, old, call) : result);
-    if (!this.isLatest(address, pod)) return reply;
-    // Stands in for `kubectl logs`: says why the newest pod does not load, whichever pod has answered.
-    const output = Buffer.from(result.loadOutput).toString("base64");
-    return { ...reply, headers: { ...reply.headers, "x-sless-local-load-error": output } };
-  }
-
-  private async callPod(address: Address, pod: Pod, call: Call): Promise<Outcome> {
-    const limit = this.limitOf(address, this.ctx.peekDialect("sless", "callLimit"));
-    const event =
-      this.ctx.dialect("sless", "event") === "request"
-        ? this.ctx.dialect("sless", "carriesListsAndBytes", (rich) => eventOf(call, rich))
-        : (parseJson(call.body.toString()) ?? {});
-    if (!this.ctx.dev.inspect) return this.operator.pool.call(pod, event, limit.ms);
-    if (pod.image.runtime.startsWith("nodejs")) pod.inspectorPort = await this.inspectorPort(subjectOf(address));
-    return this.operator.pool.call(pod, event, DEBUGGING_MS);
-  }
-
-  private inspectorPort(subject: string): Promise<number> {
-    const first = FIRST_INSPECTOR_PORT + this.inspectorPorts.size;
-    const port =
-      this.inspectorPorts.get(subject) ?? getPort({ host: "127.0.0.1", port: portNumbers(first, first + 99) });
-    this.inspectorPorts.set(subject, port);
-    return port;
-  }
-
-  private toReply(address: Address, result: Outcome): Reply {
-    switch (result.type) {
-      case "returned": {
-        const reply = this.ctx.dialect("sless", "carriesListsAndBytes", (rich) => replyOf(result.value, rich));
-        return this.ctx.dialect("sless", "passesStatus", (passes) => (passes ? reply : { ...reply, status: 200 }));
-      }
-      case "threw":
-        return jsonError(500, result.error);
-      case "crashed":
-        return this.noPods(address);
-      case "timeout":
-        return this.ctx.dialect("sless", "callLimit", (cut) => this.limitOf(address, cut)).by === "ingress"
-          ? ingressPage(504, "Gateway Time-out")
-          : unreachable(address, "context deadline exceeded");
+    const { method, url, headers } = call.incoming;
+    const [, namespace = "", name = "", rest] = ROUTE.exec(url!)!;
+    const [address, path] = [{ namespace, name }, `/${rest}`];
+    const reply = await this.route(address, path, call).catch((error: Error) => toRelayed(errorReply(error)));
+    if (!headers["x-sless-probe"]) {
+      this.ctx.dev.onCall?.({ name, method: method!, path, status: reply.status, ms: Date.now() - start });
     }
+    return { ...reply, headers: [...reply.headers, ...Object.entries(this.loadError(address))] };
+  }
+
+  /** As a CronJob's pod does it: with no proxy and no route, and late enough for a pod that is starting. */
+  async callOnSchedule(address: Address): Promise<Reply> {
+    const outbound = { method: "POST", host: serviceOf(address), target: "/", headers: [] };
+    const reply = await this.send(address, outbound, roundTrip, true).then(readReply, errorReply);
+    return { ...reply, headers: { ...reply.headers, ...this.loadError(address) } };
+  }
+
+  async callNewest(address: Address, headers: Record<string, string>): Promise<NewestReply | undefined> {
+    const pod = this.operator.deployments.newest(address);
+    if (!pod || !this.isLatest(address)) return undefined;
+    if (!pod.spec.image.start) return { ...this.notRun(pod.spec.image.runtime), isReady: true };
+    if (pod.loadError !== undefined)
+      return { ...this.noPods(address), headers: this.loadError(address), isReady: false };
+    pod.wake();
+    const { endpoint } = pod;
+    if (!endpoint) return undefined;
+    const signal = AbortSignal.timeout(NEWEST_TIMEOUT_MS);
+    const outbound = { method: "OPTIONS", host: serviceOf(address), target: "/", signal };
+    const dial = async (): Promise<Connection> => ({ port: endpoint.port, agent: false, release: pod.hold() });
+    return roundTrip({ ...outbound, headers: Object.entries(headers) }, dial)
+      .then(readReply)
+      .then(
+        (reply) => ({ ...reply, isReady: pod.isReady }),
+        () => undefined,
+      );
+  }
+
+  private async route(address: Address, path: string, call: Call): Promise<Relayed> {
+    const { ctx } = this;
+    const { incoming, body, isUpgrade, abandoned } = call;
+    requireToken(ctx, "/fn", incoming.headers.authorization);
+    const route = this.operator.routes.get(address);
+    if (!route) throw new Refusal(this.absent(address));
+    if (route.stale) throw new Refusal(this.noPods(address));
+
+    const isTransparent = ctx.dialect("sless", "proxy") === "transparent";
+    const headers: HeaderList = forwardedHeaders(incoming);
+    if (isTransparent && incoming.headers.host) headers.unshift(["Host", incoming.headers.host]);
+    if (isUpgrade) headers.push(["Connection", "Upgrade"], ["Upgrade", "websocket"]);
+    const target = ctx.dialect("sless", "passesSubPath", (passes) => (passes ? path : "/"));
+    const outbound = { method: incoming.method!, host: serviceOf(address), target, headers, body, signal: abandoned };
+
+    const reply = await this.send(address, outbound, isTransparent ? roundTrip : goRequest);
+    if (reply.status === 101) return reply;
+    const status = ctx.dialect("sless", "passesStatus", (passes) => (passes ? reply.status : 200));
+    return { status, headers: endToEnd(reply.headers), body: reply.body };
+  }
+
+  /** The time limit starts once there is a pod, and covers the reply's whole body. A failure throws a `Refusal`. */
+  private async send(
+    address: Address,
+    outbound: Omit<Outbound, "signal"> & { signal?: AbortSignal },
+    client: typeof roundTrip,
+    isPatient = false,
+  ): Promise<Relayed> {
+    const { ctx } = this;
+    const limitMs = ctx.dev.inspect ? DEBUGGING_MS : this.limitOf(address, ctx.peekDialect("sless", "callLimit")).ms;
+    const end = new AbortController();
+    if (outbound.signal?.aborted) end.abort();
+    outbound.signal?.addEventListener("abort", () => end.abort());
+    let timeout: Reply | undefined;
+    let cancelTimeout: (() => void) | undefined;
+    const dial = async (host: string): Promise<Connection> => {
+      const connection = await this.dial(host, isPatient);
+      cancelTimeout ??= ctx.after(limitMs, () => {
+        timeout = this.timedOut(address);
+        end.abort();
+      });
+      return connection;
+    };
+    try {
+      const reply = await client({ ...outbound, signal: end.signal }, dial);
+      reply.body.once("close", () => cancelTimeout?.());
+      end.signal.addEventListener("abort", () => reply.body.destroy(new Error("the call was cut")));
+      return reply;
+    } catch (error) {
+      cancelTimeout?.();
+      if (error instanceof Refusal) throw error;
+      const { code, message } = error as NodeJS.ErrnoException;
+      if (code === "ECONNREFUSED") throw new Refusal(noPods(address, "connection refused"));
+      throw new Refusal(timeout ?? unreachable(address, code === "ECONNRESET" ? "EOF" : message));
+    }
+  }
+
+  private async dial(host: string, isPatient: boolean): Promise<Connection> {
+    const loopback = LOOPBACK.exec(host);
+    if (loopback) return { port: Number(loopback[1]), agent: false, release: () => {} };
+    const [, name, namespace] = SERVICE.exec(host) ?? [];
+    if (!name || !namespace) throw new Error(`the local cloud follows no redirect to http://${host}`);
+
+    const address = { namespace, name };
+    const { deployments } = this.operator;
+    const image = deployments.newest(address)?.spec.image;
+    if (image && !image.start) throw new Refusal(this.notRun(image.runtime));
+    const lease = await deployments.lease(address, isPatient);
+    if (!lease) throw new Refusal(this.noPods(address));
+    return lease;
+  }
+
+  private loadError(address: Address): Record<string, string> {
+    const output = this.operator.deployments.newest(address)?.loadError;
+    if (output === undefined || !this.isLatest(address)) return {};
+    return { [LOAD_ERROR_HEADER]: Buffer.from(output).toString("base64") };
+  }
+
+  /** Whether no other pod is on its way to replace the newest. */
+  private isLatest(address: Address): boolean {
+    const { deployments } = this.operator;
+    return (
+      !deployments.isRolling(address) && this.workloadAt(address)?.image === deployments.newest(address)?.spec.image
+    );
   }
 
   private workloadAt(address: Address): Workload | undefined {
@@ -121,17 +179,17 @@ export class FunctionProxy {
     return store.get("function", address) ?? store.get("service", address);
   }
 
-  /** Whether no other pod is on its way to replace this one. */
-  isLatest(address: Address, pod: Pod): boolean {
-    const workload = this.workloadAt(address);
-    return workload?.image === pod.image && isDeepStrictEqual(podOf(this.ctx, workload, pod.image).env, pod.env);
-  }
-
   private limitOf(address: Address, limit: SlessDialect["callLimit"]): { ms: number; by: "proxy" | "ingress" } {
     const workload = this.workloadAt(address);
     if (limit && workload && limit.kinds.includes(workload.kind)) return limit;
     const seconds = workload?.spec.timeoutSec;
     return { ms: seconds ? seconds * 1000 + GRACE_MS : FALLBACK_TIMEOUT_MS, by: "proxy" };
+  }
+
+  private timedOut(address: Address): Reply {
+    return this.ctx.dialect("sless", "callLimit", (cut) => this.limitOf(address, cut)).by === "ingress"
+      ? ingressPage(504, "Gateway Time-out")
+      : unreachable(address, "context deadline exceeded");
   }
 
   private absent(address: Address): Reply {
@@ -142,5 +200,9 @@ export class FunctionProxy {
 
   private noPods(address: Address): Reply {
     return noPods(address, this.ctx.dialect("sless", "noPodsError"));
+  }
+
+  private notRun(runtime: string): Reply {
+    return jsonError(501, `${runtime} functions are not run by the local cloud`);
   }
 }

@@ -1,8 +1,9 @@
 import type { FaultRow } from "../../faults/types";
 import type { SlessDialect } from "../../dialects/sless";
 import { pageNotFound } from "../replies";
+import { CALL } from "./rules";
 
-const row = (id: string, description: string, sless: Partial<SlessDialect>): FaultRow => ({
+export const row = (id: string, description: string, sless: Partial<SlessDialect>): FaultRow => ({
   id,
   description,
   dialect: { sless },
@@ -50,7 +51,11 @@ export const assumptionFaults: FaultRow[] = [
   },
   row("A14", "Names have at most 32 characters", { maxNameLength: 32 }),
   row("A15", "The runtimes are nodejs22, python3.11 and go1.23", { runtimes: ["nodejs22", "python3.11", "go1.23"] }),
-  row("A15-event", "A handler's event is the request's JSON body", { event: "body" }),
+  {
+    id: "A15-event",
+    description: "A handler's event is the request's JSON body (always so, but for `aws-event`)",
+    intercept: [{ api: "sless", path: CALL }],
+  },
   row("A16", "memory_mb and timeout_sec have no defaults", { defaults: false }),
   row("A17", "Variables are `env`, and `env_vars` is ignored", { envField: "env" }),
   row("A18", "The function reference is `function_name`, which no client guesses", { referenceField: "function_name" }),
@@ -70,13 +75,18 @@ export const assumptionFaults: FaultRow[] = [
   row("A23", "The ingress refuses uploads above 1 MiB", { uploadLimitMib: 1 }),
   row("A23-dependencies", "A build installs no dependencies", { installsDependencies: false }),
   row("A24", "The proxy drops the sub-path and the query", { passesSubPath: false }),
-  row("A24-status", "The status that a handler returns becomes 200", { passesStatus: false }),
+  row("A24-status", "The proxy answers 200, whatever the pod's status", { passesStatus: false }),
   row("A24-plain", "An absent name gives a plain-text 404", { absentName: "text-404" }),
   row("A25", "Calls to a service are cut after a second (standing for 30 s), whatever its timeout", {
     callLimit: { ms: 1000, by: "proxy", kinds: ["service"] },
   }),
-  row("A35", "A repeated query key loses values, a reply's cookies are folded into one, and every body is text", {
-    carriesListsAndBytes: false,
-  }),
+  row(
+    "A35",
+    "As `aws-event`, but a repeated query key loses values, cookies are folded into one, and bodies are text",
+    {
+      event: "aws-text",
+    },
+  ),
   row("A36", "A variable reaches the pod as it is, with its `$$` and `$(NAME)`", { expandsVariables: false }),
+  row("A38", "The proxy passes on Host and redirects, and carries WebSockets", { proxy: "transparent" }),
 ];
