@@ -54,11 +54,10 @@ export async function upload(files, options: Options = {}) {
 
   const call = (path = "", init?: RequestInit) => fetch(url + path, init);
   return {
-    cloud: on,
     name,
     url,
     prefix: new URL(url).pathname,
-    address: { namespace: sless.namespace, name },
+    podOrigin: () => on.control.sless.podOrigin(sless.namespace, name),
     revision: wrapper.revisionOf(source.uploadId!, "abc"),
     call,
     /** With the target byte for byte, and no redirect followed. */

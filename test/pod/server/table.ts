@@ -27,7 +27,8 @@ export interface Site extends Options {
 }
 
 /** Each way in which a runtime may load the wrapper, and a cluster may probe it. */
-export const RUNTIME_FAULTS = ["aws-event"];
+export const RUNTIME_FAULTS = ["aws-event", "load-after-listen", "no-readiness-probe", "liveness-probe"];
+export const PYTHON_RUNTIME_FAULTS = [...RUNTIME_FAULTS, "load-on-thread", "threading-server"];
 
 const EVERY_BYTE = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
 const MB = 2 ** 20;
@@ -210,7 +211,7 @@ export function httpTable(sites: Record<string, Site>, faults: string[]) {
       test.for(Object.entries(CHECKS))("%s", ([, check]) => check(app));
 
       test("a call that did not come through /fn has no prefix, and keeps its own redirects and cookies", async () => {
-        const pod = await app.cloud.control.sless.podUrl(app.address);
+        const pod = await app.podOrigin();
         const headers = { host: "shop.test", "x-forwarded-proto": "https", "x-forwarded-prefix": "/evil" };
         const { json } = await send(`${pod}/seen`, { headers });
         expect([json.host, json.scheme, json.path]).toEqual(["shop.test", "https", "/seen"]);
@@ -224,7 +225,7 @@ export function httpTable(sites: Record<string, Site>, faults: string[]) {
         ]);
         // uvicorn is told its root once, at its start.
         if (!options.command?.includes("uvicorn")) expect(json.prefix || "").toBe("");
-        if (hasSockets) expect(await echoOver(pod!)).toBe("привет");
+        if (hasSockets) expect(await echoOver(pod)).toBe("привет");
       });
 
       test("only the last of its output is kept", async () => {
@@ -285,7 +286,7 @@ export function httpTable(sites: Record<string, Site>, faults: string[]) {
       const kubelet = await app.send("/seen", { headers: { "user-agent": "kube-probe/1.34" } });
       expect([kubelet.status, kubelet.text.includes("seen")]).toEqual([200, false]);
       if (!hasSockets) return;
-      const pod = (await app.cloud.control.sless.podUrl(app.address))!;
+      const pod = await app.podOrigin();
       await expect(echoOver(pod)).rejects.toThrow(/401|403/);
       expect(await echoOver(pod, { headers: { authorization: "Bearer the-token" } })).toBe("привет");
     });
