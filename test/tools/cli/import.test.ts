@@ -228,6 +228,7 @@ describe.concurrent("pulumi-sless import", () => {
     }
     expect([exitCode, stdout.match(/new nubes\.\w+/g)]).toEqual([0, ["new nubes.PostgresDatabase"]]);
     expect(stdout).toMatch(RegExp(`instanceId: "${pg}",[^]*owner: "app"`));
+    expect(stdout).toMatch(/\/\/ new sless\.Function\("api", \{[^]*wrapper: false,[^]*"KEY": …/);
   });
 
   test("fails for an instance that it cannot read, and writes the rest", async ({ world }) => {

@@ -3,6 +3,7 @@ import ts from "typescript";
 import { expect, test } from "vitest";
 import { Reference, writeProgram } from "../../../src/tools/cli/import/program";
 import { instanceParams, postgresArguments } from "../../../src/tools/cli/import/settings";
+import { workloadOf, writeWorkloads } from "../../../src/tools/cli/import/workloads";
 
 const field = (code: string, type = "string", more = {}): any => ({ code, type, required: false, ...more });
 
@@ -90,4 +91,16 @@ test("a PostgreSQL setting that the preview would refuse, or would change, is le
     args: { cpuMillis: 1000, sslRequired: false },
     skipped: ["version", "memoryMb", "access.allow"],
   });
+});
+
+test("a function is written as a comment that no name can end, with wrapper: false and no variable's value", () => {
+  const attributes = { name: "a\u2028b\nc", entrypoint: "main.run", memory_mb: 256, env_vars: { KEY: "hunter2" } };
+  const text = writeWorkloads([workloadOf("sless_service", attributes), workloadOf("sless_function", { runtime: 1 })]);
+  expect(text).toMatch(
+    /sless\.Service[^]*wrapper: false,[^]*"main\.run"[^]*memoryMb: 256[^]*"KEY": …[^]*sless\.Function/,
+  );
+  expect(text).not.toContain("hunter2");
+  expect(ts.transpile(text, { removeComments: true, alwaysStrict: false }).replace('"use strict";', "").trim()).toBe(
+    "",
+  );
 });

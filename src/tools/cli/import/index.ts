@@ -14,6 +14,7 @@ import { Notes } from "./notes";
 import { writeProgram } from "./program";
 import { Survey } from "./survey";
 import { readState, type TerraformObject } from "./terraform";
+import { writeWorkloads } from "./workloads";
 
 /** For the reads of one instance. */
 const READ_MS = 60_000;
@@ -41,7 +42,8 @@ export async function adoptingProgram(
       next: "If there should be, check that the endpoint and the token are those of the account that you mean.",
     });
   }
-  return { program: writeProgram(declarations), count: declarations.length, notes };
+  const workloads = (state ?? []).flatMap((object) => (object.kind === "other" && object.workload) || []);
+  return { program: writeProgram(declarations) + writeWorkloads(workloads), count: declarations.length, notes };
 }
 
 async function stateIn(file: string): Promise<TerraformObject[]> {

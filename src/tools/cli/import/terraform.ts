@@ -4,13 +4,14 @@ import { z } from "zod";
 import { parseJson } from "../../../base/http/send";
 import { isJson, type Json } from "../../../clients/nubes/wire";
 import { Problem } from "../../../base/problem";
+import { type Workload, workloadOf } from "./workloads";
 
 /** One object of a state. `address` is what `terraform state rm` takes. */
 export type TerraformObject = { address: string } & (
   | { kind: "instance"; uid: string }
   | { kind: "user"; uid: string; name: string; role?: string; hasMtls: boolean }
   | { kind: "database"; uid: string; name: string; owner?: string }
-  | { kind: "other"; reason: string }
+  | { kind: "other"; reason: string; workload?: Workload }
 );
 
 const stateFile = z.object({
@@ -62,8 +63,11 @@ function objectOf(address: string, type: string, attributes: Json): TerraformObj
   const text = (...keys: string[]): string | undefined =>
     keys.map((key) => attributes[key]).find((value): value is string => typeof value === "string" && value !== "");
   const other = (reason: string): TerraformObject => ({ address, kind: "other", reason });
-  if (type.startsWith("sless_"))
-    return other("adopting a sless function uploads its code, so write sless resources by hand");
+  if (type === "sless_function" || type === "sless_service") {
+    const reason = "adopting it uploads its code, so the program has it in a comment, for you to complete";
+    return { address, kind: "other", reason, workload: workloadOf(type, attributes) };
+  }
+  if (type.startsWith("sless_")) return other("it goes with its function, so write it by hand");
   if (!type.startsWith("nubes_")) return other("it belongs to another provider");
 
   if (type === "nubes_postgres_user" || type === "nubes_postgres_database") {
