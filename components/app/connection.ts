@@ -31,9 +31,12 @@ const TLS_STANDARD = "sslmode=require";
 /** With an authority, all drivers agree. One that is not told of it fails, and none falls back to less. */
 const VERIFIED = "verify-full";
 
+/** The function that gets the variables. */
+type Reader = { runtime?: string; wrapper?: boolean };
+
 const isNode = (runtime: string): boolean => /node/i.test(runtime);
 /** Only a wrapper writes the authority's file. A runtime that is not given is taken to have one. */
-const hasWrapper = (runtime: string | undefined): boolean => !runtime || isWrapped(runtime);
+const hasWrapper = ({ runtime, wrapper }: Reader): boolean => wrapper !== false && (!runtime || isWrapped(runtime));
 
 function sslMode(runtime: string): string {
   return isNode(runtime) ? "no-verify" : "require";
@@ -51,9 +54,9 @@ export function connectionUrl(connection: pulumi.Unwrap<Connection>, runtime?: s
 }
 
 /** The URL inside a function, where the authority is a file. */
-function linkedUrl(connection: pulumi.Unwrap<Connection>, runtime?: string): string {
-  const url = connectionUrl(connection, runtime);
-  return url && connection.ca !== undefined && hasWrapper(runtime)
+function linkedUrl(connection: pulumi.Unwrap<Connection>, reader: Reader): string {
+  const url = connectionUrl(connection, reader.runtime);
+  return url && connection.ca !== undefined && hasWrapper(reader)
     ? `${url}&sslrootcert=${authorityFile(connection.ca)}`
     : url;
 }
@@ -62,12 +65,12 @@ function linkedUrl(connection: pulumi.Unwrap<Connection>, runtime?: string): str
 const DEFAULT_PREFIX = "DB";
 
 /** What a database links as. All are saved as secrets. */
-export function connectionVariables(link: Connection, { prefix, runtime }: LinkContext): LinkVariables {
+export function connectionVariables(link: Connection, { prefix, runtime, wrapper }: LinkContext): LinkVariables {
   const { host, database, user, password, ca } = link;
   const port = pulumi.interpolate`${link.port}`;
   const url = pulumi
-    .output({ host, port: link.port, database, user, password, ca, runtime })
-    .apply((values) => linkedUrl(values, values.runtime));
+    .output({ host, port: link.port, database, user, password, ca, runtime, wrapper })
+    .apply((values) => linkedUrl(values, values));
 
   const variables = {
     [`${prefix}_URL`]: url,
@@ -88,8 +91,8 @@ export function connectionVariables(link: Connection, { prefix, runtime }: LinkC
       ...(ca !== undefined && {
         PGSSLMODE: VERIFIED,
         PGSSLROOTCERT: pulumi
-          .output({ ca, runtime })
-          .apply((known) => (hasWrapper(known.runtime) ? authorityFile(known.ca) : "")),
+          .output({ ca, runtime, wrapper })
+          .apply((known) => (hasWrapper(known) ? authorityFile(known.ca) : "")),
       }),
     }),
   };

@@ -6,10 +6,11 @@ import { Component } from "./component";
 import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 
 /** The arguments of an {@link HttpFunction}. */
-export interface HttpFunctionArgs extends LinkedFunctionArgs, Pick<sless.TriggerArgs, "probe"> {
+export interface HttpFunctionArgs
+  extends LinkedFunctionArgs, Pick<sless.FunctionArgs, "command">, Pick<sless.TriggerArgs, "probe"> {
   /**
    * With `linked`, a call gets 401 unless it has the header `Authorization: Bearer <token>`. A function that links this
-   * one has the token in `KEY_TOKEN`. Node and Python only.
+   * one has the token in `KEY_TOKEN`. Node and Python only, and not with `wrapper: false`.
    * @default "public"
    */
   access?: "public" | "linked";
@@ -38,7 +39,7 @@ export class HttpFunction extends Component implements Linkable {
   readonly token?: pulumi.Output<string>;
 
   constructor(name: string, given: HttpFunctionArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("HttpFunction", name, given, { ...FUNCTION_ARGUMENTS, probe: true, access: true }, opts);
+    super("HttpFunction", name, given, { ...FUNCTION_ARGUMENTS, command: true, probe: true, access: true }, opts);
     const { probe, access, ...args } = given;
     const isPrivate = this.readWord("access", access, ["public", "linked"]) === "linked" || undefined;
     const { fn, trigger } = createLinkedFunction(this, name, { ...args, isPrivate }, { type: "http", probe });

@@ -21,6 +21,8 @@ export type Links = Record<string, Linkable | Connection>;
 export interface LinkOptions {
   /** The function's runtime. Drivers spell the TLS mode differently, so `PGSSLMODE` is set only when this is given. */
   runtime?: pulumi.Input<string>;
+  /** The function's `wrapper`. Without the wrapper, no file holds a database's `ca`. */
+  wrapper?: pulumi.Input<boolean>;
 }
 
 /**
@@ -44,8 +46,8 @@ export function linkEnv(links: Links, options: LinkOptions = {}): Record<string,
   return env;
 }
 
-function variablesOf(key: string, link: Linkable | Connection, { runtime }: LinkOptions): LinkVariables {
-  const context = { prefix: prefixOf(key), runtime };
+function variablesOf(key: string, link: Linkable | Connection, { runtime, wrapper }: LinkOptions): LinkVariables {
+  const context = { prefix: prefixOf(key), runtime, wrapper };
   const { linkVariables, host, password } = Object(link) as Partial<Linkable & Connection>;
   if (typeof linkVariables === "function") {
     const variables = linkVariables.call(link, context);

@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as sless from "../../providers/sless";
-import { detectRuntime, SourceError } from "../../src/artifact";
+import { startOf } from "../../providers/sless/function/resource";
 import type { ArgumentNames, Component } from "./component";
 import { linkEnv, type Links } from "./link";
 
 /** The arguments that `HttpFunction` and `CronFunction` share. */
-export interface LinkedFunctionArgs extends Omit<sless.FunctionArgs, "probe"> {
+export interface LinkedFunctionArgs extends Omit<sless.FunctionArgs, "probe" | "command"> {
   /**
    * What it uses. A database or login `{ reports }` sets `REPORTS_URL`, `_HOST`, `_PORT`, `_NAME`, `_USER` and
    * `_PASSWORD`, and under the key `db` also `DATABASE_URL` and the `PG*` variables. A function or service sets
@@ -30,6 +30,7 @@ export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal
   runtime: true,
   allowUnknownRuntime: true,
   entrypoint: true,
+  wrapper: true,
   memoryMb: true,
   timeoutSec: true,
   env: true,
@@ -52,7 +53,7 @@ const OF_TRIGGER = new Map([
 export function createLinkedFunction(
   component: Component,
   name: string,
-  { link, triggerName, ...args }: LinkedFunctionArgs,
+  { link, triggerName, ...args }: LinkedFunctionArgs & Pick<sless.FunctionArgs, "command">,
   triggerArgs: Pick<sless.TriggerArgs, "type" | "schedule" | "probe">,
 ): { fn: sless.Function; trigger: sless.Trigger } {
   const variables = link && withLinks(component, args, link);
@@ -77,7 +78,7 @@ function withLinks(
 ): Pick<sless.FunctionArgs, "env" | "literalEnv"> {
   let linked: Env;
   try {
-    linked = linkEnv(links, { runtime: runtimeOf(args) });
+    linked = linkEnv(links, { runtime: runtimeOf(args), wrapper: args.wrapper });
   } catch (error) {
     throw component.badArgument("link", (error as Error).message);
   }
@@ -100,17 +101,6 @@ function withLinks(
 }
 
 /** The function's own `runtime` output comes too late: it exists only once the function has its variables. */
-function runtimeOf({ sourceDir, runtime, entrypoint, exclude }: sless.FunctionArgs): pulumi.Input<string> {
-  return (
-    runtime ??
-    pulumi.output({ dir: sourceDir, entrypoint, exclude }).apply((spec) => {
-      try {
-        return detectRuntime(spec);
-      } catch (error) {
-        // The function reports this itself, along with its other faults.
-        if (error instanceof SourceError || error instanceof TypeError) return "";
-        throw error;
-      }
-    })
-  );
+function runtimeOf(args: sless.FunctionArgs): pulumi.Input<string> {
+  return args.runtime ?? startOf(args).apply((start) => start?.runtime ?? "");
 }

@@ -6,6 +6,8 @@ export interface LinkContext {
   prefix: string;
   /** The runtime of the function that gets the variables, if that is known. */
   runtime?: pulumi.Input<string>;
+  /** `false` if that function has `wrapper: false`. */
+  wrapper?: pulumi.Input<boolean>;
 }
 
 /**

@@ -70,9 +70,16 @@ async function runBuilder(request: BuildRequest): Promise<Build> {
   return builder.build(project, request);
 }
 
-/** The runtime that `buildArtifact` would give, without reading any code. */
-export function detectRuntime(code: Code): string {
-  return code.runtime ?? openProject(code, LANGUAGES).handler.runtime;
+/** What `buildArtifact` would find, without reading any code. Undefined where that would refuse the folder or its arguments. */
+export function detectStart(code: Code): { runtime: string; hasCommand: boolean } | undefined {
+  try {
+    const { runtime, start } = openProject(code, LANGUAGES).handler;
+    return { runtime, hasCommand: start !== undefined };
+  } catch (error) {
+    // A program in JavaScript may give an argument of any type.
+    if (error instanceof SourceError || error instanceof TypeError) return undefined;
+    throw error;
+  }
 }
 
 /** The code of a function with these inputs. A program writes its parts as arguments, each of which it can ignore. */

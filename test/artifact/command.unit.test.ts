@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { buildArtifact, codeOf, detectRuntime } from "../../src/artifact";
+import { buildArtifact, codeOf, detectStart } from "../../src/artifact";
 import { archiveOf, artifactHashOf, folder, hashOf, refusalOf, unwrappedOf } from "./folders";
 
 const manifest = (scripts: object, rest = {}) => ({ "package.json": JSON.stringify({ scripts, ...rest }) });
@@ -107,7 +107,7 @@ describe("the runtime", () => {
 
   test("follows the command's programs, and then the folder", () => {
     const runtimeOf = (files: Record<string, string>, command?: string) =>
-      detectRuntime({ dir: folder(files), command });
+      detectStart({ dir: folder(files), command })?.runtime;
     expect(runtimeOf({ ...django, Procfile: "web: python manage.py migrate && gunicorn a.wsgi" })).toBe("python3.11");
     expect(runtimeOf(django, "MODE=live exec node watch.js")).toBe("nodejs20");
     expect(runtimeOf({ "requirements.txt": "", "tailwind.config.js": "" }, "sh run.sh")).toBe("python3.11");

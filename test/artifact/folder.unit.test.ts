@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
-import { detectRuntime, buildArtifact } from "../../src/artifact";
+import { detectStart, buildArtifact } from "../../src/artifact";
 import { folder, refusalOf, unwrappedOf } from "./folders";
 
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, ""]));
@@ -141,7 +141,7 @@ describe("runtime and entrypoint", () => {
   ])("%j with %j runs on %s as %s", async (paths, given, runtime, entrypoint) => {
     const spec = { dir: folder(empty(...paths)), ...given };
     expect(await buildArtifact(spec)).toMatchObject({ runtime, entrypoint });
-    expect(detectRuntime(spec)).toBe(runtime);
+    expect(detectStart(spec)?.runtime).toBe(runtime);
   });
 
   test.each([

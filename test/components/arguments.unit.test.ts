@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { beforeAll, expect, test, vi } from "vitest";
 import { CronFunction, Database, DatabaseLogin, HttpFunction, Migrations } from "../../components/app";
-import { Service } from "../../providers/sless";
+import { Job, Service } from "../../providers/sless";
 import { folder } from "../artifact/folders";
 
 const inputs = new Map<string, any>();
@@ -68,6 +68,30 @@ test.each([Database, Migrations, DatabaseLogin, HttpFunction, CronFunction].map(
     }
   },
 );
+
+test("a link follows the runtime of a folder that starts by a command", async () => {
+  const db = { host: "host", port: 5432, database: "shop", user: "owner", password: "password" };
+  const mixed = folder({ "package.json": "{}", "manage.py": "", Procfile: "web: gunicorn site.wsgi" });
+  new HttpFunction("procfile", { sourceDir: mixed, link: { db } });
+  new HttpFunction("command", { sourceDir: mixed, command: "node server.js", link: { db } });
+  expect(JSON.stringify((await inputsOf("Function procfile")).env)).toContain("sslmode=require");
+  expect(JSON.stringify((await inputsOf("Function command")).env)).toContain("sslmode=no-verify");
+});
+
+test("a schedule or a job is never given a web server", async () => {
+  const web = folder({ Procfile: "web: node server.js" });
+  const schedule = "0 3 * * *";
+  expect(() => new CronFunction("f", { sourceDir, schedule, command: "x" } as any)).toThrow(
+    "command: is not an argument",
+  );
+  new CronFunction("web", { sourceDir: web, schedule });
+  expect(await inputsOf("Function web")).toMatchObject({ unpublished: true });
+
+  new Job("server", { function: new HttpFunction("server", { sourceDir: web }).function });
+  new Job("handler", { function: new HttpFunction("handler", { sourceDir }).function });
+  expect(await inputsOf("Job server")).toMatchObject({ isOfServer: true });
+  expect(await inputsOf("Job handler")).not.toHaveProperty("isOfServer");
+});
 
 test("an error in declaring a resource points at the program", () => {
   expect(() => new Service("", { sourceDir })).toThrow(

@@ -4,6 +4,7 @@ import { Client } from "pg";
 import { expect, test } from "vitest";
 import { connectionUrl } from "../../components/app/connection";
 import { linkEnv } from "../../components/app/link";
+import { authorityFor } from "../support/certificates";
 
 const db = { host: "pg.internal", port: 5432, database: "shop", user: "owner", password: "p@ss/word" };
 const valueOf = (input: unknown) => new Promise<any>((resolve) => pulumi.output(input).apply(resolve));
@@ -24,6 +25,12 @@ test.each(["python3.11", "go1.21"])("%s gets the standard TLS mode", async (runt
     PGSSLMODE: "require",
     DATABASE_URL: expect.stringMatching(/\/shop\?sslmode=require$/),
   });
+});
+
+test("without the wrapper, no variable names the file that it would have written", async () => {
+  const { ca } = await authorityFor("pg.internal");
+  const env = await valueOf(linkEnv({ db: { ...db, ca } }, { runtime: "nodejs20", wrapper: false }));
+  expect(env).toMatchObject({ PGSSLROOTCERT: "", DATABASE_URL: expect.stringMatching(/\?sslmode=verify-full$/) });
 });
 
 test("with no runtime there is no PGSSLMODE, since no value suits every driver", () => {

@@ -61,6 +61,15 @@ describe("preview refuses", () => {
     [{ env: { PULUMI_SLESS_OWNER: "x" } }, /are reserved/],
     [{ env: { SLESS_ENTRYPOINT: "other.handle" } }, /env\.SLESS_ENTRYPOINT: /],
     [{ env: { A: { nested: true }, B: UNKNOWN } }, /^env\.A: must be text\.$/],
+    [{ command: " " }, /^command: is empty/],
+    [{ command: ["node", "handler.js"] }, /^command: must be text/],
+    [{ command: "node handler.js", env: { PORT: "3000" } }, /^env\.PORT: is chosen when the server starts/],
+    [{ command: "node hunter2", secrets: [["command"]] }, /^(?![^]*hunter2)command: is a secret.*`env`/],
+    [{ command: UNKNOWN, secrets: [["command"]] }, /^command: is a secret/],
+    [{ command: "node handler.js", unpublished: true }, /^command: .*no HTTP trigger/],
+    [{ wrapper: "no" }, /^wrapper: must be true or false/],
+    [{ wrapper: false, isPrivate: true }, /"linked" cannot go with wrapper: false/],
+    [{ wrapper: false, env: { A: "pa$$word" } }, /^env\.A: .*With wrapper: false there is none/],
     [{ namespace: "../other" }, /is not a namespace/],
     [{ endpoint: "ftp://127.0.0.1" }, /not an http or https URL/],
     [{ endpoint: "http://me:hunter2@127.0.0.1" }, /^(?![^]*hunter2).*password in it/],
@@ -180,4 +189,10 @@ describe("preview accepts", () => {
   ])("%s with %j", async ([resource, args]) => {
     expect(await refusal(resource, args)).toBe("accepted");
   });
+});
+
+test("preview refuses a job of a function that starts a web server", async () => {
+  expect(await refusal("sless.Job once", { function: "api", isOfServer: true })).toMatch(
+    /^function: starts a web server/,
+  );
 });

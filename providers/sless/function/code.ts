@@ -1,16 +1,28 @@
 import { relative, resolve, sep } from "node:path";
 import { Problem } from "../../../src/base/problem";
 import type { SlessApi } from "../../../src/clients/sless/api";
-import { RUNTIMES } from "../../../src/clients/sless/assumptions";
+import { DEFAULTS, RUNTIMES } from "../../../src/clients/sless/assumptions";
 import { ENTRYPOINT_VARIABLE } from "../../../src/clients/sless/workload";
 import { type Artifact, buildArtifact, type BuildRequest, codeOf, SourceError } from "../../../src/artifact";
 import type { Draft } from "../../core/definition";
 import type { Run } from "../../core/run";
 import { isKnown, UNKNOWN } from "../../core/unknown";
 import type { SavedArtifact, WorkloadInputs } from "./fields";
+import { formerEntrypointIn } from "./move";
 
-/** Hashes the code, and takes the runtime and the entrypoint from it. */
+/** A server is a process of its own beside the wrapper, and often a whole framework. */
+const SERVER_MEMORY_MB = 512;
+
+/** Hashes the code, and takes from it the runtime, the entrypoint and the default for memory. */
 export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
+  const { inputs } = draft;
+  await readCode(draft);
+  const memoryMb = inputs.artifact.hasCommand ? SERVER_MEMORY_MB : DEFAULTS.memoryMb;
+  const isKindKnown = inputs.code !== undefined || isKnown(inputs.artifact);
+  Object.assign(inputs, { memoryMb: inputs.memoryMb ?? (isKindKnown ? memoryMb : UNKNOWN) });
+}
+
+async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
   const { inputs, previous, programDir, refuse, run, say } = draft;
   if (
     inputs.runtime !== undefined &&
@@ -27,9 +39,18 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
 
   Object.assign(inputs, { codeHash: UNKNOWN, artifact: UNKNOWN });
   if (!inputs.code && !inputs.sourceDir) return refuse("sourceDir", "is required.");
+  if (inputs.__sless.secrets?.some(([name]) => name === "command")) {
+    return refuse(
+      "command",
+      "is a secret, and it goes into the upload, which the platform's console shows to anyone. Put the secret in `env`, " +
+        'and name that variable in the command, as in "node server.js --key $KEY".',
+    );
+  }
   if (!isKnown(codeOf(inputs))) return;
   try {
-    const artifact = await build(run, inputs);
+    // With it, a move that cannot be made is refused in preview.
+    const formerEntrypoint = previous && formerEntrypointIn(previous);
+    const artifact = await build(run, inputs, { formerEntrypoint });
     const { runtime, entrypoint, codeHash, warnings = [] } = artifact;
     // The time limit may be built in.
     const hash = isKnown(inputs.timeoutSec) || !inputs.code ? artifact.hash : UNKNOWN;
@@ -39,10 +60,11 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
       previous?.artifact?.mayHaveIgnoredFiles && previous.codeHash !== codeHash && artifact.findLostFiles?.();
     if (lost) return refuse("sourceDir", lost);
     if (inputs.isPrivate && !inputs.artifact.hasWrapper) {
-      refuse(
-        "",
-        `access: "linked" needs a Node or Python function, since nothing would check the token in ${runtime}.`,
-      );
+      const reason =
+        inputs.wrapper === false
+          ? "cannot go with wrapper: false, since the wrapper is what checks the token. Remove one."
+          : `needs a Node or Python function, since nothing would check the token in ${runtime}.`;
+      refuse("", `access: "linked" ${reason}`);
     }
     for (const warning of warnings) say(warning);
   } catch (error) {

@@ -220,7 +220,10 @@ function observation(
   return {
     live,
     owner: () => ({ marker: markerOn(live) }),
-    differences() {
+    async differences() {
+      // Throws if the command's folder stands in the way of the move.
+      const formerEntrypoint = inputs.artifact.hasCommand && formerEntrypointOf(inputs, live);
+      if (formerEntrypoint) await artifactOf(step.run, inputs, { formerEntrypoint });
       if (isStrangers(step, inputs, live)) refuseLostVariables(inputs, live);
       refuseChangedMeanings(inputs, live);
       const found = { ...live, entrypoint: handlerOf(live, inputs), env: programVariables(live, inputs.artifact) };

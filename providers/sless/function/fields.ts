@@ -44,7 +44,7 @@ export interface SavedArtifact extends Traits {
 export const specFields = {
   runtime: field(z.string().trim().toLowerCase().optional(), "update"),
   entrypoint: field(entrypoint.optional(), "update"),
-  memoryMb: field(wholeNumber(1, 4096).default(DEFAULTS.memoryMb), "update"),
+  memoryMb: field(wholeNumber(1, 4096).optional(), "update"),
   timeoutSec: field(wholeNumber(1, 900).default(DEFAULTS.timeoutSec), "update"),
   env: field(variables.default({}), "update", { secret: true, secretInput: true }),
 };
@@ -56,6 +56,8 @@ export const workloadFields = {
   onDelete: keepField,
   sourceDir: field(folder.optional(), "ignore"),
   code: field(code.optional(), "ignore"),
+  command: field(z.string('must be text, such as "node server.js".').optional(), "ignore"),
+  wrapper: field(z.boolean("must be true or false.").optional(), "ignore"),
   isPrivate: field(z.literal(true).optional(), "update"),
   /** What each pod must pass before it is ready. */
   probe: field(probe, "update"),
@@ -72,4 +74,4 @@ export const workloadFields = {
   marker: derived<string | undefined>("update"),
 };
 
-export type WorkloadInputs = InputsOf<typeof workloadFields, "runtime" | "entrypoint">;
+export type WorkloadInputs = InputsOf<typeof workloadFields, "runtime" | "entrypoint" | "memoryMb">;

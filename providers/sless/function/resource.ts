@@ -1,4 +1,5 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
+import { codeOf, detectStart } from "../../../src/artifact";
 import type { KeepArgs } from "../../core/keep";
 import { PerProgram, Registry } from "../../core/registry";
 import { Resource, type Shape } from "../../core/resource";
@@ -10,11 +11,12 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   /**
    * The folder with the code, relative to the program's folder. Its `handler.*` exports a function `handle`, or an app:
    * a fetch handler (Hono), a request listener (Express, Koa, Fastify), or a WSGI or ASGI `app` (Flask, FastAPI).
+   * A web app with no such file starts by `command`.
    */
   sourceDir: pulumi.Input<string>;
   /**
    * "nodejs20", "python3.11" or "go1.21".
-   * @default by the handler's file: handler.js, handler.ts, handler.py or handler.go
+   * @default by the handler's file (handler.js, handler.ts, handler.py or handler.go), or by the command and its folder
    */
   runtime?: pulumi.Input<string>;
   /** Lets through a runtime that this package does not know yet. */
@@ -25,8 +27,21 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
    */
   entrypoint?: pulumi.Input<string>;
   /**
+   * A shell command that starts a web server on `$PORT`, in place of a handler. It runs at the top of the folder, with
+   * the installed packages' programs on its PATH, and the folder goes up unbundled. It is for Node and Python, and needs
+   * an HTTP trigger. It goes into the upload, so it cannot be a secret: name a variable of `env` in it.
+   * @default with no handler's file and no `entrypoint`, the `web` line of a Procfile, or else package.json's `start`
+   */
+  command?: pulumi.Input<string>;
+  /**
+   * With `false`, the folder goes up as it is, and the handler gets the platform's own event. It is for handlers that
+   * were written for that event. Such a function takes no `command`, TypeScript or `access: "linked"`.
+   * @default true
+   */
+  wrapper?: pulumi.Input<boolean>;
+  /**
    * The memory limit of each pod, in MiB, from 1 to 4096.
-   * @default 128
+   * @default 128, or 512 for an app that starts by a command
    */
   memoryMb?: pulumi.Input<number>;
   /**
@@ -36,8 +51,8 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   timeoutSec?: pulumi.Input<number>;
   /**
    * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
-   * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Go functions cannot
-   * take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP`, `PULUMI_SLESS_RUN_KEY`,
+   * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Go functions, and those
+   * with `wrapper: false`, cannot take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP`, `PULUMI_SLESS_RUN_KEY`,
    * `PULUMI_SLESS_ROUTE` and `PULUMI_SLESS_PROBE` are reserved.
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string>>>;
@@ -77,9 +92,9 @@ export const workloadShape: Shape<FunctionArgs, typeof workloadFields> = {
 
 /** What functions and services have in common. */
 export abstract class Workload extends Resource {
-  /** The runtime, whether it was given or told by the handler's file. */
+  /** The runtime, whether it was given or told by the code. */
   declare readonly runtime: pulumi.Output<string>;
-  /** The handler, as `module.function`. */
+  /** The handler, as `module.function`. For an app that starts by a command, it is the wrapper's own. */
   declare readonly entrypoint: pulumi.Output<string>;
   /** SHA-256 over the paths, contents and executable bits of the code that was last built. */
   declare readonly codeHash: pulumi.Output<string>;
@@ -117,6 +132,7 @@ const published = new PerProgram<unknown, true>();
 export class Function extends Workload {
   /** @internal Unlike `token`, it is plainly absent from a public function, in a preview too. */
   readonly privateToken?: pulumi.Output<string>;
+  readonly #args: FunctionArgs;
 
   constructor(name: string, args: FunctionArgs, opts?: pulumi.CustomResourceOptions) {
     const triggers = published.current;
@@ -125,10 +141,23 @@ export class Function extends Workload {
     const unpublished = Promise.resolve().then(() => (references.some((one) => triggers.has(one)) ? undefined : true));
     const inputs: FunctionArgs = { ...args, unpublished };
     super(workloadShape, name, inputs, opts);
+    this.#args = args;
     references.push(this, this.name);
     if (args?.isPrivate) this.privateToken = this.token as pulumi.Output<string>;
     declared.add(this, args?.name, [args?.endpoint, args?.namespace]);
   }
+
+  /** @internal Unlike `artifact`, it is known in the first preview too. */
+  startsByCommand(): pulumi.Output<boolean> | undefined {
+    return this.#args?.code ? undefined : startOf(this.#args).apply((start) => start?.hasCommand === true);
+  }
+}
+
+/** @internal How a function with these arguments will start. Undefined for code at fault, which the function reports. */
+export function startOf(args: FunctionArgs): pulumi.Output<ReturnType<typeof detectStart>> {
+  const { sourceDir, runtime, entrypoint, command, wrapper, exclude } = args ?? {};
+  const given = pulumi.output({ sourceDir, runtime, entrypoint, command, wrapper, exclude });
+  return given.apply((known) => detectStart(codeOf(known)));
 }
 
 /** @internal A function whose code this package makes. */

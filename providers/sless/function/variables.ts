@@ -17,11 +17,17 @@ export function checkVariables({ inputs, previous, refuse }: Draft<WorkloadInput
   for (const [name, value] of Object.entries(inputs.env)) {
     if (hasOutputAsText(value)) {
       refuse(`env.${name}`, OUTPUT_AS_TEXT);
+    } else if (name === "PORT" && inputs.artifact.hasCommand) {
+      refuse(
+        "env.PORT",
+        "is chosen when the server starts. Remove it, and have the server listen on the PORT that it gets.",
+      );
     } else if (isKnown(inputs.artifact) && !decodesVariables(inputs.artifact) && mayBeExpanded(value)) {
       refuse(
         `env.${name}`,
-        `has "$$" or "$(NAME)", which Kubernetes may expand, and only Node and Python functions have the wrapper that ` +
-          'prevents it. Write a single "$" or the other variable\'s value if you mean that. For the text itself, ' +
+        `has "$$" or "$(NAME)", which Kubernetes may expand, and only the wrapper prevents it. ` +
+          `${inputs.wrapper === false ? "With wrapper: false there is none" : "Only Node and Python functions have it"}. ` +
+          'Write a single "$" or the other variable\'s value if you mean that. For the text itself, ' +
           "pass it in base64 and decode it in the code.",
       );
     } else if (

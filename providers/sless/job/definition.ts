@@ -51,6 +51,11 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
     settleKeep(draft);
     if (hasOutputAsText(JSON.stringify(draft.inputs.event))) draft.refuse("event", OUTPUT_AS_TEXT);
     const { inputs, previous, run } = draft;
+    if (inputs.isOfServer === true) {
+      const reason =
+        "starts a web server by a command, so a job has no handler to run. Give the job a function of its own, with a handler.";
+      draft.refuse("function", reason);
+    }
     const { doubts } = inputs;
     // A ledger may have accepted the files already, and then it is the job that decides.
     const mayHaveLedger = previous || run.inState(keyOf("job", inputs)) || run.takesBackData;

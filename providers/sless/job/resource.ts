@@ -20,6 +20,8 @@ export interface JobArgs extends SlessArgs, KeepArgs {
   rerunOn?: pulumi.Input<unknown[]>;
   /** @internal Why a new `Migrations` is refused. Once it is deployed its ledger may have those files, so its runner decides. */
   doubts?: pulumi.Input<string | undefined>;
+  /** @internal Its function starts a web server by a command. */
+  isOfServer?: pulumi.Input<boolean | undefined>;
   /** @internal */
   runsSeed?: pulumi.Input<boolean | undefined>;
   /** @internal The database that the function of a `Migrations` is to migrate. */
@@ -55,6 +57,9 @@ export class Job extends Resource {
   declare readonly message: pulumi.Output<string>;
 
   constructor(name: string, args: JobArgs, opts?: pulumi.CustomResourceOptions) {
-    super(shape, name, tiedToFunction(args).args, opts);
+    const tied = tiedToFunction(args);
+    const isOfServer = tied.target.then((found) => found?.startsByCommand()?.apply((is) => is || undefined));
+    const inputs: JobArgs = { ...tied.args, isOfServer };
+    super(shape, name, inputs, opts);
   }
 }

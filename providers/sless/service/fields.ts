@@ -6,4 +6,4 @@ export const serviceFields = {
   url: derived<string>("stateOnly"),
 };
 
-export type ServiceInputs = InputsOf<typeof serviceFields, "runtime" | "entrypoint">;
+export type ServiceInputs = InputsOf<typeof serviceFields, "runtime" | "entrypoint" | "memoryMb">;

@@ -1,42 +1,9 @@
 // sless loads the wrapper whatever the handler is, and a function that had another entrypoint moves without a gap.
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { startLocalCloud } from "../../../src/tools/local-cloud";
 import { WRAPPER_ENTRYPOINT } from "../../../src/pod/protocol/wrapper";
-import { test, World } from "../../support/direct";
+import { test, type World } from "../../support/direct";
 import { until } from "../../support/until";
-
-const FN = "sless.Function api";
-const ROUTE = "sless.Trigger api";
-/** Long enough for calls to meet each kind of pod. */
-const slowWorld = async (podOverlapMs = 200) =>
-  new World(await startLocalCloud({ timing: { buildMs: 300, podStartMs: 100, podOverlapMs } }));
-
-async function deploy({ stack }: World, args: object) {
-  stack.config["sless:podGraceSec"] ??= "0";
-  const { name, revision, token, ...fn } = await stack.up(FN, args);
-  await stack.up(ROUTE, { function: name, type: "http", revision, token, adopt: fn.adopt, name });
-  return { name, token, ...fn };
-}
-
-const call = (world: World, name: string, token?: string) =>
-  fetch(`${world.cloud.env.SLESS_ENDPOINT}/fn/${world.sless.namespace}/${name}`, {
-    headers: token ? { authorization: `Bearer ${token}` } : {},
-  }).then(async (reply) => `${reply.status} ${JSON.stringify(await reply.json())}`);
-
-/** Every answer that a caller with no token gets during `work`, and right after it. */
-async function answersDuring(world: World, name: string, work: () => Promise<unknown>) {
-  const answers = new Set<string>();
-  let isOver = false;
-  const calling = async () => {
-    while (!isOver) {
-      answers.add(await call(world, name));
-      await sleep(10);
-    }
-  };
-  await Promise.all([calling(), work().finally(() => (isOver = true))]);
-  return [...answers.add(await call(world, name))];
-}
+import { answersDuring, call, deploy, FN, slowWorld } from "./moves";
 
 const REFUSED = '401 {"error":"unauthorized"}';
 

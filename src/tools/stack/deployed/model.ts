@@ -82,7 +82,8 @@ export class StackModel {
     this.functions = ofType(resources, "sless:Function", "sless:Service").map((resource) => {
       const { name, saved } = this.named<SavedWorkload>(resource);
       // A change of the folder alone is no update, so only the saved inputs have it as it now is.
-      const inputs = { ...saved, exclude: undefined, ...outputsOf<object>({ ...resource, outputs: resource.inputs }) };
+      const removable = { exclude: undefined, command: undefined, wrapper: undefined };
+      const inputs = { ...saved, ...removable, ...outputsOf<object>({ ...resource, outputs: resource.inputs }) };
       const code = codeOf({ ...inputs, runtime: saved.runtime, entrypoint: saved.entrypoint });
       const isIts = (other: SavedJob | SavedTrigger): boolean =>
         other.function === saved.name && other.site.namespace === saved.site.namespace;
