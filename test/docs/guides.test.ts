@@ -32,6 +32,9 @@ test("the app keeps its row from guide to guide", async () => {
   await follow("functions");
   expect([await get(`${url}/notes/1`), (await fetch(`${url}/notes/2`)).status]).toEqual([TEA[0], 404]);
 
+  const asItIs = await fetch((await follow("existing-apps")).url);
+  expect([asItIs.url, asItIs.headers.get("x-powered-by"), await asItIs.json()]).toEqual([url, "Express", TEA]);
+
   await follow("migrations");
   const { analyst } = await follow("operating");
   expect(await query(analyst, "SELECT text, done FROM notes")).toEqual([{ text: "Buy tea", done: false }]);

@@ -1,0 +1,3 @@
+name: django
+runtime: nodejs
+description: A Django project with its admin and a database, started by its Procfile

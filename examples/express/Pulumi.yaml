@@ -1,0 +1,3 @@
+name: express
+runtime: nodejs
+description: An Express app that calls listen, started by its own package.json
