@@ -133,6 +133,7 @@ exports.handle = (event) => (routes[event.path] ?? (() => event))(event);`,
 test.concurrent.for([
   "export const handle = () => fetch(process.env.OTHER);",
   "export default { fetch: () => fetch(process.env.OTHER) };",
+  "export default () => fetch(process.env.OTHER);",
   `export default async (request) => {
     const other = await fetch(process.env.OTHER);
     return other instanceof Response && new Response(other.body, other);
@@ -193,7 +194,7 @@ describe.concurrent("a job", () => {
     const { runJob } = await upload(files, { ...asFunction, ...options });
     const job = await runJob(startCheckEvent(KEY, said === STARTED ? 60_000 : 8000));
     expect(job.phase).toBe(said === STARTED ? "Succeeded" : "Failed");
-    if (typeof said === "string") expect(job.message).toBe(said);
+    if (typeof said === "string") expect(job.message.trim()).toBe(said);
     else expect(job.message).toMatch(said);
   });
 

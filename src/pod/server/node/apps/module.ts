@@ -24,6 +24,7 @@ interface Loaded {
 
 /** A plain handler may take no argument either, and calling it to find out would run it. So the name decides. */
 const FACTORY_NAME = /^((create|make|build|get|init|start)_?(app|application|server)|(app_?)?factory|bootstrap)$/i;
+const MAKES_FETCH_APP = /\bfetch\s*:|\bnew (Hono|Elysia)\b/;
 
 let loading: Promise<Loaded> | undefined;
 
@@ -77,7 +78,7 @@ function sort(exported: unknown, name: string): Loaded {
   const named = owner?.[name];
   const isPlain = typeof named === "function" && !isFramework(named) && !FACTORY_NAME.test(name);
   const given = (value: unknown, key = ""): Candidate =>
-    isFactory(value, key) ? () => (value as () => unknown)() : () => value;
+    isFactory(value, key) ? () => make(value as Candidate) : () => value;
   const factories = [top, inner].flatMap((exports) =>
     Object.keys(exports).flatMap((key) => (FACTORY_NAME.test(key) ? [given(exports[key], key)] : [])),
   );
@@ -93,8 +94,16 @@ function sort(exported: unknown, name: string): Loaded {
 function isFactory(value: unknown, exportedAs: string): boolean {
   if (typeof value !== "function" || isFramework(value)) return false;
   return (
-    FACTORY_NAME.test(exportedAs) || FACTORY_NAME.test(value.name) || (value.length === 0 && !mentionsResponse(value))
+    FACTORY_NAME.test(exportedAs) ||
+    FACTORY_NAME.test(value.name) ||
+    (value.length === 0 && (!mentionsResponse(value) || MAKES_FETCH_APP.test(String(value))))
   );
+}
+
+/** A fetch handler that ignores its request may have passed for a factory. */
+async function make(factory: () => unknown): Promise<unknown> {
+  const made = await factory();
+  return made instanceof Response ? factory : made;
 }
 
 async function findApp(candidates: Candidate[]): Promise<App | undefined> {
