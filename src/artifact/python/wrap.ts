@@ -1,25 +1,32 @@
-// Adds the wrapper (src/pod/server) and the file that sless loads.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { type ModuleSettings, WRAPPER_MODULE } from "../../pod/protocol/wrapper";
+// Adds the wrapper (src/pod/server/python) and the file that sless loads.
+import { readdirSync, readFileSync } from "node:fs";
+import { join, sep } from "node:path";
+import { WRAPPER_MODULE } from "../../pod/protocol/wrapper";
 import type { SourceFile } from "../files/folder";
 import { pythonFiles, splitEntrypoint } from "../shared/handler";
 import { WRAPPERS, type Wrapping } from "../shared/wrapped";
+import { withGateway } from "./gateway";
 
-export function wrap(shipped: SourceFile[], { settings: given, formerEntrypoint }: Wrapping): SourceFile[] {
-  const { uploadId, tokenHash = "", app } = given;
-  const { file, name } = app as ModuleSettings;
-  const settings = [file, name, uploadId, tokenHash].map((text) => JSON.stringify(text));
+const PACKAGE = "_sless_wrapper";
+
+export function wrap(shipped: SourceFile[], { settings, formerEntrypoint }: Wrapping): SourceFile[] {
   const entry = `import os, sys
-sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-import _sless_wrapper
-handle = _sless_wrapper.start(${settings.join(", ")})
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+from ${PACKAGE}.entry import start
+handle = start(${JSON.stringify(JSON.stringify(settings))})
 `;
   return [
-    ...(formerEntrypoint ? bridge(shipped, formerEntrypoint) : shipped),
+    ...withGateway(formerEntrypoint ? bridge(shipped, formerEntrypoint) : shipped),
     { path: `${WRAPPER_MODULE}.py`, bytes: Buffer.from(entry) },
-    { path: "_sless_wrapper.py", bytes: readFileSync(join(WRAPPERS, "python.py")) },
+    ...wrapperFiles(),
   ];
+}
+
+function wrapperFiles(): SourceFile[] {
+  const folder = join(WRAPPERS, "python");
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((path) => path.endsWith(".py"))
+    .map((path) => ({ path: `${PACKAGE}/${path.replaceAll(sep, "/")}`, bytes: readFileSync(join(folder, path)) }));
 }
 
 /** Ends the former module with lines that put the wrapper under the former name, unless the wrapper is what loads it. */
@@ -28,7 +35,7 @@ function bridge(files: SourceFile[], formerEntrypoint: string): SourceFile[] {
   const ending = Buffer.from(`
 
 # Added by pulumi-sless.
-if "_sless_wrapper" not in __import__("sys").modules:
+if "PULUMI_SLESS_WRAPPED" not in __import__("os").environ:
     globals()[${JSON.stringify(name)}] = __import__("${WRAPPER_MODULE}").handle
 `);
   const former = files.find(({ path }) => pythonFiles(module).includes(path));

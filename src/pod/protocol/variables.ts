@@ -1,6 +1,6 @@
 // Kubernetes turns `$$` in a variable into `$`, and `$(NAME)` into that variable's value. Whether sless lets it is not
 // known (A36). So such a value travels in base64, which arrives the same either way, and the pod decodes it.
-// python.py repeats the prefix. Deployed builds have it inside, so it cannot change.
+// The Python wrapper repeats the prefix. Deployed builds have it inside, so it cannot change.
 
 const ENCODED = "pulumi-sless-base64:";
 

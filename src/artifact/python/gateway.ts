@@ -1,0 +1,81 @@
+// Has the platform's build install the libraries that the wrapper serves with (A23). No hash covers these lines.
+import { readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import { SourceError } from "../files/error";
+import type { SourceFile } from "../files/folder";
+import { WRAPPERS } from "../shared/wrapped";
+
+const REQUIREMENTS = "requirements.txt";
+const INCLUDE = /^(?:-[rc]|--(?:requirement|constraint))[\s=]*["']?([^"']+)/;
+
+export function withGateway(files: SourceFile[]): SourceFile[] {
+  const byPath = new Map(files.map(({ path, bytes }) => [path, bytes]));
+  const theirs = linesOf(byPath, REQUIREMENTS);
+  if (theirs.some((line) => /(^|\s)--no-index\b/.test(line))) refuseUnlessVendored(files, theirs);
+
+  // One hash makes pip demand a version and a hash for every package, so then ours are listed down to their dependencies.
+  const hasHashes = theirs.some((line) => /--hash\b|--require-hashes/.test(line));
+  const named = new Set(theirs.map(packageOf));
+  // Where they name one of ours, their version counts. It stays listed, since their line may be only a constraint.
+  const added = hasHashes
+    ? ownLines("pinned.txt").filter((line) => !named.has(packageOf(line)))
+    : ownLines("requirements.in").map((line) => (named.has(packageOf(line)) ? packageOf(line) : line));
+
+  const given = byPath.get(REQUIREMENTS) ?? Buffer.alloc(0);
+  // The empty line ends a last line that has no newline, or that has a backslash.
+  const text = `\n\n# Added by pulumi-sless, for its wrapper.\n${added.join("\n")}\n`;
+  const own = files.find(({ path }) => path === REQUIREMENTS);
+  const written = { ...own, path: REQUIREMENTS, bytes: Buffer.concat([given, encode(text, encodingOf(given))]) };
+  return [...files.filter((file) => file !== own), written];
+}
+
+/** With `--no-index`, pip has only what the folder or a `--find-links` URL holds. */
+function refuseUnlessVendored(files: SourceFile[], lines: string[]): void {
+  if (lines.some((line) => /(^|\s)(-f|--find-links)[\s=]*https?:/.test(line))) return;
+  const archives = files.map(({ path }) => posix.basename(path)).filter((name) => /\.(whl|tar\.gz)$/.test(name));
+  const present = new Set(archives.map((name) => packageOf(name.split("-")[0]!)));
+  const missing = ownLines("requirements.in")
+    .map(packageOf)
+    .filter((name) => !present.has(name));
+  if (missing.length === 0) return;
+  throw new SourceError(
+    "sourceDir",
+    `${REQUIREMENTS} has --no-index, so the build cannot install ${missing.join(", ")}, with which a Python function ` +
+      `is served. Remove that line; or run \`pip download -d wheels ${missing.join(" ")}\` with Python 3.11 on Linux, ` +
+      "and add the line `--find-links wheels`.",
+  );
+}
+
+/** Those of a file and of all that it includes. */
+function linesOf(files: Map<string, Uint8Array>, path: string, seen = new Set<string>()): string[] {
+  const bytes = files.get(path);
+  if (!bytes || seen.has(path)) return [];
+  seen.add(path);
+  return split(new TextDecoder(encodingOf(bytes)).decode(bytes)).flatMap((line) => {
+    const included = INCLUDE.exec(line)?.[1]?.trim();
+    return included ? linesOf(files, posix.join(posix.dirname(path), included), seen) : line;
+  });
+}
+
+const ownLines = (name: string): string[] => split(readFileSync(join(WRAPPERS, "python", name), "utf8"));
+
+function split(text: string): string[] {
+  const lines = text.replace(/(^|[ \t])#.*/gm, "").replace(/\\\r?\n\s*?(?=\S|$)/gm, "");
+  return lines.split(/\s*[\r\n]\s*/).flatMap((line) => line.trim() || []);
+}
+
+/** The package that a line names, also as the path of a wheel. "" if it names none. */
+function packageOf(line: string): string {
+  const [, name = ""] = /(\w+)-[^\s/]+\.whl\b/.exec(line) ?? /^(\w[\w.-]*)/.exec(line) ?? [];
+  return name.toLowerCase();
+}
+
+/** pip reads the UTF-16 that PowerShell writes, by its BOM. */
+function encodingOf(bytes: Uint8Array): string {
+  return { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]!] ?? "utf-8";
+}
+
+function encode(text: string, encoding: string): Buffer {
+  if (encoding === "utf-8") return Buffer.from(text);
+  return encoding === "utf-16le" ? Buffer.from(text, "utf16le") : Buffer.from(text, "utf16le").swap16();
+}

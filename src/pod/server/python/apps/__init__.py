@@ -1,0 +1,1 @@
+"""The apps and plain handlers that are loaded into the process of the wrapper."""

@@ -1,0 +1,1 @@
+"""A server that runs as a process of its own, behind a reverse proxy."""
