@@ -167,7 +167,7 @@ class Pod:
 def new_event_loop() -> asyncio.AbstractEventLoop:
     """An app that installs uvloop gets it, as it would from uvicorn."""
     try:
-        import uvloop  # type: ignore[import-not-found, unused-ignore]
+        import uvloop
     except ImportError:
         return asyncio.new_event_loop()
     loop: asyncio.AbstractEventLoop = uvloop.new_event_loop()

@@ -27,7 +27,7 @@ from .connection import Connection, ServerFailed
 from .websocket import pass_websocket
 
 HOP_BY_HOP = {b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"transfer-encoding", b"upgrade"}
-NOT_SENT = HOP_BY_HOP | {b"expect", b"x-forwarded-for", b"x-forwarded-proto"}
+NOT_SENT = HOP_BY_HOP | {b"expect", b"x-forwarded-proto"}
 # uvicorn adds its own date.
 NOT_RETURNED = HOP_BY_HOP | {b"date"}
 # How the Server header starts, for servers whose apps need a Content-Length.
@@ -65,8 +65,6 @@ class Proxy:
         target = target_of(scope)
         headers = [field for field in scope["headers"] if field[0] not in NOT_SENT]
         headers.append((b"x-forwarded-proto", b"https" if scope["scheme"] in ("https", "wss") else b"http"))
-        if scope["client"]:
-            headers.append((b"x-forwarded-for", scope["client"][0].encode()))
         if not self.server or self.server.startswith(WSGI_SERVERS):
             # In WSGI, X_Forwarded_For would pass for ours. gunicorn also believes SCRIPT_NAME and PATH_INFO.
             headers = [field for field in headers if b"_" not in field[0]]

@@ -12,7 +12,7 @@ INTERNAL_HOST = re.compile(rb"[a-z0-9-]+\.sless-fn-[a-z0-9-]+(\.svc(\.cluster\.l
 DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 # No app gets these from a caller.
 NEVER_PASSED = frozenset(
-    (b"x-forwarded-prefix", b"x-sless-wrapper", b"x-sless-key", b"x-sless-from", b"x-sless-probe"),
+    (b"x-forwarded-for", b"x-forwarded-prefix", b"x-sless-wrapper", b"x-sless-key", b"x-sless-from", b"x-sless-probe"),
 )
 # Under /fn the route says these, and not the caller.
 SAID_BY_ROUTE = NEVER_PASSED | {
@@ -65,6 +65,8 @@ class Route:
             scope["scheme"] = "https" if scope["type"] == "http" else "wss"
         if address := last_address(fields.get(b"x-forwarded-for", b"")):
             scope["client"] = (address, 0)
+        if scope["client"]:
+            scope["headers"].append((b"x-forwarded-for", scope["client"][0].encode()))
 
     def contains(self, path: str) -> bool:
         return path == self.prefix or path.startswith(f"{self.prefix}/")
