@@ -46,10 +46,12 @@ const oneService: Case = async ({ stack, sless, code }) => {
   expect((await sless.call(name)).status).toBe(404);
 };
 
-const probed =
-  (expression: string, probe: object): Case =>
-  async ({ stack, code }) =>
-    expect((await stack.up(SERVICE, { sourceDir: code(expression), probe })).phase).toBe("Ready");
+const pythonService: Case = async ({ stack, sless, code }) => {
+  const { name } = await stack.up(SERVICE, {
+    sourceDir: code({ "handler.py": "def handle(event): return event['path']" }),
+  });
+  expect((await sless.call(`${name}/notes`)).json).toBe("/notes");
+};
 
 const serviceFails =
   (cause: RegExp, args: (world: World) => object = () => ({})): Case =>
@@ -116,14 +118,17 @@ export const slessProvider: Record<string, Case> = {
   ...each(["A20-rebuild", "A21", "A24-plain"], wholeLife),
   ...each(["console-source-404", "upload-get-404"], oneService),
   ...each(["invoke-any-method", "delete-204-not-200", "A1", "A13", "A15-event", "A16", "A35"], oneService),
-  A24: probed('"v1"', { path: "health" }),
+  ...each(["A38", "aws-event", "load-after-listen", "no-readiness-probe", "liveness-probe"], wholeLife),
+  ...each(["load-on-thread", "threading-server"], pythonService),
+  "handler-in-child": serviceFails(/port/, () => ({ timeouts: undefined })),
+  A24: serviceFails(/proxy[^]*path/, () => ({ timeouts: undefined })),
   async A36({ stack, sless, code }) {
     await sless.deploy("services/raw", returning("process.env.A"), { env_vars: { A: "$$" } });
     const { name } = await stack.up(SERVICE, { sourceDir: code("process.env.A"), env: { A: "$$" } });
     await sless.answers("raw");
     expect([(await sless.call("raw")).json, (await sless.call(name)).json]).toEqual(["$$", "$$"]);
   },
-  "A24-status": probed("{ statusCode: 204 }", { method: "GET" }),
+  "A24-status": serviceFails(/proxy[^]*status/, () => ({ timeouts: undefined })),
 
   "orphan-after-failed-apply": secondUp(/uploading the code failed with 500[^]*access denied/),
   "registry-504": secondUp(/504 Gateway Timeout[^]*outage of the image registry/),

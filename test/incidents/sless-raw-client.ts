@@ -3,11 +3,16 @@ import { expect } from "vitest";
 import type { LocalCloud } from "../../src/tools/local-cloud";
 import { type Files, nodeSpec, rawSless, type RawSless, returning, zipOf } from "../support/raw-sless";
 import { until } from "../support/until";
+import { ownServer } from "../tools/local-cloud/own-server";
 
 type Case = (sless: RawSless, cloud: LocalCloud) => Promise<void>;
 
 const one = returning("1");
-const neverReturns = returning("event.path === '/slow' ? new Promise(() => {}) : 1");
+const neverReturns = returning("event.slow ? new Promise(() => {}) : 1");
+const slow = { method: "POST", body: '{"slow":true}' };
+const echo = ownServer(`return ({ method, url, headers }, response) => {
+  response.writeHead(url === "/tea" ? 418 : 200, { seen: method }).end(url + " at " + headers.host);
+};`);
 const http = { name: "t", type: "http", function: "f" };
 const job = { name: "j", function: "f", run_id: 1 };
 
@@ -58,7 +63,7 @@ const cutsCalls =
   async (sless, cloud) => {
     await serve(sless, cloud, neverReturns, { timeout_sec: 900 });
     expect(await sless.call("f")).toMatchObject(reply(status, text));
-    expect(await sless.call("f/slow")).toMatchObject(reply(status, text));
+    expect(await sless.call("f", slow)).toMatchObject(reply(status, text));
     await sless.answers("f");
   };
 
@@ -285,7 +290,7 @@ const incidents: Record<string, Case> = {
     expect(await sless.get("functions/f/upload")).toMatchObject(reply(404, "404 page not found"));
   },
   async "invoke-any-method"(sless, cloud) {
-    await serve(sless, cloud, returning("({ statusCode: 200, body: '', headers: { seen: event.method } })"));
+    await serve(sless, cloud, echo);
     for (const method of ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]) {
       expect((await sless.call("f", { method })).headers.get("seen")).toBe(method);
     }
@@ -425,19 +430,19 @@ const assumptions: Record<string, Case> = {
     expect((await sless.call("f")).status).toBe(502);
   },
   async A24(sless, cloud) {
-    await serve(sless, cloud, returning("[event.path, event.query]"));
-    expect((await sless.call("f/a?b=1")).json).toEqual(["/", {}]);
+    await serve(sless, cloud, echo);
+    expect((await sless.call("f/a?b=1")).text).toMatch(/^\/ at /);
   },
   async "A24-status"(sless, cloud) {
-    await serve(sless, cloud, returning("({ statusCode: 418, body: 'tea' })"));
-    expect(await sless.call("f")).toMatchObject(reply(200, "tea"));
+    await serve(sless, cloud, echo);
+    expect(await sless.call("f/tea")).toMatchObject(reply(200, "tea"));
   },
   async "A24-plain"(sless) {
     expect(await sless.call("absent")).toMatchObject({ status: 404, json: undefined });
   },
   async A25(sless, cloud) {
     await serve(sless, cloud, neverReturns, { timeout_sec: 900 });
-    expect(await sless.call("f/slow")).toMatchObject(reply(502, "context deadline exceeded"));
+    expect(await sless.call("f", slow)).toMatchObject(reply(502, "context deadline exceeded"));
   },
   async A35(sless, cloud) {
     const answer = `{ statusCode: 200, headers: { "set-cookie": ["a=1", "b=2"] }, body: [event.query, event.body] }`;
@@ -449,9 +454,60 @@ const assumptions: Record<string, Case> = {
     await serve(sless, cloud, returning("process.env.B"), { env_vars: { A: "1", B: "$$ $(A)" } });
     expect((await sless.call("f")).json).toBe("$$ $(A)");
   },
+  async A38(sless, cloud) {
+    await serve(sless, cloud, echo);
+    expect((await sless.call("f")).text).toBe(`/ at ${new URL(cloud.env.SLESS_ENDPOINT).host}`);
+  },
+};
+
+const python = { runtime: "python3.11" };
+
+/** What a Python handler saw as it loaded: whether a socket was open, and whether it was on the main thread. */
+const loadsPython =
+  (seen: object): Case =>
+  async (sless, cloud) => {
+    const handler = `import os, threading
+listens = any(os.path.exists(f"/dev/fd/{fd}") for fd in range(3, 10))
+seen = dict(listens=listens, onMain=threading.current_thread() is threading.main_thread())
+def handle(event): return dict(seen, callsOnMain=threading.current_thread() is threading.main_thread())`;
+    await serve(sless, cloud, { "handler.py": handler }, python);
+    expect((await sless.answers("f")).json).toEqual(seen);
+  };
+
+const pods: Record<string, Case> = {
+  async "aws-event"(sless, cloud) {
+    await serve(sless, cloud, returning("({ statusCode: 418, body: event.method + event.path })"));
+    expect(await sless.call("f/tea")).toMatchObject(reply(418, "GET/tea"));
+  },
+  "load-after-listen": loadsPython({ listens: true, onMain: true, callsOnMain: true }),
+  "load-on-thread": loadsPython({ listens: true, onMain: false, callsOnMain: true }),
+  "threading-server": loadsPython({ listens: false, onMain: true, callsOnMain: false }),
+  async "handler-in-child"(sless, cloud) {
+    await serve(sless, cloud, returning("process.pid"));
+    await sless.deploy("services/py", { "handler.py": "import os\ndef handle(event): return os.getpid()" }, python);
+    for (const name of ["f", "py"]) {
+      const [first, second] = [await sless.answers(name), await sless.call(name)];
+      expect([first.json > 0, second.json > 0, first.json === second.json]).toEqual([true, true, false]);
+    }
+  },
+  async "no-readiness-probe"(sless, cloud) {
+    await serve(sless, cloud);
+    await sless.answers("f");
+    await sless.build("services/f", { "handler.js": "throw new Error('broken')" });
+    await podsStarted(cloud, 2);
+    expect(await sless.call("f")).toMatchObject(reply(502, "function unreachable"));
+  },
+  async "liveness-probe"(sless, cloud) {
+    await serve(sless, cloud, returning("event.slow ? Atomics.wait(new Int32Array(new SharedArrayBuffer(4))) : 1"));
+    expect(await sless.call("f", slow)).toMatchObject(reply(502, "EOF"));
+    await sless.answers("f");
+  },
 };
 
 /** For each sless fault, proof of what it does to a plain HTTP client. Each takes a new cloud started with that fault. */
 export const slessRawClient: Record<string, (cloud: LocalCloud) => Promise<void>> = Object.fromEntries(
-  Object.entries({ ...incidents, ...assumptions }).map(([id, run]) => [id, (cloud) => run(rawSless(cloud), cloud)]),
+  Object.entries({ ...incidents, ...assumptions, ...pods }).map(([id, run]) => [
+    id,
+    (cloud) => run(rawSless(cloud), cloud),
+  ]),
 );

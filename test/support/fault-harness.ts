@@ -9,11 +9,13 @@ import type { Injection } from "../../src/tools/local-cloud/faults/injection";
 class Ledger {
   readonly injections: Injection[] = [];
   readonly excused = new Set<string>();
+  readonly backgrounds = new Set<string>();
   drawnAtRandom = false;
 
   check() {
     if (this.drawnAtRandom && this.injections.some(({ happened }) => happened.size > 0)) return;
     const missed = this.injections.flatMap(({ row, parts, happened }) => {
+      if (this.backgrounds.has(row.id)) return [];
       const named = parts.filter((part) => !happened.has(part)).map((part) => `${row.id} ${part}`);
       if (happened.size > 0) return named.filter((name) => !this.excused.has(name));
       return named.length > 0 ? named : [row.id];
@@ -55,6 +57,11 @@ afterAll(() => ofFile.check());
  */
 export function mayNotHappen(id: string, ...parts: string[]) {
   for (const part of parts) ledger().excused.add(`${id} ${part}`);
+}
+
+/** For a fault that only sets the scene, and that the test says nothing about. It need not happen. */
+export function isBackground(id: string) {
+  ledger().backgrounds.add(id);
 }
 
 /** For a test that draws its faults blindly: one of them must happen. */

@@ -9,6 +9,7 @@ import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { Home } from "../../src/tools/local-cloud/base/home";
 import { quietPort } from "../../src/tools/local-cloud/base/listen";
 import { World } from "./direct";
+import { isBackground } from "./fault-harness";
 import { createProject, root, writeFiles } from "./project";
 
 export const RELEASES = ["0.1.0", "0.2.0"] as const;
@@ -106,6 +107,9 @@ async function restoreSless({ cloud, sless }: World, objects: Record<string, any
   for (const job of objects.jobs) await create("jobs", job);
   for (const { name, phase } of objects.jobs) await sless.reaches(`jobs/${name}`, phase);
   cloud.control.clearFaults();
+  // The releases' wrappers work only on a runtime with this event.
+  isBackground("aws-event");
+  cloud.control.inject("aws-event");
   return keys;
 }
 

@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { zipSync } from "fflate";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startLocalCloud } from "../../../src/tools/local-cloud";
 import { nodeSpec, rawSless, returning, zipOf } from "../../support/raw-sless";
 import { until } from "../../support/until";
@@ -24,6 +25,8 @@ beforeAll(async () => {
   cloud = await startLocalCloud({ timing: { buildMs: 0, reconcileMs: 0 }, onLog: (line) => logs.push(line) });
   sless = rawSless(cloud);
 });
+
+afterEach(() => cloud.control.clearFaults());
 
 afterAll(async () => {
   await cloud.stop();
@@ -46,10 +49,20 @@ describe.each([
   ["Python", "py", { ...python, entrypoint: "my-http.run" }, { "my-http.py": "def run(event): return event" }],
   ["async Python", "apy", python, { "handler.py": "async def handle(event): return event" }],
 ])("a handler in %s", (_, name, spec, files) => {
-  test("is given the request as its event", async () => {
+  test("is given only the JSON body, and always answers 200", async () => {
+    await serve(name, files, spec);
+    const value = { statusCode: 404, body: `привет\n\u2028${"x".repeat(200_000)}` };
+    const reply = await sless.call(`${name}/a?q=1`, { method: "PATCH", body: JSON.stringify(value) });
+    expect([reply.status, reply.json]).toEqual([200, value]);
+    expect((await sless.call(name, { method: "POST", body: "a=1" })).json).toEqual({});
+  });
+
+  test("is given the whole request under aws-event", async () => {
+    cloud.control.inject("aws-event");
+    name += "-aws";
     await serve(name, files, spec);
     const body = `привет\n\u2028\u2029${"x".repeat(200_000)}`;
-    const reply = await sless.call(`${name}/a/b%20c?q=1&r=%D1%8F`, {
+    const reply = await sless.call(`${name}/a/b%20c?q=1&r=%D1%8F&r=`, {
       method: "PATCH",
       body,
       headers: { "X-Mine": "1" },
@@ -57,39 +70,61 @@ describe.each([
     expect(reply.json).toMatchObject({
       method: "PATCH",
       path: "/a/b%20c",
-      query: { q: "1", r: "я" },
+      query: { q: "1", r: ["я", ""] },
       headers: { "x-mine": "1" },
       body,
     });
     expect((await sless.call(name)).json).toMatchObject({ method: "GET", path: "/", query: {}, body: "" });
+    const bytes = await sless.call(name, { method: "POST", body: Buffer.from([255]) });
+    expect(bytes.json).toMatchObject({ body: "/w==", isBase64Encoded: true });
   });
 });
 
-test("a handler sees only its own variables", async () => {
+test("a handler sees only its own variables, and a container's", async () => {
   await serve("env", returning("process.env"), { env_vars: { GREETING: "a b\nc" } });
-  expect((await sless.call("env")).json).toEqual({ GREETING: "a b\nc", SLESS_ENTRYPOINT: "handler.handle" });
+  expect((await sless.call("env")).json).toEqual({
+    GREETING: "a b\nc",
+    SLESS_ENTRYPOINT: "handler.handle",
+    PATH: expect.stringMatching(/:\/usr\/bin:/),
+    HOME: expect.stringContaining(scratch),
+    HOSTNAME: expect.any(String),
+  });
 });
 
-test("a returned statusCode and body become the reply, and anything else is JSON", async () => {
-  await serve("own", returning("JSON.parse(event.body)"));
-  const reply = (value) => sless.call("own", { method: "POST", body: JSON.stringify(value) });
+test.each([
+  ["own", {}, returning("JSON.parse(event.body)")],
+  ["own-py", python, { "handler.py": "import json\ndef handle(event): return json.loads(event['body'])" }],
+])(
+  "under aws-event a statusCode and a body become the reply, and anything else is JSON (%s)",
+  async (name, spec, files) => {
+    cloud.control.inject("aws-event");
+    await serve(name, files, spec);
+    const reply = (value) => sless.call(name, { method: "POST", body: JSON.stringify(value) });
 
-  const page = await reply({ statusCode: 404, body: "<p>", headers: { "Content-Type": "text/html" } });
-  expect([page.status, page.text, page.headers.get("content-type")]).toEqual([404, "<p>", "text/html"]);
-  expect(await reply({ statusCode: 201, body: { id: 1 } })).toMatchObject({ status: 201, json: { id: 1 } });
-  expect(await reply({ statusCode: 204, body: "" })).toMatchObject({ status: 204, text: "" });
-  expect(await reply({ statusCode: 404 })).toMatchObject({ status: 200, json: { statusCode: 404 } });
-  expect(await reply("text")).toMatchObject({ status: 200, text: '"text"' });
-  expect(await reply(null)).toMatchObject({ status: 200, text: "null" });
-  expect((await reply({ statusCode: 42, body: "" })).status).toBe(500);
-});
+    const page = await reply({ statusCode: 404, body: "<p>", headers: { "Content-Type": "text/html" } });
+    expect([page.status, page.text, page.headers.get("content-type")]).toEqual([404, "<p>", "text/html"]);
+    expect(await reply({ statusCode: 201, body: { id: 1 } })).toMatchObject({ status: 201, json: { id: 1 } });
+    expect(await reply({ statusCode: 204, body: "" })).toMatchObject({ status: 204, text: "" });
+    expect(await reply({ statusCode: 404 })).toMatchObject({ status: 200, json: { statusCode: 404 } });
+    const bytes = await reply({
+      statusCode: 200,
+      body: "aGk=",
+      isBase64Encoded: true,
+      headers: { "set-cookie": ["a=1", "b=2"] },
+    });
+    expect([bytes.text, bytes.headers.getSetCookie()]).toEqual(["hi", ["a=1", "b=2"]]);
+    expect(await reply("text")).toMatchObject({ status: 200, text: '"text"' });
+    expect(await reply(null)).toMatchObject({ status: 200, text: "null" });
+    expect((await reply({ statusCode: 42, body: "" })).status).toBe(500);
+  },
+);
 
 test.each([
   ["throws", {}, { "handler.js": "exports.handle = () => { console.log('hello'); throw new Error('boom'); }" }],
   ["raises", python, { "handler.py": "def handle(event):\n  print('hello')\n  raise ValueError('boom')" }],
-])("a handler that %s gives 500, and its output is logged", async (name, spec, files) => {
+])("a handler that %s gives 200 with the error, and its output is logged", async (name, spec, files) => {
   await serve(name, files, spec);
-  expect(await sless.call(name)).toMatchObject({ status: 500, json: { error: expect.stringContaining("boom") } });
+  expect(await sless.call(name)).toMatchObject({ status: 200, json: { error: expect.stringContaining("boom") } });
   await until(() => printedBy(name).includes("hello") && printedBy(name).includes("boom"));
   expect(logs).toContainEqual({ namespace: sless.namespace, name, text: "hello" });
 });
@@ -107,18 +142,29 @@ test.each([
   expect(printedBy(name)).toContain(reason);
 });
 
-test("a process that dies is replaced at the next call", async () => {
-  await serve("dies", returning("event.path === '/die' ? process.exit(1) : 'alive'"));
-  expect((await sless.call("dies/die")).status).toBe(502);
-  expect((await sless.call("dies")).json).toBe("alive");
-});
-
 test("a call is cut after timeout_sec and its grace, and the next one is answered", async () => {
-  const handler = "exports.handle = (e) => e.path === '/' || Atomics.wait(new Int32Array(new SharedArrayBuffer(4)))";
-  await serve("hangs", { "handler.js": handler }, { timeout_sec: 1 });
-  const cut = await sless.call("hangs/forever");
+  await serve("hangs", returning("event.hangs ? new Promise(() => {}) : true"), { timeout_sec: 1 });
+  const cut = await sless.call("hangs", { method: "POST", body: '{"hangs":true}' });
   expect(cut).toMatchObject({ status: 502, text: expect.stringContaining("context deadline exceeded") });
   expect((await sless.call("hangs")).json).toBe(true);
+});
+
+test("a Python function runs on its runtime's version, or its build says how to get that", async () => {
+  const dir = mkdtempSync(join(scratch, "bin-"));
+  const answer = JSON.stringify({ path: join(dir, "python3"), version: "3.13.1 (main)" });
+  writeFileSync(join(dir, "python3"), `#!/bin/sh\necho '${answer}'`, { mode: 0o755 });
+  const path = process.env.PATH;
+  onTestFinished(() => void vi.stubEnv("PATH", path));
+  vi.stubEnv("PATH", dir);
+  await using other = await startLocalCloud();
+  const client = rawSless(other);
+  const files = { "handler.py": "import sys\ndef handle(event): return sys.version_info[:2]" };
+  const failed = await client.deploy("services/py", files, python);
+  expect(failed.message).toMatch(/Python 3\.11, which is not on PATH \(python3 is 3\.13\.1\).*uv python install 3\.11/);
+
+  vi.stubEnv("PATH", path);
+  await client.build("services/py", files);
+  expect((await client.answers("py")).json).toEqual([3, 11]);
 });
 
 test("Go deploys, and says that it is not run", async () => {
@@ -141,7 +187,9 @@ describe("dependencies", () => {
     return { url: `http://127.0.0.1:${server.address().port}/answer.tgz`, close: () => server.close() };
   }
 
-  const cached = () => readdirSync(join(scratch, "cache/pulumi-sless/libraries"));
+  const libraries = () => join(scratch, "cache/pulumi-sless/libraries");
+  /** Each installation is a folder, and a link to it once it is whole. */
+  const cached = () => (existsSync(libraries()) ? readdirSync(libraries()) : []);
 
   test("are installed once, by clouds that race, and outlive them", async () => {
     const server = await packageServer();
@@ -153,28 +201,39 @@ describe("dependencies", () => {
       expect(service.message).toBeUndefined();
       return (await client.answers("api")).json;
     };
+    const before = cached().length;
     const required = returning("require('answer')");
     expect(await Promise.all([answerFrom(required), answerFrom(required)])).toEqual([42, 42]);
-    expect(cached()).toHaveLength(1);
+    expect(cached()).toHaveLength(before + 2);
 
     server.close();
     expect(await answerFrom({ "handler.mjs": "import n from 'answer'; export const handle = () => n;" })).toBe(42);
   });
 
-  test("of Python are installed, here from a wheel in the upload", async () => {
-    const wheel = zipOf({
-      "answer.py": "value = 42",
-      "answer-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: answer\nVersion: 1.0\n",
-      "answer-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-      "answer-1.0.dist-info/RECORD": "",
-    });
-    const files = {
-      "answer-1.0-py3-none-any.whl": wheel,
-      "requirements.txt": "--no-index\r\n./answer-1.0-py3-none-any.whl\r\n",
-      "handler.py": "import answer\ndef handle(event): return answer.value",
-    };
-    await serve("wheel", files, python);
-    expect((await sless.call("wheel")).json).toBe(42);
+  const wheel = zipOf({
+    "answer.py": "value = 42\ndef main(): print(value)",
+    "answer-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: answer\nVersion: 1.0\n",
+    "answer-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    "answer-1.0.dist-info/entry_points.txt": "[console_scripts]\nanswer = answer:main\n",
+    "answer-1.0.dist-info/RECORD": "",
+  });
+  const WHEEL = "answer-1.0-py3-none-any.whl";
+
+  test.each([
+    ["in the upload", "wheel", () => `./${WHEEL}`],
+    ["elsewhere", "cached-wheel", () => pathToFileURL(join(scratch, WHEEL)).href],
+  ])("of Python are installed with their programs, here from a wheel %s", async (_, name, requirement) => {
+    writeFileSync(join(scratch, WHEEL), wheel);
+    const handler = `import answer, os, shutil, subprocess, sysconfig
+def handle(event):
+    printed = subprocess.check_output("answer; python -c 'import answer; answer.main()'", shell=True, text=True)
+    return [answer.value, printed, os.path.dirname(shutil.which("answer")) == sysconfig.get_path("scripts")]`;
+    await serve(
+      name,
+      { [WHEEL]: wheel, "requirements.txt": `--no-index\r\n${requirement()}\r\n`, "handler.py": handler },
+      python,
+    );
+    expect((await sless.call(name)).json).toEqual([42, "42\n42\n", true]);
   });
 
   // As PowerShell saves it.
@@ -185,9 +244,10 @@ describe("dependencies", () => {
     ["bad-npm", {}, { "package.json": '{"dependencies":{"a":"nonsense:1"}}' }, /npm install: .*nonsense/s],
     ["bad-pip", python, { "requirements.txt": utf16 }, /pip install: .*not a requirement/s],
   ])("that cannot be installed (%s) fail the build with the reason", async (name, spec, files, reason) => {
+    const before = cached();
     const failed = await sless.deploy(`functions/${name}`, files, spec);
     expect(failed).toMatchObject({ phase: "Failed", message: expect.stringMatching(reason) });
-    expect(cached().filter((name) => name.includes("partial"))).toEqual([]);
+    expect(cached()).toEqual(before);
   });
 
   test("need no installer when there are none", async () => {

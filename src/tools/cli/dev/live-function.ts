@@ -3,8 +3,9 @@ import { realpathSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LocalCloud } from "../../local-cloud";
+import type { Address } from "../../local-cloud/sless/objects";
 import { KEY_HEADER, REVISION_REQUEST, type RevisionAnswer } from "../../../pod/protocol/questions";
-import { findRevision } from "../../../pod/protocol/wrapper";
+import { findRevision, WRAPPER_ENTRYPOINT } from "../../../pod/protocol/wrapper";
 import { build } from "../../../clients/sless/build";
 import { mustGet } from "../../../clients/sless/objects";
 import { type Artifact, buildArtifact, SourceError } from "../../../artifact";
@@ -114,32 +115,28 @@ export class LiveFunction {
     const built = await build(api, kind, await mustGet(api, kind, saved.name), artifact.zip(), () => POLL_MS);
     if (built.phase !== "Ready") return `its build failed: ${built.message}`;
 
-    return this.awaitStart({ namespace: api.namespace, name: saved.name });
+    return this.awaitStart({ namespace: api.namespace, name: saved.name }, artifact.entrypoint === WRAPPER_ENTRYPOINT);
   }
 
   /** Ends when the newest pod gets the calls and its app is ready, or returns why that has not happened. */
-  private async awaitStart(address: { namespace: string; name: string }): Promise<string | undefined> {
+  private async awaitStart(address: Address, isWrapped: boolean): Promise<string | undefined> {
+    for (const start = Date.now(); Date.now() - start < START_MS; await sleep(POLL_MS)) {
+      const phase = this.cloud.control.sless.phaseOfNewest(address);
+      if (phase === "exited") return "it does not load, as it says above.";
+      if (phase === "starting") continue;
+      if (!isWrapped) return undefined;
+      // Under the fault no-readiness-probe, a pod gets calls before its app is ready.
+      const answer = await this.askWrapper(address);
+      if (answer?.ready) return undefined;
+    }
+    const answer = isWrapped ? await this.askWrapper(address) : undefined;
+    return `it is not ready after ${START_MS / 1000} s: ${answer?.why ?? "it is still loading."}`;
+  }
+
+  private async askWrapper(address: Address): Promise<RevisionAnswer | undefined> {
     const { wrapperKey } = this.deployed.saved;
     const headers = { ...REVISION_REQUEST, ...(wrapperKey && { [KEY_HEADER]: wrapperKey }) };
-    // Somebody may be stepping through the code as it loads.
-    const limitMs = "SLESS_LOCAL_INSPECT" in this.cloud.env ? SWAP_MS : START_MS;
-    let why = "it is still loading.";
-    for (const start = Date.now(); Date.now() - start < limitMs; await sleep(POLL_MS + (Date.now() - start) / 50)) {
-      const reply = await this.cloud.control.sless.callNewest(address, headers);
-      if (reply?.headers?.["x-sless-local-load-error"] !== undefined) return "it does not load, as it says above.";
-      const answer = revisionAnswerIn(reply?.body);
-      if (reply?.isReady && (answer?.ready !== false || answer.lacksPort)) return undefined;
-      why = answer?.why ?? why;
-    }
-    return `it is not ready after ${limitMs / 1000} s: ${why}`;
-  }
-}
-
-/** Undefined for the reply of a function that has no wrapper. */
-function revisionAnswerIn(body: unknown): RevisionAnswer | undefined {
-  try {
-    return findRevision(String(body)) ? (JSON.parse(String(body)) as RevisionAnswer) : undefined;
-  } catch {
-    return undefined;
+    const body = String((await this.cloud.control.sless.callNewest(address, headers))?.body);
+    return findRevision(body) ? (JSON.parse(body) as RevisionAnswer) : undefined;
   }
 }

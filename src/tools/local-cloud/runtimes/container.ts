@@ -15,6 +15,7 @@ export interface PodSpec {
 }
 
 const MIB = 2 ** 20;
+const DRAIN_MS = 5000;
 const MAX_LAST_OUTPUT = 2000;
 
 /** Unlike with readline, a carriage return by itself ends no line, so a job's output keeps it. */
@@ -71,6 +72,10 @@ export class Container {
     });
     this.process.on("error", (error) => this.print(error.message));
     for (const output of [this.process.stdout!, this.process.stderr!]) onLine(output, (line) => this.print(line));
+    // A process that has got away unseen could hold the pipes open for ever.
+    this.process.once("exit", () => {
+      setTimeout(() => this.process.stdio.forEach((pipe) => pipe?.destroy()), DRAIN_MS).unref();
+    });
     this.closed = new Promise((resolve) => {
       this.process.once("close", (code) => {
         if (this.verdict) this.print(this.verdict);

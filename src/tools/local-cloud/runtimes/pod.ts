@@ -26,7 +26,7 @@ export interface PodHost {
 export interface PodEvents {
   onReady(): void;
   /** Frees the port on which its process is to listen for a debugger, and returns it. */
-  claimInspector?(): Promise<number>;
+  claimInspector?(): Promise<number | undefined>;
 }
 
 /** Where a pod's process listens. */
@@ -42,6 +42,8 @@ export class Pod implements Sleeper {
   wasReady = false;
   wasStarted = false;
   private container?: ProbedContainer;
+  /** It may still be on its way out. */
+  private lastContainer?: ProbedContainer;
   private state: "asleep" | "starting" | "running" | "crashed" | "stopped" = "asleep";
   private readonly createdAt = Date.now();
   /** How long its process would have been running by now, had it not been asleep. Undefined once it has caught up. */
@@ -108,10 +110,9 @@ export class Pod implements Sleeper {
 
   /** Resolves once its process has gone. */
   async sleepNow(): Promise<void> {
-    const { container } = this;
     if (this.state !== "stopped") this.become("asleep");
-    container?.kill();
-    await container?.closed;
+    this.lastContainer?.kill();
+    await this.lastContainer?.closed;
   }
 
   /** For good. Its process gets SIGTERM. */
@@ -134,9 +135,11 @@ export class Pod implements Sleeper {
     try {
       await pool.enter(this);
       const [port, inspectorPort] = [await quietPort(), await this.events.claimInspector?.()];
-      if (this.state !== "starting") return void (this.state === "running" || pool.leave(this));
+      // Meanwhile it may have been stopped, or put to sleep and started again.
+      if (this.container) return;
+      if (this.state !== "starting") return pool.leave(this);
       const container = new ProbedContainer(ctx, children, this.spec, port, inspectorPort, () => this.onProbed());
-      [this.container, this.state] = [container, "running"];
+      [this.container, this.lastContainer, this.state] = [container, container, "running"];
       void container.closed.then(() => this.container === container && this.onExit(container));
       pool.touch(this);
       this.sleepLater();

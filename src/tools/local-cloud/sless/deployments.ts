@@ -1,5 +1,6 @@
 import getPort, { portNumbers } from "get-port";
 import type { CloudContext } from "../core/context";
+import type { PodSpec } from "../runtimes/container";
 import { type Endpoint, Pod, type PodHost } from "../runtimes/pod";
 import { type Address, subjectOf, type Workload } from "./objects";
 import { podSpecOf } from "./pod-spec";
@@ -12,7 +13,8 @@ interface Deployment {
   /** A pod that has been replaced, while it still takes every other call. */
   overlapping?: Pod;
   calls: number;
-  /** Set while a newer pod is still to come. */
+  /** Whether a newer pod is still to come. */
+  isRolling?: boolean;
   cancelRoll?: () => void;
 }
 
@@ -20,6 +22,9 @@ interface Deployment {
 export interface Lease extends Endpoint {
   release(): void;
 }
+
+const isDebugged = (ctx: CloudContext, { image }: PodSpec): boolean =>
+  ctx.dev.inspect === true && image.runtime.startsWith("nodejs");
 
 /** The pods behind each name. As in a cluster, a function and a service of one name share them. */
 export class Deployments {
@@ -37,7 +42,7 @@ export class Deployments {
   }
 
   isRolling(address: Address): boolean {
-    return this.deployments.get(subjectOf(address))?.cancelRoll !== undefined;
+    return this.deployments.get(subjectOf(address))?.isRolling ?? false;
   }
 
   /** The pod that takes the next call, if any is ready. `isPatient` first waits for one that is starting. */
@@ -66,20 +71,19 @@ export class Deployments {
     const deployment = this.deployments.get(subject) ?? { pods: [], calls: 0 };
     this.deployments.set(subject, deployment);
     deployment.cancelRoll?.();
-    deployment.cancelRoll = () => {};
+    deployment.isRolling = true;
 
     const { kind, name } = workload;
     const outcome = ctx.faults.outcome("sless", "pod-start", { kind, name, replaces: deployment.pods.length > 0 });
     if (outcome && !outcome.effect) return;
 
     const spec = podSpecOf(ctx, workload, workload.image);
-    const isDebugged = ctx.dev.inspect && spec.image.runtime.startsWith("nodejs");
     const start = Date.now();
     deployment.cancelRoll = ctx.after(ctx.duration("podStartMs", subject) + (outcome?.delayMs ?? 0), () => {
-      deployment.cancelRoll = undefined;
+      deployment.isRolling = false;
       const pod: Pod = new Pod(this.host, spec, {
         onReady: () => this.stopOlder(subject, deployment, pod),
-        claimInspector: isDebugged ? () => this.claimInspector(subject, pod) : undefined,
+        claimInspector: isDebugged(ctx, spec) ? () => this.claimInspector(subject, pod) : undefined,
       });
       this.add(subject, deployment, pod);
       ctx.record({ kind: "pod-start", subject, name: kind, start, end: Date.now() });
@@ -102,8 +106,8 @@ export class Deployments {
 
     const replacesAtOnce = deployment.pods.length > 1 && !this.ctx.dialect("sless", "readinessProbe");
     if (replacesAtOnce || !pod.spec.image.start) this.stopOlder(subject, deployment, pod);
-    // A debugger's port has room for one process, so there calls wait for the new one.
-    if (isInUse) pod.wake(this.ctx.dev.inspect === true);
+    // A debugger's port has room for one process: the old one ends first, so calls wait for the new one.
+    if (isInUse) pod.wake(isDebugged(this.ctx, pod.spec));
   }
 
   private stopOlder(subject: string, deployment: Deployment, pod: Pod): void {
@@ -120,7 +124,9 @@ export class Deployments {
     });
   }
 
-  private async claimInspector(subject: string, pod: Pod): Promise<number> {
+  /** Only the newest pod gets the port. An older one that answers in its place does so with no debugger. */
+  private async claimInspector(subject: string, pod: Pod): Promise<number | undefined> {
+    if (this.deployments.get(subject)?.pods.at(-1) !== pod) return undefined;
     const first = FIRST_INSPECTOR_PORT + this.inspectors.size;
     const { user, port = getPort({ host: "127.0.0.1", port: portNumbers(first, first + 99) }) } =
       this.inspectors.get(subject) ?? {};

@@ -7,7 +7,7 @@ import { kindAt, managementApi } from "./api";
 import { errorResponse, requireToken, unknownRoute } from "./errors";
 import { type Address, type Kind, type Kinds, targetOf, type Trigger } from "./objects";
 import { Operator } from "./operator";
-import { FunctionProxy, type NewestReply } from "./proxy";
+import { FunctionProxy, type PodPhase } from "./proxy";
 import { Tenants } from "./tenants";
 
 export interface Sless extends ApiServer {
@@ -17,8 +17,10 @@ export interface Sless extends ApiServer {
   addNamespace(name: string): void;
   /** The variables of each function and service. */
   variables(): Record<string, string>[];
-  /** Calls a function's newest pod, ready or not, and with or without a route. Undefined until it listens or exits. */
-  callNewest(address: Address, headers: Record<string, string>): Promise<NewestReply | undefined>;
+  /** Starts a function's newest pod if it is asleep. One that is still to come counts as starting. */
+  phaseOfNewest(address: Address): PodPhase;
+  /** Calls that pod, ready or not, and with or without a route. Undefined if it does not answer. */
+  callNewest(address: Address, headers: Record<string, string>): Promise<Reply | undefined>;
   /** The origin of the pod that gets a name's calls, to call it with no proxy between. That pod then never sleeps. */
   podOrigin(namespace: string, name: string): Promise<string>;
   /** Fires a cron trigger now, and returns what its function answered. */
@@ -73,6 +75,7 @@ export function createSless(ctx: CloudContext): Sless {
     addAccount: (subject) => void tenants.accounts.add(subject),
     addNamespace: (name) => void tenants.namespaces.add(name),
     variables: () => [...store.all("function"), ...store.all("service")].map(({ spec }) => spec.env ?? {}),
+    phaseOfNewest: (address) => proxy.phaseOfNewest(address),
     callNewest: (address, headers) => proxy.callNewest(address, headers),
     async podOrigin(namespace, name) {
       const lease = await operator.deployments.lease({ namespace, name }, true);

@@ -23,8 +23,8 @@ const LOOPBACK = /^(?:127\.0\.0\.1|localhost):(\d+)$/;
 /** Stands in for `kubectl logs`: the last output of a newest pod that has exited before it got ready, in base64. */
 const LOAD_ERROR_HEADER = "x-sless-local-load-error";
 
-/** `isReady` says whether the pod now gets the function's calls. */
-export type NewestReply = Reply & { isReady: boolean };
+/** How far a pod has come. Once it is `ready`, it gets the calls. */
+export type PodPhase = "starting" | "ready" | "exited";
 
 const serviceOf = (address: Address): string => `${hostOf(address)}:8080`;
 
@@ -68,24 +68,31 @@ export class FunctionProxy implements Gateway {
     return { ...reply, headers: { ...reply.headers, ...this.loadError(address) } };
   }
 
-  async callNewest(address: Address, headers: Record<string, string>): Promise<NewestReply | undefined> {
-    const pod = this.operator.deployments.newest(address);
-    if (!pod || !this.isLatest(address)) return undefined;
-    if (!pod.spec.image.start) return { ...this.notRun(pod.spec.image.runtime), isReady: true };
-    if (pod.loadError !== undefined)
-      return { ...this.noPods(address), headers: this.loadError(address), isReady: false };
+  phaseOfNewest(address: Address): PodPhase {
+    const pod = this.isLatest(address) ? this.operator.deployments.newest(address) : undefined;
+    if (!pod) return "starting";
+    if (!pod.spec.image.start) return "ready";
+    if (pod.loadError !== undefined) return "exited";
     pod.wake();
-    const { endpoint } = pod;
-    if (!endpoint) return undefined;
+    return pod.isReady ? "ready" : "starting";
+  }
+
+  async callNewest(address: Address, headers: Record<string, string>): Promise<Reply | undefined> {
+    const pod = this.operator.deployments.newest(address);
+    if (!pod?.endpoint || !this.isLatest(address)) return undefined;
+    const { port } = pod.endpoint;
     const signal = AbortSignal.timeout(NEWEST_TIMEOUT_MS);
-    const outbound = { method: "OPTIONS", host: serviceOf(address), target: "/", signal };
-    const dial = async (): Promise<Connection> => ({ port: endpoint.port, agent: false, release: pod.hold() });
-    return roundTrip({ ...outbound, headers: Object.entries(headers) }, dial)
+    const outbound = {
+      method: "OPTIONS",
+      host: serviceOf(address),
+      target: "/",
+      headers: Object.entries(headers),
+      signal,
+    };
+    const dial = async (): Promise<Connection> => ({ port, agent: false, release: pod.hold() });
+    return roundTrip(outbound, dial)
       .then(readReply)
-      .then(
-        (reply) => ({ ...reply, isReady: pod.isReady }),
-        () => undefined,
-      );
+      .catch(() => undefined);
   }
 
   private async route(address: Address, path: string, call: Call): Promise<Relayed> {
