@@ -15,6 +15,8 @@ export interface Request {
   encoding?: "latin1";
   /** Gives up waiting for the reply. */
   signal?: AbortSignal;
+  /** Called once a first part of the reply's body has arrived, and now and then after that. */
+  onData?: () => void;
 }
 
 export interface Reply {
@@ -34,7 +36,8 @@ export interface Reply {
 export const PROXY_REFUSED = "EPROXYREFUSED";
 
 /** One attempt. Every status is a reply, and so is a failed connection. */
-export async function send({ method, url, headers, body, timeoutMs, encoding, signal }: Request): Promise<Reply> {
+export async function send(request: Request): Promise<Reply> {
+  const { method, url, headers, body, timeoutMs, encoding, signal, onData } = request;
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- A preview with no changes need not load it.
   const axios = require("axios") as AxiosStatic;
   const proxy = proxyFor(url);
@@ -56,6 +59,7 @@ export async function send({ method, url, headers, body, timeoutMs, encoding, si
       data: body,
       responseType: "text",
       responseEncoding: encoding,
+      onDownloadProgress: onData,
       validateStatus: null,
       // A redirect would turn a POST into a GET, or carry the token elsewhere.
       maxRedirects: 0,

@@ -1,7 +1,8 @@
+import type { AddressInfo } from "node:net";
 import { describe, expect, test } from "vitest";
 import { type FaultRow, knownFaults, startLocalCloud } from "../../../src/tools/local-cloud";
 import { mayNotHappen } from "../../support/fault-harness";
-import { create, details, differences, doctor, held, line } from "./doctor-support";
+import { create, details, differences, doctor, held, line, startFollowingProxy } from "./doctor-support";
 
 interface Case {
   /** Every line that differs, with its remedy. */
@@ -34,7 +35,7 @@ const CASES: Record<string, Case> = {
   A13: { finds: { A13: "tolerated" }, readOnly: true },
   A14: { finds: { A14: "name" } },
   A15: { finds: { A15: "allowUnknownRuntime=true" } },
-  "A15-event": { finds: { A15: "tolerated", A24: "tolerated" } },
+  "A15-event": { finds: {} },
   A16: { finds: { A16: "tolerated" } },
   A17: { finds: { A17: "sless:envField=env" } },
   A18: { finds: { A18: "sless:functionField=function_name" } },
@@ -48,12 +49,15 @@ const CASES: Record<string, Case> = {
   A22: { finds: { A22: "none" } },
   A23: { finds: { A23: "none" } },
   "A23-dependencies": { finds: { A23: "none" } },
-  A24: { finds: { A24: "tolerated" } },
-  "A24-status": { finds: { A24: "tolerated" } },
+  A24: { finds: { A24: "none" } },
+  "A24-status": { finds: { A24: "none" } },
   "A24-plain": { finds: { A24: "tolerated" } },
   A25: { finds: { A25: "none" } },
-  A35: { finds: { A35: "tolerated" }, hiddenBy: ["A15-event", "A24"] },
+  A35: { finds: {} },
   A36: { finds: { A36: "tolerated" } },
+  A38: { finds: { A38: "tolerated" }, hiddenBy: ["A24", "A24-status"] },
+  "no-readiness-probe": { finds: { A39: "tolerated" } },
+  "handler-in-child": { finds: { A40: "none" }, alone: true },
   "service-entrypoint-ignored": { finds: { A15: "tolerated" } },
 };
 
@@ -117,6 +121,18 @@ describe.concurrent("a wrong guess", () => {
     expect(await held(cloud, "functionjobs")).toEqual([]);
   });
 
+  test("a proxy that holds replies back, follows redirects and sends the public Host is caught at both", async () => {
+    await using cloud = await startLocalCloud({ faults: ["A38", "aws-event"] });
+    await using proxy = await startFollowingProxy(cloud.env.SLESS_ENDPOINT);
+    const variables = { SLESS_ENDPOINT: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+    const report = await doctor(cloud, "SLESS", { write: true, runtime: "nodejs20", variables });
+
+    expect(differences(report), details(report)).toEqual({ A38: "none", A41: "tolerated" });
+    expect(line(report, "A38").detail).toMatch(/follows redirects, and sends the public Host, so a cookie .* is lost/);
+    expect(report.event).toMatchObject({ method: "POST", path: "/sub/path", body: '{"hello":"world"}' });
+    expect(JSON.stringify(report.event)).not.toMatch(/authorization/i);
+  });
+
   test("a part's name that is not a likely one is taken from the server's refusal", async () => {
     await using cloud = await startLocalCloud({
       faults: [{ id: "part", dialect: { sless: { uploadPart: "bundle" } } }],
@@ -148,8 +164,9 @@ describe.concurrent("a healthy platform", () => {
       details(report),
     ).toEqual(["A5", "A26-A34", "A37", "database"]);
     expect(report.ok).toBe(true);
-    expect(report.event).toMatchObject({ method: "POST", path: "/sub/path", body: '{"hello":"world"}' });
-    expect(JSON.stringify(report.event)).not.toMatch(/authorization/i);
+    expect(line(report, "A40").detail.split("; ").sort()).toEqual(["in Node", "in Python"]);
+    expect(line(report, "A42").detail).toBe("an app sees this machine as 127.0.0.1");
+    expect(report.event).toEqual({ hello: "world" });
     expect(await held(cloud)).toEqual(["doctor-mine"]);
     expect(cloud.requests.filter(({ path }) => path.includes("doctor-mine"))).toEqual([]);
     expect(cloud.control.sless.leakedRoutes()).toEqual([]);

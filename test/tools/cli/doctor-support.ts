@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, request } from "node:http";
+import { buffer } from "node:stream/consumers";
 import { examine, type Options, type Report } from "../../../src/tools/cli/doctor/examine";
 import type { Finding } from "../../../src/tools/cli/doctor/shared/findings";
 import type { LocalCloud } from "../../../src/tools/local-cloud";
@@ -58,4 +61,18 @@ export async function create({ env }: LocalCloud, kinds: string, body: object) {
     body: JSON.stringify(body),
   });
   if (!reply.ok) throw new Error(await reply.text());
+}
+
+/** Stands before the cloud. It keeps the caller's Host, follows a 303 by itself, and sends a reply only when it has all of it. */
+export async function startFollowingProxy(endpoint: string) {
+  const server = createServer(async (incoming, outgoing) => {
+    const ask = async (method: string, path: string, body?: Buffer): Promise<IncomingMessage> =>
+      (await once(request(endpoint, { method, path, headers: incoming.headers }).end(body), "response"))[0];
+    let reply = await ask(incoming.method!, incoming.url!, await buffer(incoming));
+    if (reply.statusCode === 303) reply = await ask("GET", reply.resume().headers.location!);
+    const body = await buffer(reply);
+    outgoing.writeHead(reply.statusCode!, reply.headers).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server;
 }

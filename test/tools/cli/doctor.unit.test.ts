@@ -7,6 +7,7 @@ import { asText } from "../../../src/tools/cli/doctor/print";
 import { gatherSettings } from "../../../src/tools/cli/shared/settings";
 import { checkTools, VERSIONS } from "../../../src/tools/cli/doctor/tools";
 import { keepSecret } from "../../../src/base/redact";
+import { judgeAddress } from "../../../src/tools/cli/doctor/sless/proxy";
 
 const read = (path: string) => readFileSync(join(__dirname, "../../..", path), "utf8");
 const lineOf = (findings: Findings, id: string) => findings.list().find((finding) => finding.id === id)!;
@@ -56,4 +57,13 @@ test.for([
   const error = await gatherSettings({ setting: [pair] }, {}).catch((thrown) => thrown);
   expect(error.message).toMatch(cause);
   expect(error.message).not.toContain("abcdef");
+});
+
+test("an address that a caller can choose fails, and one that may be a proxy's is noted", () => {
+  const seen = (address: string, forwardedFor?: string) => ({ method: "GET", address, forwardedFor });
+  const remedyOf = (plain, claimed = plain) => judgeAddress(plain, claimed).remedy;
+  expect(remedyOf(seen("198.51.100.7", "198.51.100.7"))).toBeUndefined();
+  expect(remedyOf(seen("10.0.0.2", "198.51.100.7, 10.0.0.2"))).toBe("tolerated");
+  expect(remedyOf(seen("10.0.0.2"))).toBe("tolerated");
+  expect(remedyOf(seen("10.0.0.2"), seen("192.0.2.1", "192.0.2.1"))).toBe("none");
 });

@@ -24,7 +24,7 @@ export interface Options {
 export interface Report {
   ok: boolean;
   findings: Finding[];
-  /** What a handler was given for one HTTP request. */
+  /** What a handler with no wrapper was given for one HTTP request. */
   event?: unknown;
 }
 

@@ -22,7 +22,9 @@ export function asText({ ok, findings, event }: Report): string {
     [paint("bold", heading), ...findings.filter((finding) => finding.section === section).map(lineOf)].join("\n"),
   );
   if (event !== undefined)
-    blocks.push(`${paint("bold", "The event that a handler got")}\n${JSON.stringify(event, null, 2)}`);
+    blocks.push(
+      `${paint("bold", "The event that a handler gets with wrapper: false")}\n${JSON.stringify(event, null, 2)}`,
+    );
 
   const count = (status: Finding["status"]): number => findings.filter((finding) => finding.status === status).length;
   const failing = findings.filter(({ fails }) => fails).map(({ id }) => id);

@@ -1,15 +1,11 @@
 import { formatDuration } from "../../../../base/duration";
 import { isHtml, isSuccess, type Reply } from "../../../../base/http/send";
-import { isJson } from "../../../../clients/nubes/wire";
 import { errorOf } from "../../../../clients/sless/api";
 import { TEXTS } from "../../../../clients/sless/assumptions";
 import type { WorkloadKind } from "../../../../clients/sless/wire";
 import { confirmed, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
-import { type Echo, echoIn } from "./handler";
+import { DOLLARS, type Echo, echoIn } from "./handler";
 import { describe, type Probe } from "./probe";
-
-const EVENT_KEYS = ["method", "path", "query", "headers", "body"];
-const ORDERED_STATUS = 418;
 
 /** The throwaway handler never answers 404 itself. */
 export const isAbsent = (reply: Reply): boolean => reply.status === 404 || TEXTS.noSuchHost.test(reply.text);
@@ -50,7 +46,10 @@ export class Calls {
         unfixable(`a ${kind} still gives ${describe(reply)} ${formatDuration(pace.settleMs)} after Ready`),
       );
     } else if (!echo) {
-      findings.note("A15", unfixable(`what a handler returns is not the JSON body: a call gives ${describe(reply)}`));
+      findings.note(
+        "A15",
+        tolerated(`what a handler with no wrapper returns is not the JSON body: a call gives ${describe(reply)}`),
+      );
     } else {
       if (echo.module !== "probe") {
         // A deployment gives a service SLESS_ENTRYPOINT itself, which is enough where functions obey theirs.
@@ -62,23 +61,15 @@ export class Calls {
     return echo;
   }
 
-  async probeRequest(name: string): Promise<Verdict> {
-    const { probe } = this;
-    const reply = await probe.call(name, { hello: "world" }, "/sub/path?colour=teal");
-    const { event } = echoIn(reply) ?? {};
-    if (event === undefined) return tolerated(`a sub-path gives ${describe(reply)}, so leave out probe.path`);
-    this.event = event;
-
-    const missing = EVENT_KEYS.filter((key) => !(isJson(event) && key in event));
-    const shape = `the event has no ${missing.join(", ")}, unlike the local cloud's: write your handlers for the real one`;
-    probe.findings.note("A15", missing.length > 0 ? tolerated(shape) : confirmed("the event is the request"));
-    const text = JSON.stringify(event);
-    if (!text.includes("/sub/path") || !text.includes("teal")) {
-      probe.findings.note("A24", tolerated("a handler does not see the sub-path and the query"));
-    }
-    const { status } = await probe.call(name, { order: `doctor-status-${ORDERED_STATUS}` });
-    return status === ORDERED_STATUS
-      ? confirmed()
-      : tolerated(`a handler's statusCode ${ORDERED_STATUS} arrives as ${status}`);
+  /** Only a handler with `wrapper: false` depends on its shape, so it is printed and not judged. */
+  async recordEvent(name: string): Promise<void> {
+    this.event = echoIn(await this.probe.call(name, { hello: "world" }, "/sub/path?colour=teal"))?.event;
   }
+}
+
+/** What becomes of a variable on its way to the pod. */
+export function judgeDollars({ dollars }: Echo): Verdict {
+  if (dollars === undefined) return notChecked("variables do not reach the handler");
+  if (dollars === DOLLARS) return tolerated("values arrive as they are, and so do those that the wrapper decodes");
+  return confirmed(`"${DOLLARS}" arrives as "${dollars}"`);
 }

@@ -43,8 +43,12 @@ async function probeRuntimes({ visit }: Probe, objects: Throwaways): Promise<Ver
   const { reply } = await objects.create("service", { ...objects.workload, runtime: "unknown" });
   const list = /supported values: (.*)/.exec(errorOf(reply) ?? "")?.[1] ?? "";
   const offered = [...list.matchAll(/"([^"]+)"/g)].map(([, runtime]) => runtime!);
-  const forNode = [visit.runtime, objects.workload.runtime, ...offered].filter((name) => name?.startsWith("node"));
-  objects.workload.runtime = forNode.find((name) => offered.includes(name!)) ?? forNode[0]!;
+  const choose = (family: string, usual: string): string => {
+    const names = [visit.runtime ?? "", usual, ...offered].filter((name) => name.startsWith(family));
+    return names.find((name) => offered.includes(name)) ?? names[0]!;
+  };
+  objects.workload.runtime = choose("node", objects.workload.runtime);
+  objects.pythonRuntime = choose("python", objects.pythonRuntime);
   if (offered.length === 0) return notChecked("sless does not list its runtimes");
 
   const missing = (visit.runtime ? [visit.runtime] : RUNTIMES).filter((name) => !offered.includes(name));

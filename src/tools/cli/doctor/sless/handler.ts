@@ -7,8 +7,6 @@ export const ENTRYPOINT = "probe.answer";
 export const LARGE_MIB = 2;
 /** The value of the variable DOCTOR_WITH_DOLLARS, which names the one before it. */
 export const DOLLARS = "a$$b $(DOCTOR_PROBE)";
-export const COOKIES = ["a=1", "b=2"];
-export const EVERY_BYTE = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
 
 export interface Echo {
   event: unknown;
@@ -38,18 +36,13 @@ const greet = (host, port) => new Promise((resolve) => {
 
 exports.as = (module) => async (event) => {
   const text = inspect(event, { depth: 5 });
-  const [, order, amount] = /doctor-(sleep|status)-(\d{1,5})/.exec(text) ?? [];
-  if (order === "status") return { statusCode: Number(amount), body: "as ordered" };
-  if (text.includes("doctor-bytes")) {
-    const headers = { "set-cookie": ${JSON.stringify(COOKIES)} };
-    return { statusCode: 200, headers, body: "${EVERY_BYTE.toString("base64")}", isBase64Encoded: true };
-  }
+  const [, sleepMs] = /doctor-sleep-(\d{1,5})/.exec(text) ?? [];
   if (text.includes("doctor-database")) {
     const { host, externalHost, port } = JSON.parse(process.env.DOCTOR_DATABASE);
     const [internal, external] = await Promise.all([host, externalHost].map((name) => name && greet(name, port)));
     return { reached: { internal, external } };
   }
-  if (order === "sleep") await new Promise((resolve) => setTimeout(resolve, Number(amount)));
+  if (sleepMs) await new Promise((resolve) => setTimeout(resolve, Number(sleepMs)));
   return {
     doctor: {
       event: attempt(() => JSON.parse(JSON.stringify(event)), text),

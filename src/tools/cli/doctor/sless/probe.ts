@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Deadline } from "../../../../base/http/deadline";
 import { bodyOf } from "../../../../base/http/retry";
 import { quickSchedule } from "../../../../base/http/schedule";
-import { isSuccess, type Reply, send } from "../../../../base/http/send";
+import { isSuccess, type Reply, type Request, send } from "../../../../base/http/send";
 import { isJson, type Json } from "../../../../clients/nubes/wire";
 import type { SlessSettings } from "../../../../base/settings";
 import { errorOf, SlessApi } from "../../../../clients/sless/api";
@@ -13,6 +13,8 @@ import type { Pace } from "../shared/pace";
 import { timeLimit, type Visit } from "../shared/visit";
 
 type WireSetting = keyof typeof WIRE_DEFAULTS | "functionField";
+
+type Call = Omit<Request, "url" | "timeoutMs"> & { path?: string; timeoutMs?: number };
 
 /** What to try when a guess is wrong. */
 const LIKELY: Record<WireSetting, string[]> = {
@@ -66,12 +68,15 @@ export class Probe {
     throw api.refusal(`reading the ${kind}`, reply);
   }
 
+  /** Posts JSON to a handler. */
+  call(name: string, body: object = {}, path = "", timeoutMs = this.pace.requestMs): Promise<Reply> {
+    return this.request(name, { method: "POST", path, body, timeoutMs });
+  }
+
   /** Calls a public URL, without the token. A slow call is abandoned on an interruption. */
-  async call(name: string, body: object = {}, path = "", timeoutMs = this.pace.requestMs): Promise<Reply> {
-    const reply = send({ method: "POST", url: this.api().urlOf(name) + path, body, timeoutMs });
-    let ended = false;
-    void reply.finally(() => (ended = true));
-    await this.watch(Infinity, async () => ended);
+  async request(name: string, { path = "", timeoutMs = this.pace.requestMs, ...rest }: Call): Promise<Reply> {
+    const reply = await send({ ...rest, url: this.api().urlOf(name) + path, timeoutMs, signal: this.signal });
+    this.proceed();
     return reply;
   }
 

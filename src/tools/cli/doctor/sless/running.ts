@@ -1,17 +1,17 @@
-// What only running code can show. Three workloads are built side by side, so the wait is that of one build.
+// What only running code can show. The workloads are built side by side, so the wait is that of one build.
 import { formatDuration } from "../../../../base/duration";
 import { isSuccess, type Reply } from "../../../../base/http/send";
 import type { Instance, Json } from "../../../../clients/nubes/wire";
 import { JOB_SUCCEEDED } from "../../../../clients/sless/assumptions";
 import { confirmed, notChecked, tolerated, unfixable, type Verdict } from "../shared/findings";
 import { built, probePut, probeSecondUpload, probeSource, probeUpload, uploadLarge } from "./builds";
-import { Calls, isAbsent } from "./calls";
-import { judgeDollars, probeListsAndBytes } from "./convention";
+import { Calls, isAbsent, judgeDollars } from "./calls";
 import { databaseVariable, probeDatabase } from "./database";
 import { archive, echoIn, LARGE_MIB } from "./handler";
 import { describe, type Probe } from "./probe";
 import { judgeBuildFields } from "./shapes";
 import type { Throwaways } from "./throwaways";
+import { languagesToProbe, probeWebApp } from "./web";
 
 /** Returns the event that a handler got, if one could be called. */
 export async function probeRunning(probe: Probe, objects: Throwaways, postgres?: Instance): Promise<unknown> {
@@ -27,7 +27,9 @@ export async function probeRunning(probe: Probe, objects: Throwaways, postgres?:
   const name = uploaded;
   if (!name) return findings.excuse("sless", "no code could be uploaded");
 
+  const languages = calls.arePossible ? languagesToProbe(probe) : [];
   await Promise.all([
+    ...languages.map((language) => findings.check("A40", () => probeWebApp(probe, objects, language))),
     findings.check("A6", () => probeFunction(probe, objects, calls, name)),
     findings.check("A6", () => probeService(probe, objects, calls, postgres)),
     findings.check("A23", () => probeLargeService(probe, objects, calls)),
@@ -97,8 +99,7 @@ async function probeService(
 
   findings.note("A36", judgeDollars(echo));
   await Promise.all([
-    findings.check("A24", () => calls.probeRequest(name)),
-    findings.check("A35", () => probeListsAndBytes(probe, name)),
+    findings.check("A15", () => calls.recordEvent(name)),
     findings.check("database", () => probeDatabase(probe, name, postgres)),
     findings.check("A25", () => probeSlowCall(probe, name)),
   ]);

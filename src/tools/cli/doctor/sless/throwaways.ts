@@ -16,7 +16,8 @@ export interface Created {
   stored?: Json;
 }
 
-type Unnamed<T> = T extends Spec ? Omit<T, "name"> : never;
+/** A name, if it has one, is from `newName`. */
+type Unnamed<T> = T extends Spec ? Omit<T, "name"> & { name?: string } : never;
 
 interface Variation {
   settings?: SlessSettings;
@@ -42,15 +43,20 @@ export class Throwaways {
     timeoutSec: 60,
     env: { DOCTOR_PROBE: "set", DOCTOR_WITH_DOLLARS: DOLLARS },
   };
+  pythonRuntime = "python3.11";
   private readonly made = new Map<string, Kind>();
   private count = 0;
 
   constructor(private readonly probe: Probe) {}
 
+  newName(): string {
+    return `${this.prefix}${++this.count}`;
+  }
+
   async create(kind: Kind, spec: Unnamed<Spec>, { settings, wire, nameLength = 0 }: Variation = {}): Promise<Created> {
     const { probe } = this;
     const api = probe.api(settings);
-    const name = `${this.prefix}${++this.count}`.padEnd(nameLength, "x");
+    const name = spec.name ?? this.newName().padEnd(nameLength, "x");
     // Before the request, whose reply may be lost.
     this.made.set(name, kind);
     const body = { ...encode({ ...spec, name }, { ...probe.settings, ...settings }), ...wire };
