@@ -54,11 +54,8 @@ test.concurrent.for(Object.entries(LANGUAGES))(
       const answers = await answersDuring(world, "api", async () => {
         await deploy(world, args);
         // Without the wrapper, `up` cannot tell the new pods from the old.
-        if (word === "bare")
-          await until(
-            () => call(world, "api"),
-            (answer) => answer === '200 "bare"',
-          );
+        const calls = () => Promise.all([1, 2, 3, 4].map(() => call(world, "api")));
+        if (word === "bare") await until(calls, (all) => all.every((answer) => answer === '200 "bare"'));
       });
       expect(answers).toEqual([`200 "${before}"`, `200 "${word}"`]);
       const entrypoint = word === "bare" ? "handler.handle" : WRAPPER_ENTRYPOINT;
@@ -76,6 +73,7 @@ test.concurrent.for(Object.values(LANGUAGES))(
   "a job that names a function with the command $command fails, where it would have run nothing",
   async ({ server, command }, { world }) => {
     const { name } = await deploy(world, { sourceDir: world.code(server), command: `${command} up` });
-    await expect(world.stack.up("sless.Job once", { function: name })).rejects.toThrow(/command/);
+    await expect(world.stack.up("sless.Job once", { function: name })).rejects.toThrow("failed");
+    expect(world.stack.state.get("sless.Job once")!.outs.message).toMatch(/web server|command/);
   },
 );
