@@ -17,6 +17,7 @@ def main(settings_json: str, descriptor: str, check_ms: str | None = None) -> No
     del sys.argv[1:]
     listener = socket.socket(fileno=int(descriptor))
     listener.set_inheritable(False)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     output = Output()
     prepare_environment()
     try:
@@ -26,8 +27,9 @@ def main(settings_json: str, descriptor: str, check_ms: str | None = None) -> No
     except ImportError as error:
         traceback.print_exc()
         output.finish(
-            f"{NOT_STARTED}the wrapper cannot import {error.name}. It needs {', '.join(LIBRARIES)}, which it added to "
-            "requirements.txt, so the platform's build seems not to install that file. Run `pulumi-sless doctor --write`."
+            f"{NOT_STARTED}the wrapper cannot import {error.name}. It needs {', '.join(LIBRARIES)}, "
+            "which were added to requirements.txt, so the platform's build seems not to install that file. "
+            "Run `pulumi-sless doctor --write`."
         )
         os._exit(1)
     pod.run(check_seconds=int(check_ms) / 1000 if check_ms else None)

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import contextlib
+import gc
 import os
 import signal
 import socket
@@ -80,7 +81,7 @@ class Pod:
     def run(self, check_seconds: float | None) -> None:
         """While the main thread loads the user's module, another one runs the loop, so the kubelet gets its answers.
 
-        The loop then moves to the main thread, where an ASGI app finds what it made at import, such as an SQLite connection.
+        The loop then moves to the main thread, since some things that an app makes at import are tied to that one.
         """
         self.spawn(self.server.serve(sockets=[self.listener]))
         self.spawn(self.watch())
@@ -98,6 +99,8 @@ class Pod:
         stand_in.join()
         # As under any server, the module's own handlers give way.
         self.catch_signals()
+        # What the imports made stays for good, so the collector need not go through it again and again.
+        gc.freeze()
         self.spawn(self.start())
         asyncio.set_event_loop(self.loop)
         self.loop.run_forever()

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
+from ..django_host.sitecustomize import wait_for_django
 from ..messages import App
 from ..protocol import StartError
 from ..status import Status
@@ -41,14 +42,15 @@ class Module:
         self.is_loaded = False
         self.asgi: Asgi | None = None
         self.runs_server = (
-            f"{file} starts a server of its own when it is imported. Set `command`, and have the server listen on the port "
-            'in the variable PORT; or put that call under `if __name__ == "__main__":`.'
+            f"{file} starts a server of its own when it is imported. Set `command`, and have the server listen on "
+            'the port in the variable PORT; or put that call under `if __name__ == "__main__":`.'
         )
 
     def load(self) -> None:
         self.status.why = (
             f"the import of {self.file} has not ended. If that file runs a server, start it with `command`."
         )
+        wait_for_django()
         try:
             self.found = find_target(load_module(self.file), self.file, self.name)
             if self.found.kind is Kind.FACTORY and not inspect.iscoroutinefunction(self.found.target):

@@ -26,13 +26,17 @@ def serve_wsgi(wsgi_app: Callable[..., Iterable[bytes]]) -> App:
     def in_thread(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterator[bytes]:
         call: Call = environ.pop("asgi.scope")["call"]
         environ.update(call.environ)
-        chunks = wsgi_app(environ, start_response)
+        # Legacy apps write with what `start_response` returns. The head that a2wsgi makes of this call is dropped.
+        call.open_writer = lambda: start_response("200 OK", [])
+        chunks = wsgi_app(environ, call.start_response)
         try:
             for chunk in chunks:
                 # An endless reply would keep its thread for good.
                 if call.failure:
                     raise call.failure
-                yield chunk
+                if chunk:
+                    call.has_output = True
+                    yield chunk
         finally:
             if hasattr(chunks, "close"):
                 chunks.close()
@@ -59,7 +63,9 @@ def serve_wsgi(wsgi_app: Callable[..., Iterable[bytes]]) -> App:
 
 
 class Call:
-    """What a2wsgi leaves out: bytes that are not UTF-8, a caller who leaves, and a 500 after `start_response`."""
+    """What a2wsgi leaves out: bytes that are not UTF-8, a caller who leaves, and a status that changes."""
+
+    open_writer: Callable[[], Callable[[bytes], None]]
 
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.receive_in = receive
@@ -72,8 +78,23 @@ class Call:
         }
         self.is_body_read = not has_body(scope)
         self.head: Message | None = None
+        self.has_output = False
         self.watcher: asyncio.Task[None] | None = None
         self.failure: Exception | None = None
+
+    def start_response(self, status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Callable[..., None]:
+        """The head waits for the first bytes, so an error can still replace it. That saves a change of thread too."""
+        if exc_info and self.has_output:
+            raise exc_info[1]
+        fields = [(name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
+        self.head = {"type": "http.response.start", "status": int(status[:3]), "headers": fields}
+        return self.write
+
+    def write(self, chunk: bytes) -> None:
+        if self.failure:
+            raise self.failure
+        self.has_output = True
+        self.open_writer()(chunk)
 
     async def receive(self) -> Message:
         if self.is_body_read:
@@ -86,10 +107,7 @@ class Call:
         return message
 
     async def send(self, message: Message) -> None:
-        if message["type"] == "http.response.start":
-            self.head = message
-            return
-        if self.failure:
+        if self.failure or message["type"] == "http.response.start":
             return
         try:
             if self.head:

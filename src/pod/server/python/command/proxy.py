@@ -1,8 +1,6 @@
 """Passes calls on to the command's server, with bodies streaming both ways."""
 
-import asyncio
 import collections
-import contextlib
 import sys
 import time
 
@@ -13,23 +11,17 @@ from ..messages import (
     Receive,
     Scope,
     Send,
-    body_of,
     call_with_length,
-    has_body,
     header,
     is_chunked,
     respond,
     target_of,
-    wait_until_left,
-    without,
 )
-from .connection import Connection, ServerFailed
+from .connection import HOP_BY_HOP, Connection, ServerFailed
+from .exchange import Exchange
 from .websocket import pass_websocket
 
-HOP_BY_HOP = {b"connection", b"keep-alive", b"proxy-connection", b"te", b"trailer", b"transfer-encoding", b"upgrade"}
 NOT_SENT = HOP_BY_HOP | {b"expect", b"x-forwarded-proto"}
-# uvicorn adds its own date.
-NOT_RETURNED = HOP_BY_HOP | {b"date"}
 # How the Server header starts, for servers whose apps need a Content-Length.
 WSGI_SERVERS = (b"gunicorn", b"wsgiserver", b"werkzeug", b"basehttp", b"simplehttp")
 
@@ -75,77 +67,16 @@ class Proxy:
     async def connect(self) -> Connection:
         while self.idle:
             connection = self.idle.pop()
-            if connection.is_fresh():
+            if not connection.is_old() and connection.is_silent():
                 return connection
             connection.close()
         return await Connection.open(self.port)
 
     def release(self, connection: Connection, is_whole: bool) -> None:
-        while self.idle and not self.idle[0].is_fresh():
+        while self.idle and self.idle[0].is_old():
             self.idle.popleft().close()
         if is_whole and connection.is_reusable:
             connection.idle_since = time.monotonic()
             self.idle.append(connection)
         else:
             connection.close()
-
-
-class Exchange:
-    """One request and its reply. The server may answer before it has the whole request."""
-
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self.scope = scope
-        self.receive = receive
-        self.send = send
-        self.is_sent = not has_body(scope)
-        self.has_answered = self.has_caller_left = self.is_whole = False
-
-    async def run(self, connection: Connection, target: bytes, headers: Headers) -> None:
-        method = self.scope["method"]
-        if not self.is_sent and is_chunked(self.scope):
-            headers.append((b"transfer-encoding", b"chunked"))
-        lines = [b"%b %b HTTP/1.1" % (method.encode(), target), *map(b": ".join, headers), b"\r\n"]
-        connection.begin(b"\r\n".join(lines))
-        # Most calls have no body and a short reply, and are spared the cost of a task.
-        listening = None if self.is_sent else asyncio.create_task(self.listen_to_caller(connection))
-        try:
-            await connection.read_head()
-            self.has_answered = True
-            returned = [field for field in connection.headers if field[0] not in NOT_RETURNED]
-            if connection.status in (204, 304):
-                # uvicorn would expect a body of that length.
-                returned = without(returned, b"content-length")
-            await self.send({"type": "http.response.start", "status": connection.status, "headers": returned})
-            while method != "HEAD" and not connection.is_complete:
-                listening = listening or asyncio.create_task(self.listen_to_caller(connection))
-                await self.send({"type": "http.response.body", "body": connection.take_body(), "more_body": True})
-                await connection.read()
-                if self.has_caller_left:
-                    raise CallerLeft
-        finally:
-            if listening:
-                listening.cancel()
-        await self.send({"type": "http.response.body", "body": connection.take_body()})
-        self.is_whole = self.is_sent and method != "HEAD"
-
-    async def listen_to_caller(self, connection: Connection) -> None:
-        """Sends the body on. If the caller leaves, the server sees its own caller leave."""
-        with contextlib.suppress(CallerLeft):
-            if not self.is_sent:
-                await self.send_body(connection.writer)
-            await wait_until_left(self.receive)
-        self.has_caller_left = True
-        connection.close()
-
-    async def send_body(self, writer: asyncio.StreamWriter) -> None:
-        in_chunks = is_chunked(self.scope)
-        async for chunk in body_of(self.receive):
-            if writer.is_closing():
-                return
-            writer.write(b"%x\r\n%b\r\n" % (len(chunk), chunk) if in_chunks else chunk)
-            # If the server has stopped reading, its reply says why.
-            with contextlib.suppress(OSError):
-                await writer.drain()
-        if in_chunks and not writer.is_closing():
-            writer.write(b"0\r\n\r\n")
-        self.is_sent = True

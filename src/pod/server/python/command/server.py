@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import threading
+from urllib.parse import urlsplit
 
 from ..messages import App
 from ..protocol import ROOT
@@ -16,7 +17,7 @@ from .proxy import Proxy
 from .variables import variables_for
 
 # gunicorn listens before it has loaded the app, so only a reply shows that it works. OPTIONS changes nothing.
-FIRST_REQUEST = b"OPTIONS /pulumi-sless-start HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n"
+FIRST_REQUEST = b"OPTIONS /pulumi-sless-start HTTP/1.1\r\nhost: %b\r\nconnection: close\r\n\r\n"
 # Its input ends when the wrapper does, however that happens.
 WATCHDOG = 'read line; kill -s KILL -- "-$0"'
 
@@ -56,6 +57,7 @@ class Command:
                     )
 
     async def start(self) -> App:
+        host = urlsplit(os.environ.get("FUNCTION_URL", "")).netloc.encode() or b"localhost"
         while True:
             self.status.why = (
                 f"nothing listens on $PORT ({self.port}). Make the server listen on the port in the variable PORT."
@@ -64,7 +66,7 @@ class Command:
                 self.status.why = (
                     f"the server on $PORT ({self.port}) takes connections, but does not answer an HTTP request."
                 )
-                connection.begin(FIRST_REQUEST)
+                await connection.begin(FIRST_REQUEST % host)
                 await connection.read_head()
                 return Proxy(self.port, connection.headers)
             await asyncio.sleep(0.05)

@@ -2,12 +2,15 @@
 
 import glob
 import importlib.metadata
+import importlib.util
 import os
 import re
 import site
 import sys
 import sysconfig
 from urllib.parse import urlsplit
+
+from .. import django_host
 
 
 def variables_for(port: int) -> dict[str, str]:
@@ -26,8 +29,9 @@ def variables_for(port: int) -> dict[str, str]:
     targets = [folder for folder in sys.path if folder not in standard and glob.glob("*.dist-info", root_dir=folder)]
     programs = [*(os.path.join(folder, "bin") for folder in targets), sysconfig.get_path("scripts")]
     variables["PATH"] = joined(*programs, os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath))
-    if targets:
-        variables["PYTHONPATH"] = joined(os.environ.get("PYTHONPATH", ""), *targets)
+    for_django = os.path.dirname(django_host.__file__) if importlib.util.find_spec("django") else ""
+    if modules := joined(for_django, os.environ.get("PYTHONPATH", ""), *targets):
+        variables["PYTHONPATH"] = modules
     return variables
 
 

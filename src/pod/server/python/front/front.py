@@ -6,7 +6,7 @@ import re
 import time
 import traceback
 
-from ..messages import JSON, TEXT, App, CallerLeft, Message, Receive, Scope, Send, respond
+from ..messages import JSON, TEXT, App, CallerLeft, Message, Receive, Scope, Send, has_body, respond
 from ..output import Output
 from ..protocol import QUESTION, Settings, matches
 from ..status import Status
@@ -45,6 +45,11 @@ class Front:
             return await respond(scope, send, status, headers, body)
         if not is_allowed:
             return await respond(scope, send, 401, [JSON, CHALLENGE], b'{"error":"unauthorized"}')
+        if b"upgrade" in fields and b"upgrade" in fields.get(b"connection", b"").lower() and has_body(scope):
+            # httptools skips such a body, and the app would take it for an empty one.
+            return await respond(
+                scope, send, 400, [TEXT], b"A request with a body cannot ask for an upgrade. Use HTTP/1.1."
+            )
 
         self.status.calls_in_flight += 1
         try:

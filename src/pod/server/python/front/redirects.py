@@ -1,7 +1,7 @@
 """Keeps a reply's redirect and cookies inside the function.
 
-The /fn proxy may follow a redirect itself, and then drops its cookies (A38). So a browser gets a page that the proxy does not
-follow, and for other clients the wrapper follows a redirect that sets cookies.
+The /fn proxy may follow a redirect itself, and then drops its cookies (A38). So a browser gets a page that the proxy
+does not follow, and for other clients the wrapper follows a redirect that sets cookies.
 """
 
 import asyncio
@@ -27,6 +27,13 @@ UNESCAPED = "".join(map(chr, range(0x21, 0x7F)))
 
 def method_after(status: int, method: str) -> str:
     return method if status in KEEP_METHOD or method == "HEAD" else "GET"
+
+
+def needs_rewriting(headers: Headers) -> bool:
+    for name, _ in headers:
+        if name.lower() in (b"set-cookie", b"location"):
+            return True
+    return False
 
 
 class Hop:
@@ -65,10 +72,10 @@ class Hop:
                 self.sending_instead = asyncio.create_task(self.instead, context=contextvars.Context())
             return
         if message["type"] in HEADS:
-            headers = list(message.get("headers") or ())
-            message = {**message, "headers": headers}
-            if self.set_cookies or any(name.lower() in (b"set-cookie", b"location") for name, _ in headers):
-                message["headers"] = self.rewrite(message.get("status", 101), headers)
+            # They may be an iterator, which can be read only once.
+            headers = message["headers"] = list(message.get("headers") or ())
+            if self.set_cookies or needs_rewriting(headers):
+                message = {**message, "headers": self.rewrite(message.get("status", 101), headers)}
         if not self.instead:
             await self.send_out(message)
 

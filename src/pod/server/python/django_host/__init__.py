@@ -1,0 +1,1 @@
+"""A folder of its own, since a command has it on PYTHONPATH."""
