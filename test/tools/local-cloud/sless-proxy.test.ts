@@ -25,6 +25,7 @@ const app = ownServer(`
       case "/loop": return hops++, response.writeHead(302, { location: "/loop" }).end();
       case "/counts": return response.end(JSON.stringify({ written, hops }));
       case "/gzip": return response.writeHead(200, { "content-encoding": "gzip" }).end(require("zlib").gzipSync("text"));
+      case "/unchanged": return response.writeHead(304, { "content-encoding": "gzip" }).end();
       case "/mirror": return response.flushHeaders(), request.pipe(response);
       case "/breaks": return response.write("half", () => response.destroy());
       case "/stalls": return response.write("half");
@@ -111,6 +112,10 @@ test("a redirect to another host loses the caller's secrets, and is followed onl
   const { seen } = await redirect(302, `http://127.0.0.1:${other.address().port}/`, { headers });
   expect([seen.cookie, seen.authorization, seen["x-mine"]]).toEqual([undefined, undefined, "1"]);
 
+  await sless.deploy("functions/private", app);
+  const unrouted = await redirect(302, `http://private.sless-fn-${sless.namespace}.svc.cluster.local:8080/`);
+  expect(unrouted).toMatchObject({ status: 502, seen: { error: expect.stringContaining("no such host") } });
+
   for (const to of ["http://elsewhere.invalid/", "https://elsewhere.invalid/"]) {
     const refused = { status: 502, seen: { error: expect.stringContaining(`no redirect to ${to.slice(0, -1)}`) } };
     expect(await redirect(302, to)).toMatchObject(refused);
@@ -120,6 +125,7 @@ test("a redirect to another host loses the caller's secrets, and is followed onl
 test("gzip is unpacked only for a caller that named no encoding", async () => {
   const plain = await call("app/gzip");
   expect([String(plain.bytes), plain.headers["content-encoding"]]).toEqual(["text", undefined]);
+  expect((await call("app/unchanged")).status).toBe(304);
   const packed = await call("app/gzip", { headers: { "accept-encoding": "gzip" } });
   expect([String(gunzipSync(packed.bytes)), packed.headers["content-encoding"]]).toEqual(["text", "gzip"]);
 });

@@ -28,6 +28,7 @@ export interface Connection {
 export type Dial = (host: string) => Promise<Connection>;
 
 const MAX_REQUESTS = 10;
+const SKIMMED_BYTES = 2048;
 const IDEMPOTENT = ["GET", "HEAD", "OPTIONS", "TRACE"];
 const SENSITIVE = ["authorization", "www-authenticate", "cookie", "cookie2"];
 
@@ -81,7 +82,7 @@ export async function goRequest(first: Outbound, dial: Dial): Promise<Relayed> {
     const follows = keepsMethod ? !first.body : [301, 302, 303].includes(reply.status);
     if (!location || !follows) return reply;
 
-    reply.body.destroy();
+    await skim(reply.body);
     const from = `http://${outbound.host}${outbound.target}`;
     const written = Buffer.from(location, "latin1").toString();
     if (!URL.canParse(written, from)) throw new Error(`failed to parse Location header "${written}"`);
@@ -101,6 +102,16 @@ export async function goRequest(first: Outbound, dial: Dial): Promise<Relayed> {
   }
 }
 
+/** Go reads a little of a reply that it follows, and hangs up only on a longer one. */
+async function skim(body: Readable): Promise<void> {
+  let bytes = 0;
+  try {
+    for await (const chunk of body) if ((bytes += (chunk as Buffer).length) > SKIMMED_BYTES) return;
+  } catch {
+    // The redirect stands, whatever became of its body.
+  }
+}
+
 /** Go names itself if the caller did not, and asks for gzip, which it then unpacks. */
 async function withDefaults(outbound: Outbound, dial: Dial): Promise<Relayed> {
   const headers: HeaderList = [...outbound.headers];
@@ -110,7 +121,8 @@ async function withDefaults(outbound: Outbound, dial: Dial): Promise<Relayed> {
     ? [...without(headers, ["accept-encoding"]), ["Accept-Encoding", "gzip"]]
     : headers;
   const reply = await roundTrip({ ...outbound, headers: sent }, dial);
-  if (!asksForGzip || valueOf(reply.headers, "content-encoding")?.toLowerCase() !== "gzip") return reply;
+  const hasBody = ![204, 304].includes(reply.status) && valueOf(reply.headers, "content-length") !== "0";
+  if (!asksForGzip || !hasBody || valueOf(reply.headers, "content-encoding")?.toLowerCase() !== "gzip") return reply;
   return {
     status: reply.status,
     headers: without(reply.headers, ["content-encoding", "content-length"]),

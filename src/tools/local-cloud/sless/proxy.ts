@@ -121,7 +121,7 @@ export class FunctionProxy implements Gateway {
     address: Address,
     outbound: Omit<Outbound, "signal"> & { signal?: AbortSignal },
     client: typeof roundTrip,
-    isPatient = false,
+    isScheduled = false,
   ): Promise<Relayed> {
     const { ctx } = this;
     const limitMs = ctx.dev.inspect ? DEBUGGING_MS : this.limitOf(address, ctx.peekDialect("sless", "callLimit")).ms;
@@ -131,7 +131,7 @@ export class FunctionProxy implements Gateway {
     let timeout: Reply | undefined;
     let cancelTimeout: (() => void) | undefined;
     const dial = async (host: string): Promise<Connection> => {
-      const connection = await this.dial(host, isPatient);
+      const connection = await this.dial(host, isScheduled);
       cancelTimeout ??= ctx.after(limitMs, () => {
         timeout = this.timedOut(address);
         end.abort();
@@ -152,17 +152,18 @@ export class FunctionProxy implements Gateway {
     }
   }
 
-  private async dial(host: string, isPatient: boolean): Promise<Connection> {
+  private async dial(host: string, isScheduled: boolean): Promise<Connection> {
     const loopback = LOOPBACK.exec(host);
     if (loopback) return { port: Number(loopback[1]), agent: false, release: () => {} };
     const [, name, namespace] = SERVICE.exec(host) ?? [];
     if (!name || !namespace) throw new Error(`the local cloud follows no redirect to http://${host}`);
 
     const address = { namespace, name };
-    const { deployments } = this.operator;
+    const { deployments, routes } = this.operator;
+    if (!isScheduled && !routes.get(address)) throw new Error(`dial tcp: lookup ${hostOf(address)}: no such host`);
     const image = deployments.newest(address)?.spec.image;
     if (image && !image.start) throw new Refusal(this.notRun(image.runtime));
-    const lease = await deployments.lease(address, isPatient);
+    const lease = await deployments.lease(address, isScheduled);
     if (!lease) throw new Refusal(this.noPods(address));
     return lease;
   }
