@@ -42,6 +42,11 @@ function sslMode(runtime: string): string {
   return isNode(runtime) ? "no-verify" : "require";
 }
 
+/** Alembic's usual set-up fails on a "%", so a function's URL escapes only what a password cannot hold there (RFC 3986). */
+function escapeSparingly(password: string): string {
+  return password.replace(/[^$&+,;=:]+/g, encodeURIComponent);
+}
+
 /** Without a `runtime`, the URL is the one that both `pg` and libpq accept. */
 export function connectionUrl(connection: pulumi.Unwrap<Connection>, runtime?: string): string {
   const { host, port, database, user, password, ca } = connection;
@@ -49,7 +54,7 @@ export function connectionUrl(connection: pulumi.Unwrap<Connection>, runtime?: s
   if (host === undefined) return "";
   const unverified = runtime === undefined || isNode(runtime) ? TLS_FOR_PG_AND_LIBPQ : TLS_STANDARD;
   const tls = ca === undefined ? unverified : `sslmode=${VERIFIED}`;
-  const login = `${encodeURIComponent(user)}:${encodeURIComponent(password)}`;
+  const login = `${encodeURIComponent(user)}:${(runtime ? escapeSparingly : encodeURIComponent)(password)}`;
   return `postgresql://${login}@${host.includes(":") ? `[${host}]` : host}:${port}/${encodeURIComponent(database)}?${tls}`;
 }
 

@@ -55,9 +55,12 @@ test("any user and password come back out of the URL", () => {
   const text = fc.oneof(fc.string({ minLength: 1 }), fc.string({ unit: "grapheme", minLength: 1 }));
   fc.assert(
     fc.property(text, text, (user, password) => {
-      const client = new Client(connectionUrl({ ...db, user, password }));
-      expect([client.user, client.password, client.host, client.database]).toEqual([user, password, db.host, "shop"]);
+      for (const runtime of [undefined, "nodejs20"]) {
+        const client = new Client(connectionUrl({ ...db, user, password }, runtime));
+        expect([client.user, client.password, client.host, client.database]).toEqual([user, password, db.host, "shop"]);
+      }
     }),
     { seed: 7 },
   );
+  expect(connectionUrl({ ...db, password: "a:+&=,;!b" }, "python3.11")).toContain("//owner:a:+&=,;!b@pg.internal:");
 });

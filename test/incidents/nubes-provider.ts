@@ -125,6 +125,7 @@ export const nubesProvider: Record<string, Case> = {
     ],
     oneUser("app"),
   ),
+  "password-symbols": oneUser("app"),
   "names-lower-cased": oneUser("Reports"),
   ...each(["host-in-internal-connect", "host-nested"], hostIs(/^127\.0\.0\.1$/)),
   async "other-cluster"({ stack }) {

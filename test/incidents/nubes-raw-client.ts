@@ -248,6 +248,11 @@ const shapes: Record<string, Case> = {
     await nubes.createUser(uid, "AppUser");
     expect(Object.keys((await nubes.out(uid)).users)).toEqual(["appuser"]);
   },
+  async "password-symbols"({ nubes, postgres }) {
+    const uid = await postgres();
+    await nubes.createUser(uid, "app");
+    expect(await nubes.password(uid, "app")).toContain("@/:#?%");
+  },
   async "flat-catalogue"({ nubes }) {
     const uid = await nubes.createPostgres("pg", { resourceDisk: 20 });
     expect((await nubes.instance(uid)).state.params).toMatchObject({ resourceDisk: "20", allowNoSSL: "false" });

@@ -59,7 +59,7 @@ describe("users and databases", () => {
     expect(await nubes.query(uid, clerk, rights)).toEqual([{ db: false, role: false, su: false }]);
   });
 
-  test("a login needs its password, which needs escaping in a URL", async () => {
+  test("a login needs its password, which has symbols", async () => {
     await expect(nubes.query(uid, { ...owner, password: "guess" }, "SELECT")).rejects.toThrow("authentication failed");
     const password = await nubes.password(uid, "owner");
     expect(encodeURIComponent(password)).not.toBe(password);

@@ -35,6 +35,7 @@ export interface NubesDialect {
   /** Whether their entries have `role` and `dbOwner`. */
   listingDetails: boolean;
   adminPasswordInOut: boolean;
+  passwordsNeedEscaping: boolean;
   vaultWrapper:
     "none" | "value" | "secret" | "data" | "password" | "token" | "record" | "nested" | "lone-key" | "json-string";
   /** `state.vault` changes whenever the users do. */
@@ -72,6 +73,7 @@ export const nubesDialect: NubesDialect = {
   listing: "object",
   listingDetails: true,
   adminPasswordInOut: false,
+  passwordsNeedEscaping: false,
   vaultWrapper: "none",
   vaultVersionShown: false,
   reconcileCuresGhosts: false,

@@ -18,8 +18,10 @@ export function hbaConf(access: Access): string {
   return `host all ${ADMIN} all scram-sha-256\n${users[access]}\n`;
 }
 
-export function newPassword(): string {
-  return `${randomBytes(9).toString("base64url")}@/:#?%+&${randomBytes(9).toString("base64url")}`;
+/** The operator behind Nubes makes them of letters and digits. These have symbols too, to catch code that mangles them. */
+export function newPassword(needsEscaping = true): string {
+  const symbols = needsEscaping ? "@/:#?%+&" : ":+&=,;!";
+  return `${randomBytes(9).toString("base64url")}${symbols}${randomBytes(9).toString("base64url")}`;
 }
 
 /** One running PostgreSQL server, as its administrator sees it. */
@@ -38,14 +40,16 @@ export class PostgresServer {
     return `postgresql://${ADMIN}:${this.adminPassword}@${HOST}:${this.port}/${encodeURIComponent(database)}`;
   }
 
-  /**
-   * Returns the password, which has characters that break a URL built without escaping. With `known`, the user is made
-   * to have that one, and may exist already.
-   */
-  async createUser(name: string, role: Role, allRows = false, known?: string): Promise<string> {
-    const password = known ?? newPassword();
+  /** Returns the password. */
+  async createUser(
+    name: string,
+    role: Role,
+    allRows = false,
+    password = newPassword(),
+    mayExist = false,
+  ): Promise<string> {
     const login = `${escapeIdentifier(name)} LOGIN PASSWORD ${escapeLiteral(password)} ${FLAGS[role]}`;
-    const exists = known && (await this.has("pg_roles", "rolname", name));
+    const exists = mayExist && (await this.has("pg_roles", "rolname", name));
     await this.execute(exists ? `ALTER ROLE ${login}` : `CREATE ROLE ${login} ${allRows ? ALL_ROWS : ""}`);
     const [row] = await this.query(`SELECT rolpassword FROM pg_authid WHERE rolname = ${escapeLiteral(name)}`);
     this.verifiers.set(name, row!.rolpassword!);

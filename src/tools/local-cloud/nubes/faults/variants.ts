@@ -29,6 +29,7 @@ export const variants: FaultRow[] = [
   speaks("lists-absent", "`state.out` has neither `users` nor `databases`.", { listing: "absent" }),
   speaks("names-lower-cased", "Users and databases get their names in lower case.", { namesLowerCased: true }),
   speaks("admin-password-in-out", "`state.out` holds the administrator's password.", { adminPasswordInOut: true }),
+  speaks("password-symbols", "Passwords have `@/#?%`, which a URL must escape.", { passwordsNeedEscaping: true }),
   speaks("host-in-internal-connect", "The host is `internalConnect.master`.", { host: "internalConnect" }),
   speaks("host-nested", "The host is `internalConnect.master.master.master`.", { host: "nested" }),
   speaks("host-cut-off", "The host ends at `.svc.`, so nothing can connect to it.", { host: "cut-off" }),

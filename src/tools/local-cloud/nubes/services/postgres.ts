@@ -104,7 +104,7 @@ export async function restoreServer(
   );
   const server = serverOf(instance);
   for (const [name, { role, secret }] of instance.users)
-    await server.createUser(name, role as Role, false, secret.password);
+    await server.createUser(name, role as Role, false, secret.password, true);
   for (const name of instance.databases.keys()) if (!(await server.hasDatabase(name))) instance.databases.delete(name);
 }
 
@@ -140,7 +140,8 @@ function userActions(store: Store): Record<string, Action> {
         name,
         role,
         store.dialect("rowRights"),
-        store.ctx.dev.home && newPassword(),
+        newPassword(store.dialect("passwordsNeedEscaping")),
+        store.ctx.dev.home !== undefined,
       );
       return () => {
         const secretAt = Date.now() + store.ctx.duration("vaultLagMs", instance.uid, `${instance.name} ${name}`);
