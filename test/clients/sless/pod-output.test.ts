@@ -4,11 +4,13 @@ import { Deadline } from "../../../src/base/http/deadline";
 import { Problem } from "../../../src/base/problem";
 import { SlessApi } from "../../../src/clients/sless/api";
 import { PodOutput } from "../../../src/clients/sless/pod-output";
-import { startWorld, test, type World } from "../../support/direct";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
+import { test, World } from "../../support/direct";
 import { until } from "../../support/until";
 import { deploy, FN } from "../../providers/sless/support";
 
-const overlap = { id: "overlap", lag: { podOverlapMs: 600_000 } };
+/** An old pod takes every other call for as long as the test runs. */
+const withOverlap = async () => new World(await startLocalCloud({ timing: { podOverlapMs: 600_000 } }));
 const printing = (version: string) => ({
   "handler.js": `console.log("${version} starts");
 exports.handle = ({ query: { n, times = 1 } }) => {
@@ -24,7 +26,7 @@ function readerOf({ cloud: { env }, stack }: World, key = stack.state.get(FN)!.o
 }
 
 test.concurrent("each line comes once, while an old pod and a new one answer in turn", async () => {
-  await using world = await startWorld(overlap);
+  await using world = await withOverlap();
   await deploy(world, { name: "api", sourceDir: world.code(printing("v1")) });
   const read = readerOf(world);
   const [seen, printed] = [[] as string[], ["v1 starts", "v2 starts"]];
@@ -57,8 +59,8 @@ test.concurrent("lines that the pod had no room for are counted, and another key
 
 test.concurrent("the key is not sent while a pod without the wrapper answers", async () => {
   let keysSent = 0;
-  const when = ({ headers }) => ((keysSent += Number(headers.has("x-sless-key"))), false);
-  await using world = await startWorld(overlap);
+  const when = ({ headers }) => headers.has("x-sless-key") && ++keysSent > 0;
+  await using world = await withOverlap();
   await deploy(world, { name: "api", sourceDir: world.code(printing("v1")) });
   world.cloud.control.inject({ id: "watch", intercept: [{ api: "sless", when, times: Infinity, delayMs: 1 }] });
   const read = readerOf(world);
