@@ -20,8 +20,8 @@ export interface Rollout extends NewRelease {
 }
 
 export const UNVERIFIED =
-  "this update is unverified: the URL answers, but that may still be the old pod. Only Node and Python " +
-  "functions can tell which pod it is. Set probe.expectBody to text that only the new code sends.";
+  "this update is unverified: the URL answers, but that may still be the old pod. Only a Node or Python " +
+  "function with the wrapper can tell which pod it is. Set probe.expectBody to text that only the new code sends.";
 
 export const isVerifiable = (revision = ""): boolean => findRevision(revision) !== undefined;
 

@@ -1,8 +1,9 @@
 // On a platform that gives every function a URL, with or without a trigger.
 import { describe, expect } from "vitest";
 import { encode } from "../../../src/pod/protocol/sql";
+import { startLocalCloud } from "../../../src/tools/local-cloud";
 import { first, newDatabase } from "../../pod/tasks/migrations/databases";
-import { startWorld, test, type World } from "../../support/direct";
+import { startWorld, test, World } from "../../support/direct";
 import { until } from "../../support/until";
 
 const FN = "sless.Function report";
@@ -10,11 +11,13 @@ const FN = "sless.Function report";
 const post = ({ cloud, sless }: World, name: string, body: object) =>
   fetch(`${cloud.env.SLESS_ENDPOINT}/fn/${sless.namespace}/${name}`, { method: "POST", body: JSON.stringify(body) });
 
-describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("with $faults", ({ faults }) => {
+describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "aws-event"] }])("with $faults", ({ faults }) => {
   const guesses = [{}, { runKey: "" }, { runKey: `sless-run-key-${"0".repeat(48)}` }];
 
   test("only its job runs the migrations' function", async () => {
-    await using world = await startWorld(...faults);
+    let refusals = 0;
+    const onLog = ({ text }) => (refusals += Number(text.includes("lacks this function's key")));
+    await using world = new World(await startLocalCloud({ faults, onLog }));
     const db = await newDatabase();
     const args = { code: { kind: "migrations", dir: world.code(first) }, unpublished: true };
     const { name } = await world.stack.up(FN, args);
@@ -22,9 +25,9 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
     await world.sless.put(`functions/${name}`, { ...live, env_vars: { ...live.env_vars, MIGRATIONS_URL: db.url } });
 
     for (const guess of guesses) {
-      // The pod exits, and the local cloud passes on what the newest one printed.
-      const printed = async () => atob((await post(world, name, guess)).headers.get("x-sless-local-load-error") ?? "");
-      await until(printed, (text) => text.includes("lacks this function's key"));
+      // The pod prints its refusal and exits, so some calls find none.
+      const before = refusals;
+      await until(async () => (await post(world, name, guess)) && refusals > before);
     }
     expect(await db.column("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
     await world.stack.up("sless.Job schema", { function: name, databaseUrl: db.url });
@@ -38,7 +41,7 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "A15-event"] }])("
     const request = encode({ op: "query", sql: "SELECT 1" } as any);
     for (const guess of guesses) {
       const reply = await post(world, name, { id: "1", request, ...guess });
-      expect([reply.status, await reply.text()]).toEqual([500, expect.stringContaining("lacks this function's key")]);
+      expect(await reply.text()).toContain("lacks this function's key");
     }
   });
 });

@@ -128,8 +128,9 @@ describe.concurrent("the probe", () => {
           .map(({ method, path }) => `${method} ${path.split(name)[1]}`),
       );
     };
-    expect(await calls("plain")).toEqual(new Set(["OPTIONS "]));
-    expect(await calls("custom", { method: "post", path: "health" })).toEqual(new Set(["OPTIONS ", "POST /health"]));
+    const questions = ["OPTIONS ", "OPTIONS /pulumi-sless/echo"];
+    expect(await calls("plain")).toEqual(new Set(questions));
+    expect(await calls("custom", { method: "post", path: "health" })).toEqual(new Set([...questions, "POST /health"]));
     expect(await calls("off", false)).toEqual(new Set());
     expect(seen.filter(({ headers }) => headers.has("authorization") || !headers.has("x-sless-probe"))).toEqual([]);
   });

@@ -65,7 +65,7 @@ test("logs reads a pod's output, follows it across a restart and a release, and 
   ]);
   expect(cloud.requests.filter(({ path }) => path.includes("/local/"))).toEqual([]);
 
-  expect((await cli(["status"], where)).stdout).toMatch(/api +trigger +Active +\S+, answers\n/);
+  expect((await cli(["status"], where)).stdout).toMatch(/api +trigger +Active +\S+, answers$/m);
   const trigger = saved(project, "Trigger api");
   for (const { wrapperKey } of [saved(project, "Function api").outputs, trigger.inputs, trigger.outputs]) {
     expect(Object.keys(wrapperKey)).toContain("ciphertext");
