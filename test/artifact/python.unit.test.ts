@@ -5,13 +5,15 @@ import { archiveOf, faultsOf, folder } from "./folders";
 const python = (files) => folder({ "handler.py": "", ...files });
 const project = `[project]\r\nname = "api"\r\ndependencies = ["flask>=3", "Shop_Core[db]; python_version > '3'"]\r\n`;
 const poetry = (lines) => ({ "pyproject.toml": `[tool.poetry.dependencies]\npython = "^3.11"\n${lines}` });
+/** Without the lines that are added for the wrapper. */
+const requirementsOf = async (files) =>
+  (await archiveOf(python(files)))["requirements.txt"]!.split("\n\n# Added by")[0];
 
 test("the dependencies in pyproject.toml become a requirements.txt, unless there is one", async () => {
-  const written = await archiveOf(python({ "pyproject.toml": `\uFEFF${project}` }));
-  expect(written["requirements.txt"]).toBe("flask>=3\nShop_Core[db]; python_version > '3'\n");
-  const own = await archiveOf(python({ "pyproject.toml": project, "requirements.txt": "six" }));
-  expect(own["requirements.txt"]).toBe("six");
-  expect(await archiveOf(python({ "pyproject.toml": "[tool.ruff]" }))).not.toHaveProperty(["requirements.txt"]);
+  const written = await requirementsOf({ "pyproject.toml": `\uFEFF${project}` });
+  expect(written).toBe("flask>=3\nShop_Core[db]; python_version > '3'\n");
+  expect(await requirementsOf({ "pyproject.toml": project, "requirements.txt": "six" })).toBe("six");
+  expect(await requirementsOf({ "pyproject.toml": "[tool.ruff]" })).toBe("");
 });
 
 test.each([
@@ -25,7 +27,7 @@ test.each([
   [`{ version = "2.0", extras = ["a", "b"] }`, "lib[a,b]==2.0"],
 ])("Poetry's %s is pip's %s", async (constraint, line) => {
   const files = poetry(`lib = ${constraint}\nextra = { version = "1", optional = true }`);
-  expect((await archiveOf(python(files)))["requirements.txt"]).toBe(`${line}\n`);
+  expect(await requirementsOf(files)).toBe(`${line}\n`);
 });
 
 test("a lock file that the build will not read gets a warning", async () => {

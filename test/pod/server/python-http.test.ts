@@ -1,4 +1,4 @@
 import { PYTHON_SITES } from "./python-sites";
-import { httpTable, RUNTIME_FAULTS } from "./table";
+import { httpTable, PYTHON_RUNTIME_FAULTS } from "./table";
 
-httpTable(PYTHON_SITES, RUNTIME_FAULTS);
+httpTable(PYTHON_SITES, PYTHON_RUNTIME_FAULTS);
