@@ -1,16 +1,12 @@
-// The wrapper as a process, under a runtime of a few lines, so that the test can send it signals.
-import { once } from "node:events";
+// How the wrapper's process gets ready, and how it ends.
 import { execa } from "execa";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { REVISION_REQUEST } from "../../../src/pod/protocol/questions";
 import { PROBE_VARIABLE } from "../../../src/pod/protocol/wrapper";
 import { archiveOf, folder } from "../../artifact/folders";
 import { until } from "../../support/until";
 import { open, send } from "./client";
-
-const RUNTIME = `require("./sless_entry.js");
-process.on("SIGTERM", () => process.exit(9));
-const server = http.createServer().listen(0, "127.0.0.1", () => console.log("port", server.address().port));`;
+import { startPod } from "./node-pod";
 
 const APP = `let isWell = !process.env.ILL;
 const server = require("node:http").createServer((req, res) => {
@@ -27,21 +23,6 @@ const WAYS = [
   ["in the process", { "handler.js": APP }, {}],
   ["by a command", { "package.json": "{}", "a.js": APP }, { command: "cd . && node a.js; true" }],
 ] as const;
-
-async function startPod(files, spec, env = {}) {
-  const cwd = folder(await archiveOf(folder(files), spec));
-  const pod = execa(process.execPath, ["-e", RUNTIME], {
-    cwd,
-    env,
-    reject: false,
-    all: true,
-    forceKillAfterDelay: false,
-  });
-  onTestFinished(() => void pod.kill("SIGKILL"));
-  const url = `http://127.0.0.1:${/port (\d+)/.exec(String(await once(pod.stdout, "data")))![1]}`;
-  const kubelet = async () => (await send(url, { headers: { "user-agent": "kube-probe/1.34" } })).status;
-  return { pod, url, kubelet };
-}
 
 test.for(WAYS)("SIGTERM lets a call finish, and then an app %s shuts down", async ([, files, spec]) => {
   const { pod, url, kubelet } = await startPod(files, spec);

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, request, type Server, type ServerRe
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { PROBE_VARIABLE, ROUTE_VARIABLE, type WrapperSettings } from "../../protocol/wrapper";
-import { type App, sendFailure } from "./apps/app";
+import { type App, MAX_HEADER_BYTES, sendFailure } from "./apps/app";
 import type { Output } from "./output";
 import { runProbe } from "./probe";
 import { Questions } from "./questions";
@@ -18,8 +18,10 @@ const LIMITS = {
   timeout: 0,
   // Longer than the 90 s for which Go's client keeps a connection, so that it never sends into one that is closing.
   keepAliveTimeout: 120_000,
-  maxHeaderSize: 128 * 1024,
+  maxHeaderSize: MAX_HEADER_BYTES,
 };
+
+const ignore = (): void => {};
 
 export class Front {
   readonly start: Start;
@@ -43,7 +45,9 @@ export class Front {
     for (const event of ["request", "upgrade", "checkContinue"]) server.removeAllListeners(event);
     Object.assign(server, LIMITS);
     server.on("request", (req, res) => this.questions.answer(req, res) || this.serve(req, res));
-    server.on("upgrade", (req, socket, head) => void this.upgrade(server, req, socket, head));
+    server.on("upgrade", (req, socket, head) => {
+      this.upgrade(server, req, socket, head).catch((error: unknown) => (console.error(error), socket.destroy()));
+    });
   }
 
   private serve(req: IncomingMessage, res: ServerResponse): void {
@@ -58,7 +62,7 @@ export class Front {
   private readonly callEnded = (): void => void this.callsInFlight--;
 
   private async upgrade(server: Server, req: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
-    socket.on("error", () => {});
+    socket.off("error", ignore).on("error", ignore);
     const isWanted = req.headers.upgrade?.toLowerCase() === "websocket" && this.questions.isAllowed(req);
     const app = isWanted ? await this.start.started : undefined;
     if (app?.takesUpgrades?.()) {

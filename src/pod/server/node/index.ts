@@ -2,13 +2,17 @@
 import { findStartCheck, type RevisionAnswer, STARTED } from "../../protocol/questions";
 import { decodeEnvironment } from "../../protocol/variables";
 import { ROUTE_VARIABLE, type WrapperSettings } from "../../protocol/wrapper";
-import { loadModule } from "./apps/module";
+import { runJob } from "./apps/module";
 import { installAuthorities } from "./authorities";
 import { Front } from "./front";
+import { keepToLoopback } from "./loopback";
 import { keepOutput } from "./output";
 import { takePort } from "./port";
 import { asksForRevision, hasHash, revisionHere } from "./questions";
 import { drainOnSigterm } from "./shutdown";
+
+// The Node processes of a private function's command get this file by `--require`.
+if (module.isPreloading) keepToLoopback();
 
 /**
  * Returns the `handle` that the runtime asks for. In a pod the runtime never gets to call it, since the wrapper takes its
@@ -36,9 +40,7 @@ export function wrap(settings: WrapperSettings): (event: unknown, ...rest: unkno
     if (settings.tokenHash)
       throw new Error("This function is private, so it runs only for an HTTP call with its token.");
     if ("command" in settings.app) throw new Error("This function is a web server, so a job cannot run it.");
-    const { plain } = await loadModule(settings.app);
-    if (!plain) throw new Error(`${settings.app.shownFile} is a web app. A job needs a function \`handle(event)\`.`);
-    return plain(event, ...rest);
+    return runJob(settings.app, event, ...rest);
   };
 }
 

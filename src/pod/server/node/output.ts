@@ -8,8 +8,7 @@ const LINE_PIECE = new RegExp(`[^]{1,${KEPT_OUTPUT.lineBytes / 4}}`, "gu");
 
 export class Output {
   private readonly pod = randomUUID();
-  /** As bytes, since a slice of a string would keep all of that string in memory. */
-  private readonly lines: { time: number; bytes: Buffer }[] = [];
+  private readonly lines: { time: number; text: string }[] = [];
   private first = 0;
   private size = 0;
 
@@ -25,15 +24,16 @@ export class Output {
 
   from(number: number): LogsAnswer {
     const skipped = Math.min(Math.max(number - this.first, 0), this.lines.length);
-    const lines = this.lines.slice(skipped).map(({ time, bytes }) => ({ time, text: bytes.toString() }));
-    return { pod: this.pod, first: this.first + skipped, lines };
+    return { pod: this.pod, first: this.first + skipped, lines: this.lines.slice(skipped) };
   }
 
   private add(text: string): void {
     const bytes = Buffer.from(text);
-    this.lines.push({ time: Date.now(), bytes });
+    // A copy: a slice would keep all of its string in memory, and a small Buffer all of the 8 KB that it was cut from.
+    this.lines.push({ time: Date.now(), text: bytes.toString() });
     this.size += bytes.length + LINE_OVERHEAD;
-    for (; this.size > KEPT_OUTPUT.bytes; this.first++) this.size -= this.lines.shift()!.bytes.length + LINE_OVERHEAD;
+    for (; this.size > KEPT_OUTPUT.bytes; this.first++)
+      this.size -= Buffer.byteLength(this.lines.shift()!.text) + LINE_OVERHEAD;
   }
 }
 

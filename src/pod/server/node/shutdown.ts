@@ -10,7 +10,7 @@ const POLL_MS = 50;
 
 /** On SIGTERM, lets the calls in flight finish. Only then does the app hear of it. */
 export function drainOnSigterm(front: Front): void {
-  const appsListeners: NodeJS.SignalsListener[] = [];
+  const appsListeners = new Set<NodeJS.SignalsListener>();
   const drain = async (): Promise<void> => {
     if (front.isDraining) return;
     front.isDraining = true;
@@ -19,18 +19,25 @@ export function drainOnSigterm(front: Front): void {
     for (let busyAt = Date.now(); Date.now() < Math.min(busyAt + QUIET_MS, deadline); await sleep(POLL_MS)) {
       if (front.callsInFlight > 0) busyAt = Date.now();
     }
-    for (const listener of appsListeners) listener("SIGTERM");
+    const listeners = [...appsListeners];
+    for (const listener of listeners) listener("SIGTERM");
     // An app that listens for the signal usually ends the process itself.
-    if (appsListeners.length > 0) await sleep(APP_EXIT_MS);
+    if (listeners.length > 0) await sleep(APP_EXIT_MS);
     else await Promise.race([front.start.app?.stop?.(), sleep(APP_EXIT_MS)]);
     process.exit(0);
   };
   process.removeAllListeners("SIGTERM").on("SIGTERM", () => void drain());
 
+  const remove = process.off.bind(process) as (event: string | symbol, listener: unknown) => NodeJS.Process;
   // The app's server has no connections of its own, so its `server.close(() => process.exit())` would not wait for them.
   process.on("newListener", (event: string, listener: NodeJS.SignalsListener) => {
     if (event !== "SIGTERM") return;
-    appsListeners.push(listener);
-    queueMicrotask(() => process.off(event, listener));
+    appsListeners.add(listener);
+    queueMicrotask(() => remove(event, listener));
   });
+  // Libraries add a listener for each child process or file, and remove it afterwards.
+  process.off = process.removeListener = (event: string | symbol, listener: (...args: never[]) => void) => {
+    if (event === "SIGTERM") appsListeners.delete(listener);
+    return remove(event, listener);
+  };
 }

@@ -6,6 +6,7 @@ import type { WrapperSettings } from "../../protocol/wrapper";
 import type { App, Progress } from "./apps/app";
 import { startCommand } from "./apps/command";
 import { startModule } from "./apps/module";
+import { keepToLoopback } from "./loopback";
 import { offerPort } from "./port";
 
 const PROBE_PERIOD_MS = 1000;
@@ -21,12 +22,13 @@ export class Start implements Progress {
   private lastWords?: (code: number) => string = (code) => `its process ended with code ${code}.`;
 
   /** `probe` returns why the app does not pass, or nothing. */
-  constructor({ app }: WrapperSettings, probe: (progress: Progress) => Promise<string | undefined>) {
+  constructor({ app, tokenHash }: WrapperSettings, probe: (progress: Progress) => Promise<string | undefined>) {
     process.on("exit", (code) => this.lastWords && console.error(NOT_STARTED + this.lastWords(code)));
     offerPort();
+    if (tokenHash) keepToLoopback();
     // Not at once: whoever made this still has signals and listeners to set up before the user's code runs.
     const starting = Promise.resolve().then(() =>
-      "command" in app ? startCommand(app, this) : startModule(app, this),
+      "command" in app ? startCommand(app, this, Boolean(tokenHash)) : startModule(app, this),
     );
     this.started = starting.then(
       (started) => (this.app = started),

@@ -2,6 +2,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 
+export const MAX_HEADER_BYTES = 128 * 1024;
+
 export interface App {
   request(req: IncomingMessage, res: ServerResponse): unknown;
   /** Whether `upgrade` can be called. An app may add its WebSocket server at any time. */

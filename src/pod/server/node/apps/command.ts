@@ -1,13 +1,13 @@
 // A server that a shell command starts, and that gets the pod's calls through a reverse proxy.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { Agent } from "node:http";
+import { Agent, type ClientRequest } from "node:http";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createProxyServer } from "httpxy";
 import { type CommandSettings, PROBE_VARIABLE } from "../../../protocol/wrapper";
-import { type App, type Progress, sendFailure } from "./app";
+import { type App, MAX_HEADER_BYTES, type Progress, sendFailure } from "./app";
 
 /** The command has a process group of its own. This ends that group when descriptor 3 closes, as it does if we are killed. */
 const WITH_WATCHDOG = `(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$0" 3<&-`;
@@ -15,11 +15,11 @@ const WITH_WATCHDOG = `(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 
 const IDLE_MS = 1000;
 const LAST_OUTPUT_MS = 1000;
 
-export async function startCommand({ command }: CommandSettings, progress: Progress): Promise<App> {
+export async function startCommand({ command }: CommandSettings, progress: Progress, isPrivate: boolean): Promise<App> {
   const port = await freePort();
   const child = spawn("/bin/sh", ["-c", WITH_WATCHDOG, command], {
     cwd: __dirname,
-    env: variablesFor(port),
+    env: variablesFor(port, isPrivate),
     detached: true,
     stdio: ["ignore", "pipe", "pipe", "pipe"],
   });
@@ -36,7 +36,7 @@ export async function startCommand({ command }: CommandSettings, progress: Progr
     await sleep(waitMs);
 
   const target = { host, port };
-  const proxy = createProxyServer({ agent: new Agent({ keepAlive: true, timeout: IDLE_MS }) });
+  const proxy = createProxyServer({ agent: newAgent() });
   // These describe the connection to the server, and not the caller's.
   proxy.on("proxyRes", ({ headers }) => delete headers.connection && delete headers["keep-alive"]);
   return {
@@ -52,6 +52,16 @@ export async function startCommand({ command }: CommandSettings, progress: Progr
   };
 }
 
+/** httpxy has no option for the size of a reply's head, and only the agent sees a request before its parser is made. */
+function newAgent(): Agent {
+  const agent = new Agent({ keepAlive: true, timeout: IDLE_MS }) as Agent & {
+    addRequest(request: ClientRequest, options: object): void;
+  };
+  const add = agent.addRequest.bind(agent);
+  agent.addRequest = (request, options) => add(Object.assign(request, { maxHeaderSize: MAX_HEADER_BYTES }), options);
+  return agent;
+}
+
 /** Says how it ended, once its last output has been passed on. */
 async function endOf(child: ChildProcess): Promise<string> {
   const [code, signal] = (await once(child, "exit")) as [number | null, string | null];
@@ -62,7 +72,7 @@ async function endOf(child: ChildProcess): Promise<string> {
   return signal ? `was ended by ${signal}` : `exited with code ${code}`;
 }
 
-function variablesFor(port: number): NodeJS.ProcessEnv {
+function variablesFor(port: number, isPrivate: boolean): NodeJS.ProcessEnv {
   const folders: string[] = [];
   for (let dir = __dirname; dir !== dirname(dir); dir = dirname(dir)) folders.push(join(dir, "node_modules", ".bin"));
   const PATH = [...folders, "/node_modules/.bin", dirname(process.execPath), process.env.PATH ?? "/usr/bin:/bin"];
@@ -71,6 +81,8 @@ function variablesFor(port: number): NodeJS.ProcessEnv {
     ...process.env,
     PORT: String(port),
     PATH: PATH.join(delimiter),
+    // See index.ts.
+    ...(isPrivate && { NODE_OPTIONS: `--require ${JSON.stringify(__filename)} ${process.env.NODE_OPTIONS ?? ""}` }),
     SLESS_ENTRYPOINT: undefined,
     [PROBE_VARIABLE]: undefined,
   };

@@ -5,10 +5,10 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ModuleSettings } from "../../../protocol/wrapper";
-import { offerPort, setPortVariable } from "../port";
+import { isPortAskedFor, offerPort, setPortVariable } from "../port";
 import type { App, Progress } from "./app";
 import { noteDecodedBodies } from "./fetch";
-import { type Plain, servePlain } from "./plain";
+import { appIn, type Plain, servePlain } from "./plain";
 import { isFramework, mentionsResponse, recognise, serveServer } from "./recognise";
 
 type Exports = Record<string, unknown>;
@@ -16,7 +16,8 @@ type Exports = Record<string, unknown>;
 type Candidate = () => unknown;
 
 interface Loaded {
-  plain?: Plain;
+  /** The function that the entrypoint names: a plain handler, unless it is a factory. */
+  named?: Plain;
   /** What may be its app, the likeliest first. */
   candidates: Candidate[];
   isEmpty: boolean;
@@ -28,8 +29,10 @@ const MAKES_FETCH_APP = /\bfetch\s*:|\bnew (Hono|Elysia)\b/;
 
 let loading: Promise<Loaded> | undefined;
 
-export function loadModule(settings: ModuleSettings): Promise<Loaded> {
+function loadModule(settings: ModuleSettings): Promise<Loaded> {
   return (loading ??= (async () => {
+    // As for a command. The runtime's own folder may be any, and apps name their views and static files by relative paths.
+    process.chdir(__dirname);
     offerPort();
     setPortVariable();
     noteDecodedBodies();
@@ -38,11 +41,21 @@ export function loadModule(settings: ModuleSettings): Promise<Loaded> {
   })());
 }
 
+/** A job is there to run its function, so here the result, and not the name, tells a factory. */
+export async function runJob(settings: ModuleSettings, event: unknown, ...rest: unknown[]): Promise<unknown> {
+  const { named } = await loadModule(settings);
+  const result = await named?.(event, ...rest);
+  if (named && !(await appIn(result))) return result;
+  throw new Error(`${settings.shownFile} is a web app. A job needs a function \`handle(event)\`.`);
+}
+
 export async function startModule(settings: ModuleSettings, progress: Progress): Promise<App> {
   const { file, shownFile, name } = settings;
   const listening = new Promise<Server>((resolve) => offerPort(resolve)).then(serveServer);
-  const { plain, candidates, isEmpty } = await loadModule(settings);
-  if (plain) return servePlain(plain, name);
+  const { named, candidates, isEmpty } = await loadModule(settings);
+  if (named && !FACTORY_NAME.test(name)) return servePlain(named, name);
+  // It has started itself, so a factory that it exports must not start it again.
+  if (isPortAskedFor()) return listening;
 
   const exported = await findApp(candidates);
   if (exported) {
@@ -76,7 +89,6 @@ function sort(exported: unknown, name: string): Loaded {
   const inner = Object(top.default) as Exports;
   const owner = [top, inner].find((exports) => !isFramework(exports) && exports[name] !== undefined);
   const named = owner?.[name];
-  const isPlain = typeof named === "function" && !isFramework(named) && !FACTORY_NAME.test(name);
   const given = (value: unknown, key = ""): Candidate =>
     isFactory(value, key) ? () => make(value as Candidate) : () => value;
   const factories = [top, inner].flatMap((exports) =>
@@ -84,7 +96,7 @@ function sort(exported: unknown, name: string): Loaded {
   );
   const usual = [inner.default, top.default, top.app, inner.app, top].map((value) => given(value));
   return {
-    plain: isPlain ? (named as Plain).bind(owner) : undefined,
+    named: typeof named === "function" && !isFramework(named) ? (named as Plain).bind(owner) : undefined,
     candidates: [given(named, name), ...usual, ...factories],
     isEmpty: Object.keys(top).length === 0,
   };

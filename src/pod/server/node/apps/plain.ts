@@ -19,7 +19,7 @@ export function servePlain(handle: Plain, name: string): App {
       const result = await handle(eventOf(req, hasBody ? await bodyOf(req) : NO_BODY));
       if (isData(result)) return isReply(result) ? sendReply(res, result) : sendJson(res, result);
       if (result instanceof Response) return sendResponse(result, req, res);
-      const made = await recognise(result);
+      const made = await appIn(result);
       if (!made) return isReply(result) ? sendReply(res, result) : sendJson(res, result);
 
       // A factory under a name that did not give it away. Its app takes over, and the caller sends this request again.
@@ -31,6 +31,12 @@ export function servePlain(handle: Plain, name: string): App {
     },
   };
   return app;
+}
+
+/** The app that a handler has returned, if it has. An ORM's record may have a `fetch` too, and Koa has a `toJSON`. */
+export async function appIn(result: unknown): Promise<App | undefined> {
+  const { toJSON, use } = Object(result) as Record<string, unknown>;
+  return isData(result) || (toJSON && !use) ? undefined : recognise(result);
 }
 
 /** Asked first, since it is quick, and the mere mention of `Response` has Node load all of `fetch`. */
@@ -83,11 +89,17 @@ function sendReply(res: ServerResponse, { statusCode, headers, body = "", isBase
   const [type, sent] = encode(body, isBase64Encoded);
   for (const [name, values] of Object.entries(headers ?? {})) {
     if (FRAMING.includes(name.toLowerCase()) || values === undefined) continue;
-    for (const value of [values].flat()) res.appendHeader(name, String(value));
+    for (const value of [values].flat()) res.appendHeader(name, asBytes(String(value)));
   }
   if (![204, 304].includes(statusCode)) res.setHeader("content-length", Buffer.byteLength(sent));
   if (sent.length > 0 && !res.hasHeader("content-type")) res.setHeader("content-type", type);
-  res.writeHead(statusCode).end(sent);
+  // Node writes the head in the encoding of the body's text.
+  res.writeHead(statusCode).end(typeof sent === "string" ? Buffer.from(sent) : sent);
+}
+
+/** Node takes a header's characters for bytes, and refuses any beyond Latin-1. Such text goes as UTF-8. */
+function asBytes(value: string): string {
+  return /[\u0100-\uffff]/.test(value) ? Buffer.from(value).toString("latin1") : value;
 }
 
 function encode(body: unknown, isBase64 = false): [type: string, body: string | Uint8Array] {

@@ -16,7 +16,11 @@ export function confineCookie(cookie: string, prefix: string, target: string): s
   const path = given?.startsWith("/") ? given : target.replace(/\?.*/, "").replace(/\/[^/]*$/, "");
   const confined = isWithin(prefix, path) ? path : prefix + (path === "/" ? "" : path);
   const others = attributes.filter((attribute) => attribute.trim() && attributeOf([attribute], "path") === undefined);
-  return [pair.replace(HOST_PREFIX, `$1${MOVED_HOST_PREFIX}`), ...others, ` Path=${confined}`].join(";");
+  return [
+    pair.replace(HOST_PREFIX, `$1${MOVED_HOST_PREFIX}`),
+    ...others,
+    ` Path=${confined.replaceAll(";", "%3B")}`,
+  ].join(";");
 }
 
 export function cookiesForApp(header: string): string {

@@ -19,11 +19,13 @@ export interface Call {
   callSelf: CallSelf;
 }
 
-export interface Substitute {
+interface Substitute {
   status: number;
   headers: OutgoingHttpHeaders;
   body: Readable;
 }
+
+export type MakeSubstitute = (callerLeft: AbortSignal) => Promise<Substitute>;
 
 export const HOPS_HEADER = "x-sless-hops";
 export const MAX_HOPS = 10;
@@ -53,24 +55,22 @@ export function publicLocation(location: string, { url, target }: Call): string 
 }
 
 /** What makes the reply to send in place of the app's redirect, if the proxy would spoil that. */
-export function substituteFor(
-  call: Call,
-  status: number,
-  headers: OutgoingHttpHeaders,
-): (() => Promise<Substitute>) | undefined {
+export function substituteFor(call: Call, status: number, headers: OutgoingHttpHeaders): MakeSubstitute | undefined {
   const { req, sent } = call;
   const { location } = headers;
   const method = methodAfter(status, call.method);
   if (!sent || !method || typeof location !== "string") return undefined;
   if (isNavigation(req) && method === "GET" && /^(\/|https?:)/i.test(location)) {
-    return () => Promise.resolve(refreshPage(location, headers));
+    // Sent to a fragment of the page that it has, as after a form's POST, a browser would only scroll.
+    const isSamePage = location.startsWith(`${call.url.pathname}${call.target}#`);
+    return () => Promise.resolve(refreshPage(isSamePage ? location.split("#")[0]! : location, headers));
   }
   // Go's client cannot send a body again, so it passes such a redirect on, with its cookies.
   const hasBody = Number(req.headers["content-length"]) > 0 || "transfer-encoding" in req.headers;
   const canFollow = location.startsWith("/") && (status < 307 || !hasBody) && sent.hops < MAX_HOPS;
   // After a first hop of ours, the cookies so far would be dropped with any later redirect.
   if (!canFollow || !(headers["set-cookie"] || sent.hops > 0)) return undefined;
-  return () => follow(call, method, location.split("#")[0]!, [headers["set-cookie"] ?? []].flat());
+  return (signal) => follow(call, method, location.split("#")[0]!, [headers["set-cookie"] ?? []].flat(), signal);
 }
 
 function isNavigation({ headers }: IncomingMessage): boolean {
@@ -98,6 +98,7 @@ async function follow(
   method: string,
   path: string,
   cookies: string[],
+  signal: AbortSignal,
 ): Promise<Substitute> {
   const headers = {
     ...without(req.headers, (name) => OF_THE_BODY.test(name) || name === "cookie"),
@@ -105,7 +106,7 @@ async function follow(
     host: sent!.host,
     [HOPS_HEADER]: sent!.hops + 1,
   };
-  const reply = await callSelf({ method, path, headers });
+  const reply = await callSelf({ method, path, headers, signal });
   const replied = without(reply.headers, (name) => /^(connection|keep-alive|transfer-encoding)$/.test(name));
   const all = [...cookies, ...(reply.headers["set-cookie"] ?? [])];
   // A cache must not hand these cookies to others with the later page.

@@ -1,7 +1,7 @@
 // Rewrites the cookies and the Location of a reply as its head is written, whichever way the app writes it.
 import { type OutgoingHttpHeader, type OutgoingHttpHeaders, ServerResponse, STATUS_CODES } from "node:http";
 import { confineCookie } from "./cookies";
-import { type Call, publicLocation, type Substitute, substituteFor } from "./redirects";
+import { type Call, type MakeSubstitute, publicLocation, substituteFor } from "./redirects";
 
 type Given = OutgoingHttpHeaders | OutgoingHttpHeader[] | undefined;
 type Method = (this: ServerResponse, ...args: unknown[]) => unknown;
@@ -10,7 +10,7 @@ const OWN = ServerResponse.prototype as unknown as Record<"writeHead" | "write" 
 const REWRITTEN = /^(location|set-cookie)$/i;
 
 export function confineReply(res: ServerResponse, call: Call): void {
-  let substitute: (() => Promise<Substitute>) | undefined;
+  let substitute: MakeSubstitute | undefined;
   let hasEnded = false;
 
   const writeHead = (status: number, ...rest: unknown[]): unknown => {
@@ -34,7 +34,8 @@ export function confineReply(res: ServerResponse, call: Call): void {
   const end = (...args: unknown[]): unknown => {
     if (!isSubstituted()) return OWN.end.apply(res, args);
     // Not sooner: an app may save its session between the head and the end.
-    if (!hasEnded) send(res, substitute!).catch((error: unknown) => (console.error(error), res.destroy()));
+    if (!hasEnded)
+      send(res, substitute!).catch((error: unknown) => res.destroyed || (console.error(error), res.destroy()));
     hasEnded = discard(args);
     return res;
   };
@@ -57,8 +58,8 @@ function rewrite(res: ServerResponse, given: Given, call: Call): void {
 
   const { "set-cookie": cookies, location } = res.getHeaders();
   const confine = (cookie: string): string => confineCookie(cookie, call.url.pathname, call.target);
-  if (cookies) res.setHeader("Set-Cookie", [cookies].flat().map(confine));
-  if (location) res.setHeader("Location", publicLocation([location].flat()[0]!, call));
+  if (cookies) res.setHeader("Set-Cookie", [cookies].flat().map(String).map(confine));
+  if (location) res.setHeader("Location", publicLocation(String([location].flat()[0]), call));
 }
 
 /** `writeHead` takes an object, a list of pairs, or names and values in turn. */
@@ -74,8 +75,11 @@ function discard(args: unknown[]): true {
   return true;
 }
 
-async function send(res: ServerResponse, substitute: () => Promise<Substitute>): Promise<void> {
-  const { status, headers, body } = await substitute();
+async function send(res: ServerResponse, substitute: MakeSubstitute): Promise<void> {
+  if (res.destroyed) return;
+  const callerLeft = new AbortController();
+  res.on("close", () => res.writableFinished || callerLeft.abort());
+  const { status, headers, body } = await substitute(callerLeft.signal);
   for (const name of res.getHeaderNames()) res.removeHeader(name);
   // Node may still hold the length of the app's own body.
   const isChunked = !("content-length" in headers) && ![204, 304].includes(status);
@@ -83,7 +87,7 @@ async function send(res: ServerResponse, substitute: () => Promise<Substitute>):
     ...headers,
     ...(isChunked && { "transfer-encoding": "chunked" }),
   });
-  res.on("close", () => body.destroy()).on("drain", () => body.resume());
+  res.on("drain", () => body.resume());
   body.on("data", (chunk) => OWN.write.call(res, chunk) || body.pause());
   body.on("end", () => OWN.end.call(res)).on("error", () => res.destroy());
 }

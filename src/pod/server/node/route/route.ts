@@ -11,6 +11,8 @@ import { confineReply } from "./reply";
 const peers = new WeakMap<Socket, { own?: string; shown?: string }>();
 
 const NOT_FOR_THE_APP = [QUESTION_HEADER, KEY_HEADER, FROM_HEADER, HOPS_HEADER];
+/** Other ways to name the host and the scheme, which an app may prefer to ours. */
+const SAID_BY_ROUTE = ["forwarded", ...["port", "protocol", "scheme", "ssl"].map((name) => `x-forwarded-${name}`)];
 
 export class Route {
   /** The public one. */
@@ -37,7 +39,8 @@ export class Route {
     const { url, prefix, scheme, host } = this;
     const { headers } = req;
     const isInternal = headers.host?.startsWith(this.serviceName) ?? false;
-    const isPrefixed = url !== undefined && (isInternal || headers.host === host);
+    const isPrefixed =
+      url !== undefined && (isInternal || headers.host === host || this.isSpeltOtherwise(headers.host));
     const address = showCaller(req);
     (req.socket as { encrypted?: boolean }).encrypted =
       (isPrefixed ? scheme : headers["x-forwarded-proto"]) === "https";
@@ -46,9 +49,10 @@ export class Route {
       // A proxy that follows a redirect by itself comes back with the prefix.
       if (isWithin(prefix, req.url!)) req.url = req.url!.slice(prefix.length).replace(/^\/?/, "/");
       const sent = isInternal
-        ? { host: headers.host, cookie: headers.cookie, hops: Number(headers[HOPS_HEADER]) || 0 }
+        ? { host: headers.host, cookie: headers.cookie, hops: Math.max(Number(headers[HOPS_HEADER]) || 0, 0) }
         : undefined;
       if (res) confineReply(res, { url, req, target: req.url!, method: req.method!, sent, callSelf: this.callSelf });
+      for (const name of SAID_BY_ROUTE) set(req, name, undefined);
       set(req, "host", host);
       set(req, "x-forwarded-host", host);
       set(req, "x-forwarded-proto", scheme);
@@ -57,6 +61,10 @@ export class Route {
     set(req, "x-forwarded-prefix", isPrefixed ? prefix : undefined);
     set(req, "x-forwarded-for", address);
     for (const name of NOT_FOR_THE_APP) set(req, name, undefined);
+  }
+
+  private isSpeltOtherwise(host = ""): boolean {
+    return host.toLowerCase().replace(this.scheme === "https" ? /:443$/ : /:80$/, "") === this.host;
   }
 }
 
@@ -84,8 +92,18 @@ function set(req: IncomingMessage, name: string, value: string | undefined): voi
   let isSet = value === undefined;
   for (let at = rawHeaders.length - 2; at >= 0; at -= 2) {
     if (rawHeaders[at]!.length !== name.length || rawHeaders[at]!.toLowerCase() !== name) continue;
-    // Node makes this form on demand, and counts on the list being as long as it was.
-    if (isSet && req.headersDistinct) rawHeaders.splice(at, 2);
-    else [rawHeaders[at + 1], isSet] = [value!, true];
+    if (isSet) {
+      rawHeaders.splice(at, 2);
+      // Node makes this form on demand, and counts on the list being as long as it was.
+      Object.defineProperty(req, "headersDistinct", { get: headersDistinct, configurable: true });
+    } else [rawHeaders[at + 1], isSet] = [value!, true];
   }
+}
+
+function headersDistinct(this: IncomingMessage): Record<string, string[]> {
+  const lists = Object.create(null) as Record<string, string[]>;
+  const { rawHeaders } = this;
+  for (let at = 0; at < rawHeaders.length; at += 2)
+    (lists[rawHeaders[at]!.toLowerCase()] ??= []).push(rawHeaders[at + 1]!);
+  return lists;
 }
