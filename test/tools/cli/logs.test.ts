@@ -1,6 +1,12 @@
 // `logs` on what it takes for a real platform, where it has only the function's URL to ask.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Deployed } from "../../../src/tools/stack/deployed";
+import { outputOf } from "../../../src/tools/stack/deployed/logs";
 import { saved, startProject } from "../../support/engine";
+import { root } from "../../support/project";
+import { RELEASES } from "../../support/released";
 import { BIN, cli, onTerminal } from "./support";
 
 const program = (version: string) => `
@@ -75,4 +81,12 @@ test("logs reads a pod's output, follows it across a restart and a release, and 
   await sless.delete("triggers/api");
   await sless.answers("api", 404);
   expect(await logs("api")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("its URL does not answer") });
+});
+
+test.for(RELEASES)("the pods of a stack that %s deployed are not asked, and the advice is to run up", (release) => {
+  const { deployment } = JSON.parse(readFileSync(join(root, `test/fixtures/release-${release}/state.json`), "utf8"));
+  const stack = new Deployed(deployment.resources, {} as any);
+  for (const name of ["api", "python", "site"]) {
+    expect(outputOf(stack, stack.function(name))).toMatchObject({ next: "Run `pulumi up` to build it again." });
+  }
 });

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { startProject } from "../../support/engine";
 import { cleanEnv, root, writeFiles } from "../../support/project";
 import { cli } from "../cli/support";
 
@@ -42,4 +43,23 @@ test("the template's suite passes, with tests added to it, and leaves no stack f
   const { all } = await execa("npm", ["test"], { cwd, env, extendEnv: false, all: true });
   expect(all).toMatch(/Tests +4 passed/);
   expect(readdirSync(cwd).filter((name) => name.startsWith("Pulumi."))).toEqual(["Pulumi.yaml"]);
+});
+
+test("the Python starter answers in JSON once its table has a timestamp", async () => {
+  const template = (path: string) => readFileSync(join(root, "templates", path), "utf8");
+  const { project } = await startProject({
+    program: `const schema = new Migrations("schema", { database: new Database("shop"), dir: "migrations" });
+exports.url = new HttpFunction("api", { sourceDir: "api", link: { db: schema } }).url;`,
+    files: {
+      "api/handler.py": template("python/api/handler.py"),
+      "api/requirements.txt": template("python/api/requirements.txt"),
+      "migrations/001_notes.sql": template("common/migrations/001_notes.sql"),
+      "migrations/002_due.sql": "ALTER TABLE notes ADD due timestamp DEFAULT '2030-01-02 03:04:05'",
+    },
+  });
+  await project.up();
+  const { url } = await project.outputs();
+  const note = { id: 1, text: "Чай", due: "2030-01-02T03:04:05" };
+  const reply = await fetch(url, { method: "POST", body: note.text });
+  expect([reply.status, await reply.json(), await (await fetch(url)).json()]).toEqual([201, note, [note]]);
 });
