@@ -1,8 +1,9 @@
 // `pulumi-sless/provider`. The forwarder in users' state requires this module, so its path and exports are frozen.
 import { fstatSync } from "node:fs";
-import { printableByPulumi } from "../src/base/printable";
+import { Diagnostics } from "./core/diagnostics";
 import { createProvider } from "./core/provider";
 import { Run } from "./core/run";
+import { PROVIDER_SETTING } from "./core/state";
 import { types } from "./types";
 
 interface StackConfig {
@@ -34,11 +35,29 @@ function exitWithEngine(): void {
   process.stdin.resume().unref();
 }
 
-const run = new Run({ config: (key) => config?.get(key), env: process.env }, (line) =>
-  console.log(printableByPulumi(line)),
+const diagnostics = new Diagnostics(process.argv.at(-1)!);
+const run = new Run({ config: (key) => config?.get(key), env: process.env }, (line, about) =>
+  diagnostics.print(line, about),
 );
 const provider = createProvider(run, types);
-const remove = provider.delete;
 
-export const { check, diff, create, update, read } = provider;
+function served<Args extends unknown[], Result>(method: (...args: Args) => Promise<Result>): typeof method {
+  return async (...args) => {
+    // A `Provider`'s own process has none of its settings, and would use the environment's account.
+    const name = config?.get(PROVIDER_SETTING);
+    if (name !== undefined) {
+      throw new Error(
+        `The Provider "${name}" cannot be set by \`transforms\`, or under the key "pulumi-nodejs". Write providers: [provider] on the resource's parent.`,
+      );
+    }
+    return method(...args).finally(() => diagnostics.flush());
+  };
+}
+
+export const check = served(provider.check);
+export const diff = served(provider.diff);
+export const create = served(provider.create);
+export const update = served(provider.update);
+export const read = served(provider.read);
+const remove = served(provider.delete);
 export { remove as delete };

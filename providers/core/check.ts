@@ -34,7 +34,8 @@ export async function check(
 
   const { inputs, settings } = readInputs(run, definition, news, previous ?? replaced, refuse);
   run.noteChecked(inputs.__sless, olds);
-  const api = isKnown(inputs.site) ? beginStep(run, definition, inputs, previous ? "update" : "create").api : undefined;
+  const canAsk = isKnown(inputs.site) && !run.isOffline;
+  const api = canAsk ? beginStep(run, definition, inputs, previous ? "update" : "create").api : undefined;
   const say = speaker(run, inputs.__sless);
   const marker = markerOf(inputs.__sless);
   const hints = news.__sless;
@@ -79,7 +80,7 @@ function readInputs(
 ): { inputs: Inputs & Props; settings: Settings } {
   const { cloud, fields, naming } = definition;
   // Under `ignoreChanges`, the engine hands back inputs that the last check derived.
-  const derived = earlier ? ["site", ...namesOf(fields, (field) => field.derived)] : [];
+  const derived = earlier ? ["site", ...namesOf(fields, (field) => field.derived)] : ["provider"];
   const given = Object.entries(news).filter(([name]) => !name.startsWith("__") && !derived.includes(name));
   const schema = Object.fromEntries([
     ...namesOf(fields, (field) => !field.derived).map((name) => [name, fields[name]!.schema] as const),
@@ -108,7 +109,9 @@ function readInputs(
 
   const site = locate(cloud, settings, place, earlier?.site, refuse);
   const __sless = { ...meta, identity, generated, adopted };
-  return { inputs: { ...args, name, site, __sless }, settings };
+  // A real token is of no use on a local cloud.
+  const provider = settings.local ? undefined : news.provider;
+  return { inputs: { ...args, name, provider, site, __sless }, settings };
 }
 
 /** The engine prints the value of the property that it is given, so only a plain one of a known argument is left to it. */

@@ -29,6 +29,28 @@ export function hasAliases(resource: pulumi.Resource | undefined): boolean {
   return resource !== undefined && (Boolean(__aliases?.length) || hasAliases(__parentResource));
 }
 
+/** All that a child of this resource inherits, under whichever keys the program gave them. */
+export function inheritedProviders(parent: pulumi.Resource | undefined): unknown[] {
+  return Object.values((parent as { __providers?: object } | undefined)?.__providers ?? {});
+}
+
+/** Has the resource's children inherit this provider in place of its rivals. A custom resource has no option for that. */
+export function passOnProvider(
+  resource: pulumi.Resource,
+  key: string,
+  provider: unknown,
+  isRival: (other: unknown) => boolean,
+): void {
+  const record = resource as unknown as { __providers: object };
+  const others = Object.entries(record.__providers).filter(([, other]) => !isRival(other));
+  record.__providers = { ...Object.fromEntries(others), [key]: provider };
+}
+
+/** Whether an Output comes from a resource, and not from the config alone. */
+export function hasDependencies(output: pulumi.Output<unknown>): boolean {
+  return (output as unknown as { resources(): Set<unknown> }).resources().size > 0;
+}
+
 /** A URN's qualified type and name. */
 export function withoutStack(urn: string): string {
   return urn.split("::").slice(2).join("::");

@@ -6,7 +6,7 @@ import { FORWARDER, IDENTIFYING, labelOf, type Meta, type Props, type Saved } fr
 /** The state of a failed step travels in a gRPC header, and a large one hangs the engine. */
 const MAX_STATE_BYTES = 12_000;
 const SHORT_BYTES = 200;
-const KEPT_WHOLE: string[] = ["__sless", ...IDENTIFYING];
+const KEPT_WHOLE: string[] = ["__sless", "provider", "nubesProvider", ...IDENTIFYING];
 
 /** A step that failed after its object came to exist. */
 export class Unfinished extends Error {

@@ -1,5 +1,6 @@
 // A resource's table of fields says once what each input is. Its type, its checks, its diff and its secrets follow.
 import { z, type ZodType } from "zod";
+import type { ProviderSettings } from "../../src/base/settings";
 import { duration } from "./schemas";
 
 /**
@@ -51,6 +52,8 @@ export const commonFields = {
     z.strictObject({ create: duration, update: duration, delete: duration }).partial().optional(),
     "stateOnly",
   ),
+  /** From the resource's options. Where it leads is in `site`. */
+  provider: derived<ProviderSettings | undefined>("stateOnly", { secret: true }),
 };
 
 export function namesOf(fields: Fields, test: (field: Field) => unknown): string[] {

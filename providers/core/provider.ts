@@ -1,5 +1,6 @@
 import { Problem } from "../../src/base/problem";
 import { STATE_FORMAT, upgrade } from "../../src/base/upgrade";
+import { under, underSaved } from "./account";
 import { check, type CheckFailure } from "./check";
 import type { AnyDefinition, AnyState } from "./definition";
 import { type Diff, diff } from "./diff";
@@ -9,12 +10,13 @@ import { remove } from "./remove";
 import type { Run } from "./run";
 import type { Declaration, Inputs, Props, Saved } from "./state";
 import { protectSecrets } from "./step";
+import { isKnown } from "./unknown";
 import { create, update } from "./write";
 
 /** A type that a program only reads. */
 export interface Lookup {
   type: string;
-  lookUp(run: Run, props: Props & Pick<Inputs, "__sless">): Promise<Props>;
+  lookUp(run: Run, props: Props & Pick<Inputs, "__sless" | "provider">): Promise<Props>;
 }
 
 /** A type that may refuse a resource of any other type, before that is checked. */
@@ -52,23 +54,28 @@ export function createProvider(run: Run, types: ({ type: string } & Partial<Gate
     }
   };
 
+  const asDeclared = ({ provider }: Pick<Inputs, "provider">): Run => under(run, provider);
+  const asSaved = ({ cloud }: AnyDefinition, { site, provider }: Inputs): Run => underSaved(run, cloud, site, provider);
+
   return {
     check: (olds, news) =>
       dispatch([news], async (definition) => {
-        for (const type of types) await type.gate?.(run, news);
-        return check(run, definition, upgrade(olds), upgrade(news));
+        if (news.provider && isKnown(news.provider)) run.providers.set(news.provider.name, news.provider);
+        for (const type of types) await type.gate?.(asDeclared(news), news);
+        return check(asDeclared(news), definition, upgrade(olds), upgrade(news));
       }),
     // After a refresh, the engine gives the saved inputs as the new ones.
     diff: (id, olds, news) =>
-      dispatch([news, olds], (definition) => diff(run, definition, inState(id, olds), upgrade(news))),
-    create: (inputs) => dispatch([inputs], (definition) => create(run, definition, inputs)),
+      dispatch([news, olds], (definition) => diff(asDeclared(news), definition, inState(id, olds), upgrade(news))),
+    create: (inputs) => dispatch([inputs], (definition) => create(asDeclared(inputs), definition, inputs)),
     update: (id, olds, news) =>
-      dispatch([news, olds], (definition) => update(run, definition, inState(id, olds), news)),
-    delete: (id, props) => dispatch([props], (definition) => remove(run, definition, inState(id, props))),
+      dispatch([news, olds], (definition) => update(asDeclared(news), definition, inState(id, olds), news)),
+    delete: (id, props) =>
+      dispatch([props], (definition) => remove(asSaved(definition, props), definition, inState(id, props))),
     read: (id, props) =>
       dispatch([props], async (definition) => {
-        if (definition.lookUp) return { id, props: await definition.lookUp(run, props) };
-        const refreshed = await read(run, definition, inState(id, props));
+        if (definition.lookUp) return { id, props: await definition.lookUp(asDeclared(props), props) };
+        const refreshed = await read(asSaved(definition, props), definition, inState(id, props));
         return refreshed ? { id, ...refreshed } : {};
       }),
   };

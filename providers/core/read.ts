@@ -63,6 +63,8 @@ function withInputs({ fields }: AnyDefinition, saved: Saved<Props>, now: Saved<P
 
   const inputs: Props = { ...pick(fields, now), name: requestedName, site: now.site };
   for (const name of namesOf(fields, ({ secret }) => secret)) inputs[name] = mark(now[name], saved[name], [name]);
+  // After a failed update, the old inputs may lack the provider that the outputs have.
+  if (now.provider) inputs.provider = { ...SECRET, value: now.provider };
   return defined({
     props: { ...now, __sless: { ...now.__sless, drifted: marked, hasUnlistedDrift: undefined } },
     inputs: { ...inputs, __sless: { type, format, urn, stack, fullName, identity, secrets, generated, adopted } },

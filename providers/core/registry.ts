@@ -36,8 +36,10 @@ export class Registry<R extends { name: pulumi.Output<string> }> {
     return known.get(reference)?.find(matches)?.resource;
   }
 
-  /** The scope of a reference that is a resource itself. */
+  /** The scope of a reference that is a resource, or its `name` output. */
   scopeOf(reference: unknown): unknown[] | undefined {
-    return this.entries.current.get(reference)?.find(({ resource }) => resource === reference)?.scope;
+    return this.entries.current
+      .get(reference)
+      ?.find(({ resource }) => [resource, resource.name].includes(reference as R))?.scope;
   }
 }

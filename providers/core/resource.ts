@@ -4,6 +4,8 @@ import type { z } from "zod";
 import { hasAliases } from "./engine";
 import { type Fields, namesOf } from "./fields";
 import { providerProps, typeToken } from "./forwarder";
+import { expectedOutput, type LastingOutputs } from "./lasting-outputs";
+import { providerOf, settleProvider, withoutProvider } from "./provider-resource";
 import { SavedStack } from "./saved-stack";
 import { secretArguments } from "./secret-inputs";
 import { StackIdentity } from "./stack-identity";
@@ -60,6 +62,7 @@ export interface Shape<Args = object, F extends Fields = Fields> {
   fields: F & Record<`mismatch: ${Exclude<Mismatches<Args, F>, "endpoint" | "namespace"> & string}`, never>;
   /** Besides `name`. */
   outputs: Record<string, "plain" | "secret">;
+  lasting?: LastingOutputs;
 }
 
 /** A dynamic resource whose provider is not serialised: its state holds one line that loads this package. */
@@ -68,7 +71,7 @@ export abstract class Resource extends pulumi.CustomResource {
   declare readonly name: pulumi.Output<string>;
 
   protected constructor(
-    { type, fields, outputs }: Omit<Shape, "fields"> & { fields: Fields },
+    { type, fields, outputs, lasting = {} }: Omit<Shape, "fields"> & { fields: Fields },
     name: string,
     args: CommonArgs,
     opts: pulumi.CustomResourceOptions = {},
@@ -78,6 +81,12 @@ export abstract class Resource extends pulumi.CustomResource {
         `${type} "${name}": Pulumi cannot import or get a resource of this package. Set its name and adopt: true instead.`,
       );
     }
+    if (args && "provider" in args) {
+      throw new pulumi.RunError(
+        `${type} "${name}": provider is an option, not an argument. Give it in the third parameter.`,
+      );
+    }
+    const provider = providerOf(opts);
     const given = { ...args, timeouts: timeoutsOf(args, opts) };
     const { __provider, __sless } = providerProps(type, name, opts.parent);
     const stack = SavedStack.current;
@@ -90,7 +99,7 @@ export abstract class Resource extends pulumi.CustomResource {
       },
       __sless.urn,
     );
-    const identity = StackIdentity.current.declare(type, given);
+    const identity = StackIdentity.current.declare(type, given, provider);
     const aboutRun = { programDir: process.cwd(), preview: pulumi.runtime.isDryRun() };
     const meta = Promise.all([hints, identity.hints, secretPaths(given, [])]).then(([fromState, ofStack, secrets]) => ({
       ...__sless,
@@ -115,9 +124,24 @@ export abstract class Resource extends pulumi.CustomResource {
     super(
       typeToken(type),
       name,
-      { ...placeholders, ...given, ...secretArguments(fields, given), __provider, __sless: meta },
-      options,
+      {
+        ...placeholders,
+        ...given,
+        ...secretArguments(fields, given),
+        provider: provider?.settings,
+        __provider,
+        __sless: meta,
+      },
+      withoutProvider(options),
     );
+    settleProvider(this, `${type} "${name}"`, opts, provider);
+
+    if (!pulumi.runtime.isDryRun()) return;
+    const subject = { resource: this, args: given, saved: stack.outputsOf(__sless.urn) };
+    for (const [output, follows] of Object.entries(lasting)) {
+      const expected = expectedOutput(subject, output, follows);
+      Object.assign(this, { [output]: outputs[output] === "secret" ? pulumi.secret(expected) : expected });
+    }
   }
 }
 

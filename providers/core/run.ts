@@ -1,5 +1,5 @@
-import type { SettingSources } from "../../src/base/settings";
-import { type StateEntry, type Inputs, labelOf, type Meta, type Props, type Saved } from "./state";
+import type { ProviderSettings, SettingSources } from "../../src/base/settings";
+import { type StateEntry, type Inputs, labelOf, type Meta, type Props, type Saved, type SavedObject } from "./state";
 
 /** Something that only one resource may have. */
 export interface Claim {
@@ -27,8 +27,11 @@ export class Run {
   identity?: string;
   /** The identities that the stack had before it lost its state. */
   readonly predecessors = new Set<string>();
-  /** The objects on sless that the state held when the run began, as "sless.Function api". */
-  readonly savedObjects = new Set<string>();
+  /** The objects on sless that the state held when the run began. */
+  savedObjects: SavedObject[] = [];
+
+  /** The providers that the program has given to its resources, by name. */
+  readonly providers = new Map<string, ProviderSettings>();
 
   /** The run takes back data by its name, as after a destroy. */
   takesBackData = false;
@@ -48,7 +51,9 @@ export class Run {
 
   constructor(
     readonly sources: SettingSources,
-    readonly print: (line: string) => void,
+    readonly print: (line: string, about?: Meta) => void,
+    /** Under Pulumi's mocks, a check asks no platform. */
+    readonly isOffline = false,
   ) {}
 
   /** Does the work the first time that it is asked for under this key, and gives every caller that result. */

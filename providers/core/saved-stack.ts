@@ -5,7 +5,17 @@ import type { Problem } from "../../src/base/problem";
 import { readSavedOutputs, withoutStack } from "./engine";
 import { programEnd } from "./program-end";
 import { PerProgram } from "./registry";
-import { type StateEntry, type Hints, IDENTIFYING, isOnSless, labelOf, type Leaving, logicalName } from "./state";
+import {
+  type Props,
+  type Saved,
+  type StateEntry,
+  type Hints,
+  IDENTIFYING,
+  isOnSless,
+  labelOf,
+  type Leaving,
+  logicalName,
+} from "./state";
 
 const HOLDS_DATA = /^nubes\.(?!PostgresUser$|Lookup$)/;
 
@@ -24,8 +34,9 @@ const idOf = (type: string, name: string): string => `${type} ${name}`;
 export class SavedStack {
   private static readonly stacks = new PerProgram<"this", SavedStack>();
 
+  private readonly outputs = readOutputs();
   /** This package's resources in the state. Undefined if that could not be read. */
-  readonly entries = readEntries();
+  readonly entries = this.outputs.then((all) => all && [...all].map(toEntry));
   private readonly state = this.entries.then(byId);
   private readonly declared = new Map<string, DeclaredResource[]>();
   /** Each is called whenever a resource is declared. */
@@ -40,6 +51,11 @@ export class SavedStack {
     const stacks = SavedStack.stacks.current;
     if (!stacks.has("this")) stacks.set("this", new SavedStack());
     return stacks.get("this")!;
+  }
+
+  /** All that a resource has saved, with its secrets in clear. */
+  async outputsOf(urn: Promise<string>): Promise<Saved<Props> | undefined> {
+    return (await this.outputs)?.get(await urn);
   }
 
   /** Call it as the resource is declared: by the time that the state has been read, its neighbours are declared too. */
@@ -74,6 +90,7 @@ export class SavedStack {
     for (const { __sless, name } of lost()) {
       await pulumi.log.warn(
         `${labelOf(__sless)} is no longer in the program, and its saved onDelete is "delete": "${name}" and its data will be lost.`,
+        new pulumi.DependencyResource(`urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${__sless.urn}`),
       );
     }
     done();
@@ -115,22 +132,21 @@ export class SavedStack {
   }
 }
 
-async function readEntries(): Promise<StateEntry[] | undefined> {
+/** Of this package's resources, by their URN without the stack. */
+async function readOutputs(): Promise<Map<string, Saved<Props>> | undefined> {
   const saved = await readSavedOutputs().catch(({ said }: Problem) =>
     pulumi.log.warn(
       `pulumi-sless could not read the stack's state, so it cannot warn of a rename without an alias: ${said}`,
     ),
   );
   if (!saved) return undefined;
-  return saved.flatMap(([urn, outputs]) => {
-    const meta = outputs.__sless as StateEntry["__sless"] | undefined;
-    if (!meta?.requestedName) return [];
-    const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
-    return {
-      ...values,
-      __sless: { ...meta, urn: withoutStack(urn), secrets: undefined, drifted: undefined },
-    } as StateEntry;
-  });
+  const ours = saved.filter(([, outputs]) => (outputs as Partial<Saved>).__sless?.requestedName);
+  return new Map(ours.map(([urn, outputs]) => [withoutStack(urn), outputs as Saved<Props>]));
+}
+
+function toEntry([urn, outputs]: [string, Saved<Props>]): StateEntry {
+  const values = Object.fromEntries(IDENTIFYING.flatMap((key) => (key in outputs ? [[key, outputs[key]]] : [])));
+  return { ...values, __sless: { ...outputs.__sless, urn, secrets: undefined, drifted: undefined } } as StateEntry;
 }
 
 /** By type and logical name. */

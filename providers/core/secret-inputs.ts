@@ -6,7 +6,11 @@ import type { Props } from "./state";
 /** The arguments whose field has `secretInput`, marked. */
 export function secretArguments(fields: Fields, args: Props): Props {
   const names = namesOf(fields, ({ secretInput }) => secretInput);
-  return Object.fromEntries(names.map((name) => [name, whenKnown(args[name], markValues)]));
+  return Object.fromEntries(names.map((name) => [name, secretInput(args[name])]));
+}
+
+export function secretInput(input: unknown): unknown {
+  return whenKnown(input, markValues);
 }
 
 /** A map keeps its keys in clear, so that a diff names them and `ignoreChanges` finds them. */
@@ -21,7 +25,7 @@ function mark(value: unknown): unknown {
 }
 
 /** Not through `pulumi.output`, where one value that is unknown in preview would hide all the others. */
-function whenKnown(input: unknown, change: (value: unknown) => unknown): unknown {
+export function whenKnown(input: unknown, change: (value: unknown) => unknown): unknown {
   if (pulumi.Output.isInstance(input)) return input.apply(change);
   return input instanceof Promise ? input.then((value) => whenKnown(value, change)) : change(input);
 }

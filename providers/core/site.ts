@@ -18,6 +18,8 @@ export function locate(
   previous: Site | undefined,
   refuse: Refuse,
 ): Site {
+  if (!isKnown(settings.sless.provider))
+    return { endpoint: UNKNOWN, namespace: cloud.namespace && UNKNOWN, account: UNKNOWN };
   const attempt = (property: string, read: () => string | undefined): string | undefined => {
     try {
       return read();

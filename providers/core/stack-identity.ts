@@ -1,7 +1,9 @@
 // Runs in the program. Declares the stack's `sless.Identity`, which providers/sless/identity explains, and tells the
 // provider what it needs in order to tell this stack from another of the same name.
 import * as pulumi from "@pulumi/pulumi";
+import { hasDependencies } from "./engine";
 import { providerProps, typeToken } from "./forwarder";
+import type { Provider } from "./provider-resource";
 import { PerProgram } from "./registry";
 import { SavedStack } from "./saved-stack";
 import {
@@ -11,22 +13,34 @@ import {
   isOnSless,
   isWorkload,
   type Props,
+  type SavedObject,
   type StackFacts,
 } from "./state";
 
-/** A resource's `endpoint` and `namespace`, as it was given them. */
-type Place = Record<"endpoint" | "namespace", unknown>;
+/** A resource's `endpoint` and `namespace`, as it was given them, and its provider. */
+interface Place {
+  endpoint: unknown;
+  namespace: unknown;
+  provider?: Provider;
+}
 
-const isPlain = (place: Place): place is Record<keyof Place, string | undefined> =>
-  Object.values(place).every((part) => part === undefined || typeof part === "string");
+const isPlain = ({ endpoint, namespace }: Place): boolean =>
+  [endpoint, namespace].every((part) => part === undefined || typeof part === "string");
 
-const isDefault = (place: Place): boolean => Object.values(place).every((part) => part === undefined);
+const isDefault = ({ endpoint, namespace }: Place): boolean => endpoint === undefined && namespace === undefined;
+
+const asInputs = (place: Place): Props => ({ ...place, provider: place.provider?.settings });
 
 class Identity extends pulumi.CustomResource {
   constructor(name: string, place: Place, hints: Promise<Hints>) {
     const { __provider, __sless } = providerProps(IDENTITY_TYPE, name);
     const meta = hints.then((known) => ({ ...__sless, ...known, preview: pulumi.runtime.isDryRun() }));
-    super(typeToken(IDENTITY_TYPE), name, { ...place, __provider, __sless: meta });
+    super(
+      typeToken(IDENTITY_TYPE),
+      name,
+      { ...asInputs(place), __provider, __sless: meta },
+      { additionalSecretOutputs: ["provider"] },
+    );
   }
 }
 
@@ -34,9 +48,9 @@ export class StackIdentity {
   private static readonly identities = new PerProgram<"this", StackIdentity>();
 
   private readonly saved = SavedStack.current.entries;
-  private readonly places: { place: Place; resource: Identity }[] = [];
+  private readonly places: { place: Place; name: string; resource: Identity }[] = [];
   private readonly workloads: Props[] = [];
-  private savedObjects?: string[];
+  private savedObjects?: SavedObject[];
 
   static get current(): StackIdentity {
     const identities = StackIdentity.identities.current;
@@ -45,31 +59,48 @@ export class StackIdentity {
   }
 
   /** Call it as a resource is declared. Returns what that must wait for, and what its check must be told. */
-  declare(type: string, args: Props): { dependsOn: pulumi.Resource[]; hints: Promise<Hints> } {
+  declare(type: string, args: Props, provider?: Provider): { dependsOn: pulumi.Resource[]; hints: Promise<Hints> } {
     if (!isOnSless(type)) {
       const hints = this.saved.then((saved) =>
-        saved && this.isInDoubt(saved) ? { stackFacts: this.facts(saved) } : {},
+        saved && this.isInDoubt(saved)
+          ? { stackFacts: { ...this.facts(saved), places: this.placesFor(provider) } }
+          : {},
       );
       return { dependsOn: [], hints };
     }
     if (isWorkload(type)) this.workloads.push(args);
-    const resource = this.resourceAt({ endpoint: args.endpoint, namespace: args.namespace });
+    const resource = this.resourceAt({ endpoint: args.endpoint, namespace: args.namespace, provider });
     return { dependsOn: [resource], hints: this.saved.then((saved = []) => ({ identity: savedIdentity(saved)?.id })) };
   }
 
   /** There is one for each place, since each is deleted before its platform and after all else that is there. */
   private resourceAt(place: Place): Identity {
-    const isSame = (other: Place): boolean => other.endpoint === place.endpoint && other.namespace === place.namespace;
+    const isSame = (other: Place): boolean =>
+      other.endpoint === place.endpoint && other.namespace === place.namespace && other.provider === place.provider;
     const known = this.places.find((one) => isSame(one.place));
     if (known) return known.resource;
 
     const hints = this.saved.then((saved = []) => ({ stackFacts: this.facts(saved) }));
-    // Not named after the place, which may be unknown or secret.
-    const others = this.places.filter((one) => !isDefault(one.place));
-    const name = isDefault(place) ? "stack" : `stack-${others.length + 1}`;
+    const name = this.nameFor(place);
     const resource = new Identity(name, place, hints);
-    this.places.push({ place, resource });
+    this.places.push({ place, name, resource });
     return resource;
+  }
+
+  /** Not after the endpoint or the namespace, which may be unknown or secret. */
+  private nameFor(place: Place): string {
+    const stem = place.provider ? `account-${place.provider.logicalName}` : "stack";
+    for (let count = isDefault(place) ? 0 : 1; ; count++) {
+      const name = count === 0 ? stem : `${stem}-${count}`;
+      if (!this.places.some((one) => one.name === name)) return name;
+    }
+  }
+
+  /** A place that is an Output may be waiting for the very resource that asks. Its own identity looks there. */
+  private placesFor(own: Provider | undefined): StackFacts["places"] {
+    const isAtHand = ({ provider }: Place): boolean =>
+      !provider || provider === own || !hasDependencies(provider.settings);
+    return this.places.flatMap(({ place }) => (isPlain(place) && isAtHand(place) ? [asInputs(place)] : []));
   }
 
   /** Whether the live functions with this stack's marker, if there are any, could be another stack's. */
@@ -81,7 +112,7 @@ export class StackIdentity {
   private facts(saved: StateEntry[]): StackFacts {
     this.savedObjects ??= saved
       .filter(({ __sless }) => isOnSless(__sless.type))
-      .map(({ __sless, name }) => `${__sless.type} ${name}`);
+      .map(({ __sless: { type }, name, site: { endpoint, namespace } }) => ({ type, name, endpoint, namespace }));
     return {
       identity: savedIdentity(saved)?.id,
       isInDoubt: this.isInDoubt(saved),
@@ -90,8 +121,7 @@ export class StackIdentity {
         .filter(({ adopt }) => adopt === true)
         .map(({ name }) => (typeof name === "string" ? name : "*")),
       predecessors: savedIdentity(saved)?.predecessors ?? [],
-      // One that is an Output may be waiting for the very resource that asks. Its own identity looks there.
-      places: this.places.map(({ place }) => place).filter(isPlain),
+      places: [],
     };
   }
 }

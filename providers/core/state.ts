@@ -1,8 +1,12 @@
 // What is saved in users' stacks. Every later release must open it: src/base/upgrade.ts says how to change it.
+import type { ProviderSettings } from "../../src/base/settings";
 import { STATE_FORMAT } from "../../src/base/upgrade";
 
 /** All the code that goes into state. It loads whichever release is installed. */
 export const FORWARDER = 'exports.handler = () => require("pulumi-sless/provider");';
+
+/** The one setting that the engine has of a `Provider`: its name. */
+export const PROVIDER_SETTING = "sless:provider";
 
 export const IDENTITY_TYPE = "sless.Identity";
 
@@ -62,6 +66,8 @@ export interface Inputs {
   name: string;
   adopt?: boolean;
   timeouts?: Timeouts;
+  /** Secret as a whole. */
+  provider?: ProviderSettings;
   site: Site;
   __sless: Meta;
 }
@@ -120,6 +126,7 @@ export const IDENTIFYING = [
   "database",
   "role",
   "hasOwnRights",
+  "isPrevious",
   "access",
   "markers",
 ] as const;
@@ -148,12 +155,18 @@ export interface StackFacts {
   predecessors: string[];
   /** The state does not show that this stack is the live one. */
   isInDoubt: boolean;
-  /** The state's objects on sless, as "sless.Function api". */
-  savedObjects: string[];
+  /** The state's objects on sless. */
+  savedObjects: SavedObject[];
   /** The names of the functions and services that the program adopts. "*" is one whose name is an Output. */
   adopting: string[];
   /** Where the program's resources on sless are. */
-  places: { endpoint?: string; namespace?: string }[];
+  places: { endpoint?: string; namespace?: string; provider?: ProviderSettings }[];
+}
+
+export interface SavedObject extends Pick<Site, "endpoint" | "namespace"> {
+  /** Such as "sless.Function". */
+  type: string;
+  name: string;
 }
 
 export type Leaving = StateEntry & {
@@ -162,7 +175,7 @@ export type Leaving = StateEntry & {
 };
 
 /** Inputs as the program sends them. */
-export type Declaration = Props & { __sless: Meta & Hints };
+export type Declaration = Props & Pick<Inputs, "provider"> & { __sless: Meta & Hints };
 
 /** An `undefined` at any depth fails in the engine's marshalling, after the remote object exists. */
 export function defined<T>(value: T): T {

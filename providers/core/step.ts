@@ -25,9 +25,9 @@ export function beginStep(
   return { api, deadline, run, say, marker: markerOf(props.__sless) };
 }
 
-/** Pulumi shows a provider's output at stack level, with no resource attached. */
+/** A line names its resource too, since a component's children share one name and a log may show the line alone. */
 export function speaker(run: Run, meta: Meta): (line: string) => void {
-  return (line) => run.print(`${labelOf(meta)}: ${line}`);
+  return (line) => run.print(`${labelOf(meta)}: ${line}`, meta);
 }
 
 /** The engine hands the provider secrets as plain values; the program has noted which they are. */

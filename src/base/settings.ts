@@ -1,7 +1,19 @@
+import { hasExpired, isSameAccount } from "./token";
+
+/** The arguments of a `Provider`, as each of its resources saves them. */
+export interface ProviderSettings {
+  /** Its name in the program. */
+  name: string;
+  sless: Pick<SlessSettings, "endpoint" | "namespace" | "token">;
+  nubes: Pick<NubesSettings, "endpoint" | "token" | "realm" | "backupStorage">;
+}
+
 export interface SettingSources {
   /** Stack config, by full key. */
   config(key: string): string | undefined;
   env: Record<string, string | undefined>;
+  /** It beats both. */
+  provider?: ProviderSettings;
 }
 
 /** A resource's own arguments, which beat the stack's settings. */
@@ -14,6 +26,10 @@ export interface SlessSettings {
   endpoint?: string;
   namespace?: string;
   token?: string;
+  /** The name of the `Provider` that the token must come from. */
+  provider?: string;
+  /** The stack sets a namespace, and nothing shows whether that is of the provider's account. */
+  isNamespaceInDoubt?: boolean;
   uploadPath?: string;
   uploadPart?: string;
   envField?: string;
@@ -28,6 +44,8 @@ export interface NubesSettings {
   /** The stack's endpoint, whatever the resource's argument says. */
   stackEndpoint?: string;
   token?: string;
+  /** The name of the `Provider` that the token must come from. */
+  provider?: string;
   realm?: string;
   onDelete?: string;
   backupStorage?: string;
@@ -45,16 +63,56 @@ export interface Settings {
 }
 
 /** The table of docs/settings.md. Values come back trimmed, and are checked where they are used. */
-export function resolveSettings({ config, env }: SettingSources, args: SettingArguments = {}): Settings {
+export function resolveSettings(sources: SettingSources, args: SettingArguments = {}): Settings {
+  const { provider } = sources;
+  const ofStack = stackSettings(sources, args);
+  if (!provider) return ofStack;
+  if (!ofStack.local) return withProvider(ofStack, provider, args);
+  // A local cloud stands in for every account.
+  const namespace = first(args.namespace, provider.sless.namespace, ofStack.sless.namespace);
+  return { ...ofStack, sless: { ...ofStack.sless, namespace } };
+}
+
+/** What belongs to an account is never taken from the stack, unless the stack's token is of the same account. */
+function withProvider(stack: Settings, { name, sless, nubes }: ProviderSettings, args: SettingArguments): Settings {
+  // `destroy` and `refresh` have the token that the last `up` saved.
+  const unexpired = (own?: string, ofStack?: string): string | undefined =>
+    own && hasExpired(own) && isSameAccount(own, ofStack) ? ofStack : own;
+  const slessToken = bare(first(sless.token, nubes.token));
+  const nubesToken = bare(first(nubes.token));
+  const sharesSless = isSameAccount(slessToken, stack.sless.token);
+  const sharesNubes = isSameAccount(nubesToken, stack.nubes.token);
+  return {
+    ...stack,
+    sless: {
+      ...stack.sless,
+      provider: name,
+      endpoint: first(args.endpoint, sless.endpoint, stack.sless.endpoint),
+      namespace: first(args.namespace, sless.namespace, sharesSless ? stack.sless.namespace : undefined),
+      isNamespaceInDoubt: sharesSless === undefined && stack.sless.namespace !== undefined,
+      token: unexpired(slessToken, stack.sless.token),
+    },
+    nubes: {
+      ...stack.nubes,
+      provider: name,
+      endpoint: first(args.endpoint, nubes.endpoint, stack.nubes.endpoint),
+      stackEndpoint: first(nubes.endpoint, stack.nubes.stackEndpoint),
+      token: unexpired(nubesToken, stack.nubes.token),
+      realm: first(nubes.realm, stack.nubes.realm),
+      // In doubt it is tried, since another account's storage is refused.
+      backupStorage: first(nubes.backupStorage, sharesNubes === false ? undefined : stack.nubes.backupStorage),
+    },
+  };
+}
+
+function stackSettings({ config, env }: SettingSources, args: SettingArguments): Settings {
   const local = first(env.SLESS_LOCAL);
   const setting = (key: string, variable: string): string | undefined => first(config(key), env[variable]);
   const endpoint = (key: string, variable: string, argument?: string): string | undefined =>
     local ? first(env[variable]) : first(argument, setting(key, variable));
   // The environment wins, since `destroy` and `refresh` see the config that was saved at the last `up`.
   const token = (key: string, variable: string): string | undefined =>
-    first(env[variable], local ? undefined : config(key))
-      ?.replace(/^(["'])(.*)\1$/s, "$2")
-      .replace(/^(authorization:\s*)?bearer\s+/i, "");
+    bare(first(env[variable], local ? undefined : config(key)));
 
   const nubesToken = token("nubes:token", "NUBES_TOKEN");
   return {
@@ -83,6 +141,11 @@ export function resolveSettings({ config, env }: SettingSources, args: SettingAr
       referer: setting("nubes:referer", "NUBES_REFERER"),
     },
   };
+}
+
+/** A token without the quotes or the header that it was copied with. */
+function bare(token: string | undefined): string | undefined {
+  return token?.replace(/^(["'])(.*)\1$/s, "$2").replace(/^(authorization:\s*)?bearer\s+/i, "");
 }
 
 /** A blank value counts as unset, as CI systems give one for a variable that is not defined. */

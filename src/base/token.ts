@@ -21,6 +21,16 @@ export function expiryOf(token: string): Date | undefined {
   return typeof exp === "number" ? new Date(exp * 1000) : undefined;
 }
 
+/** Undefined if either token does not say whose it is. */
+export function isSameAccount(one = "", other = ""): boolean | undefined {
+  const [a, b] = [claimsOf(one), claimsOf(other)];
+  return a.sub && b.sub ? a.sub === b.sub && a.iss === b.iss : (one !== "" && one === other) || undefined;
+}
+
+export function hasExpired(token: string): boolean {
+  return (expiryOf(token)?.getTime() ?? Infinity) <= Date.now();
+}
+
 /** Returns a token that can be sent, or says why not. `where` names the settings that hold it. */
 export function usableToken(token: string | undefined, where: string): string {
   if (!token) throw new Problem("no token is set.", { next: `Set ${where}.` });
@@ -29,9 +39,8 @@ export function usableToken(token: string | undefined, where: string): string {
       next: `Copy it again, as one line, into ${where}.`,
     });
   }
-  const expiry = expiryOf(token);
-  if (expiry && expiry.getTime() <= Date.now()) {
-    throw new Problem(`the token expired at ${expiry.toISOString()}.`, {
+  if (hasExpired(token)) {
+    throw new Problem(`the token expired at ${expiryOf(token)!.toISOString()}.`, {
       next: `Make a new one in the Nubes console, and set ${where}.`,
     });
   }

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parseDuration } from "../../src/base/duration";
 import { nubesEndpoint, urlOf } from "../../src/clients/nubes/endpoint";
 import { resolveSettings } from "../../src/base/settings";
@@ -62,4 +62,31 @@ test.for([
 test("a duration has a unit", () => {
   expect(["90s", " 1H 30m ", "1.5m", "2d"].map(parseDuration)).toEqual([90_000, 5_400_000, 90_000, 172_800_000]);
   expect(["5", "", "0s", "-1m", "5 minutes"].map(parseDuration)).toEqual(Array(5).fill(undefined));
+});
+
+describe("under a Provider", () => {
+  const jwt = (sub: string, exp = 2 ** 32) => `x.${Buffer.from(JSON.stringify({ sub, exp })).toString("base64url")}.x`;
+  const stack = { NUBES_TOKEN: jwt("own"), SLESS_NAMESPACE: "team", SLESS_ENDPOINT: "https://sless.test" };
+  const under = (token?: string, env = {}) =>
+    resolveSettings({
+      config: (key) => ({ "nubes:backupStorage": "storage" })[key],
+      env: { ...stack, ...env },
+      provider: { name: "client", sless: {}, nubes: { token } },
+    });
+
+  test("another account gets the stack's endpoint, and nothing of the stack's account", () => {
+    const { sless, nubes } = under(` Bearer ${jwt("client")}\n`);
+    expect([sless.endpoint, sless.token, nubes.token]).toEqual([stack.SLESS_ENDPOINT, jwt("client"), jwt("client")]);
+    expect([sless.namespace, nubes.backupStorage, under().nubes.token]).toEqual([undefined, undefined, undefined]);
+  });
+
+  test("the stack's token stands in only for an expired one of the same account", () => {
+    const tokens = [jwt("own", 1), jwt("client", 1), jwt("own", 2 ** 33)];
+    expect(tokens.map((token) => under(token).nubes.token)).toEqual([stack.NUBES_TOKEN, tokens[1], tokens[2]]);
+    expect(under(tokens[2]).sless.namespace).toBe("team");
+  });
+
+  test("a local cloud is never sent its token", () => {
+    expect(under(jwt("client"), { SLESS_LOCAL: "id" }).sless.token).toBe(stack.NUBES_TOKEN);
+  });
 });

@@ -20,6 +20,18 @@ export const savedResources = (project: Project) => project.checkpoint().resourc
 export const saved = (project: Project, typeAndName: string) =>
   savedResources(project).find(({ urn }) => urn.endsWith(`:${typeAndName.replace(" ", "::")}`));
 
+/** What a preview would do, as "update Postgres shop", with the engine's own steps and diagnostics. */
+export async function previewOf(project: Project) {
+  const { stdout, exitCode } = await project.spawn(["preview", "--json"]);
+  const { steps, diagnostics = [] } = JSON.parse(stdout);
+  expect(exitCode, diagnostics.map(({ message }) => message).join("")).toBe(0);
+  const changes = steps
+    .filter(({ op }) => op !== "same" && op !== "read")
+    .map(({ op, urn }) => `${op} ${/(\w[\w-]*::[^:]+)$/.exec(urn)![1].replace("::", " ")}`)
+    .sort();
+  return { changes, steps, diagnostics };
+}
+
 function passwordsOn(cloud: LocalCloud) {
   return cloud.control.nubes.held().flatMap(({ users }) => Object.values(users).map(({ password }) => password!));
 }

@@ -34,6 +34,8 @@ interface ProjectOptions {
   env?: Record<string, string>;
   name?: string;
   stack?: string;
+  /** The `scratch` of another project, whose backend this one shares. */
+  backend?: string;
 }
 
 export type Project = Awaited<ReturnType<typeof createProject>>;
@@ -43,11 +45,12 @@ export async function createProject(options: ProjectOptions) {
   const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
   const dir = options.dir ?? join(scratch, "project");
   const stack = options.stack ?? "test";
+  const backend = options.backend ?? scratch;
   const configFile = join(scratch, "config.yaml");
   const env: Record<string, string> = {
     ...cleanEnv(),
     PULUMI_HOME: join(scratch, "home"),
-    PULUMI_BACKEND_URL: `file://${scratch}`,
+    PULUMI_BACKEND_URL: `file://${backend}`,
     PULUMI_CONFIG_PASSPHRASE: "test",
     PULUMI_STACK: stack,
     ...options.env,
@@ -57,7 +60,7 @@ export async function createProject(options: ProjectOptions) {
   const setProgram = (program: string) =>
     write({
       "index.js": `const pulumi = require("@pulumi/pulumi");
-const { sless, nubes, Database, DatabaseLogin, Migrations, HttpFunction, CronFunction, linkEnv } = require("pulumi-sless");
+const { sless, nubes, Database, DatabaseLogin, Migrations, HttpFunction, CronFunction, Provider, linkEnv } = require("pulumi-sless");
 ${program}`,
     });
 
@@ -95,9 +98,15 @@ ${program}`,
     // Above the project, since at each run Pulumi searches all that is in it for plugins.
     symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
   }
+  const stacks = join(backend, ".pulumi/stacks");
+  const otherProjects = options.backend ? readdirSync(stacks) : [];
   await run("stack", "init", stack);
-  const stacks = join(scratch, ".pulumi/stacks");
-  const stateFileOf = (name: string) => join(stacks, readdirSync(stacks)[0], `${name}.json`);
+  const stateFileOf = (name: string) =>
+    join(
+      stacks,
+      readdirSync(stacks).find((project) => !otherProjects.includes(project))!,
+      `${name}.json`,
+    );
 
   return {
     dir,

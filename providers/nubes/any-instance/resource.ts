@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
 import { instanceFields } from "../instance/fields";
+import { typeTest } from "../../core/type-test";
 
 /** The arguments of an {@link Instance}. */
 export interface InstanceArgs extends CommonArgs {
@@ -43,6 +44,9 @@ const shape: Shape<InstanceArgs, typeof instanceFields> = {
  * ```
  */
 export class Instance extends Resource {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/nubes:Instance`. */
+  static override readonly isInstance = typeTest<Instance>("pulumi-nodejs:dynamic/nubes:Instance");
+
   /** What the instance reports. Secret, since that may include passwords. */
   declare readonly out: pulumi.Output<Record<string, unknown>>;
   /** The instance's vault, by field. Secret. */

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../core/linkable";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
 import type { PostgresDatabaseArgs } from "../database/resource";
+import { typeTest } from "../../core/type-test";
 import { bucketFields } from "./fields";
 
 /** Nubes cannot modify a bucket, so none of its options can change. */
@@ -44,6 +45,7 @@ const shape: Shape<S3BucketArgs, typeof bucketFields> = {
   type: "nubes.S3Bucket",
   fields: bucketFields,
   outputs: { endpoint: "plain" },
+  lasting: { endpoint: [] },
 };
 
 /**
@@ -57,6 +59,9 @@ const shape: Shape<S3BucketArgs, typeof bucketFields> = {
  * ```
  */
 export class S3Bucket extends Resource implements Linkable {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/nubes:S3Bucket`. */
+  static override readonly isInstance = typeTest<S3Bucket>("pulumi-nodejs:dynamic/nubes:S3Bucket");
+
   /** The URL for S3 clients. The argument of this name is the Nubes API's, as on every resource. */
   declare readonly endpoint: pulumi.Output<string>;
 

@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
 import { declaredUsers, type PostgresUser } from "../user/resource";
+import { typeTest } from "../../core/type-test";
 import { databaseFields } from "./fields";
 
 /** The arguments of a {@link PostgresDatabase}. */
@@ -20,6 +21,7 @@ const shape: Shape<PostgresDatabaseArgs, typeof databaseFields> = {
   type: "nubes.PostgresDatabase",
   fields: databaseFields,
   outputs: { generation: "plain" },
+  lasting: { generation: [] },
 };
 
 /**
@@ -33,6 +35,9 @@ const shape: Shape<PostgresDatabaseArgs, typeof databaseFields> = {
  * ```
  */
 export class PostgresDatabase extends Resource {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/nubes:PostgresDatabase`. */
+  static override readonly isInstance = typeTest<PostgresDatabase>("pulumi-nodejs:dynamic/nubes:PostgresDatabase");
+
   /** New whenever the database is created or taken over, since it may then be empty. */
   declare readonly generation: pulumi.Output<string>;
 

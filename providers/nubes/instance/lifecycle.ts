@@ -113,7 +113,8 @@ export function instanceOf<I extends InstanceInputs, O>(
 
     key(inputs, id) {
       const { serviceId, name } = kind.nameOf(inputs);
-      return id ? instanceKey(id) : `${inputs.site.endpoint} service ${serviceId} ${name.toLowerCase()}`;
+      const { endpoint, account } = inputs.site;
+      return id ? instanceKey(id) : `${endpoint} ${account} service ${serviceId} ${name.toLowerCase()}`;
     },
 
     async prepare(draft) {

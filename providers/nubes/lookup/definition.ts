@@ -13,6 +13,7 @@ import type { Lookup } from "../../core/provider";
 import { endpointOf } from "../../core/site";
 import { defined } from "../../core/state";
 import { speaker } from "../../core/step";
+import { isKnown } from "../../core/unknown";
 import { instanceKey, nubes, TIMEOUT } from "../shared/cloud";
 import { reachable } from "../postgres/definition";
 import { instanceId } from "../shared/schemas";
@@ -34,6 +35,7 @@ export const lookup: Lookup = {
   async lookUp(run, props) {
     // In a refresh. The program reads it anew on each run, so nothing depends on this copy.
     if (props.found) return props;
+    if (!isKnown(props.provider)) return props;
     const { data: query, error } = querySchema.safeParse(props.query);
     if (!query) throw new Problem(error.issues.map(({ path, message }) => [...path, message].join(": ")).join(" "));
 

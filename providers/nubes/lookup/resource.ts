@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { type Provider, providerOf } from "../../core/provider-resource";
 import { PerProgram } from "../../core/registry";
 import { providerProps, typeToken } from "../../core/forwarder";
 
@@ -20,6 +21,9 @@ export interface GetInstanceArgs extends GetPostgresArgs {
   /** Tells apart instances of several services that share a name. */
   serviceId?: pulumi.Input<number>;
 }
+
+/** Whose account a look-up is made in: that of a `Provider`, or of a parent's. By default it is the stack's. */
+export type LookupOptions = Pick<pulumi.InvokeOptions, "provider" | "parent">;
 
 /** A PostgreSQL instance that was looked up. `Database` takes it as `postgres`. */
 export interface PostgresInfo {
@@ -63,8 +67,8 @@ export interface InstanceInfo {
  * new Database("shop", { postgres: nubes.getPostgres({ name: "main" }) });
  * ```
  */
-export function getPostgres(args: GetPostgresArgs): pulumi.Output<PostgresInfo> {
-  return lookUp("getPostgres", args);
+export function getPostgres(args: GetPostgresArgs, opts?: LookupOptions): pulumi.Output<PostgresInfo> {
+  return lookUp("getPostgres", args, providerOf(opts));
 }
 
 /**
@@ -76,8 +80,8 @@ export function getPostgres(args: GetPostgresArgs): pulumi.Output<PostgresInfo> 
  * new nubes.S3Bucket("logs", { storageId: storage.id });
  * ```
  */
-export function getInstance(args: GetInstanceArgs): pulumi.Output<InstanceInfo> {
-  return lookUp("getInstance", args);
+export function getInstance(args: GetInstanceArgs, opts?: LookupOptions): pulumi.Output<InstanceInfo> {
+  return lookUp("getInstance", args, providerOf(opts));
 }
 
 const TYPE = "nubes.Lookup";
@@ -89,25 +93,31 @@ const TYPE = "nubes.Lookup";
 class Lookup extends pulumi.CustomResource {
   declare readonly found: pulumi.Output<unknown>;
 
-  constructor(name: string, query: { call: string; preview?: boolean }) {
-    const additionalSecretOutputs = query.call === "getInstance" ? ["found"] : [];
+  constructor(name: string, query: { call: string; preview?: boolean }, provider?: Provider) {
+    const additionalSecretOutputs = query.call === "getInstance" ? ["provider", "found"] : ["provider"];
     super(
       typeToken(TYPE),
       name,
-      { query, found: undefined, ...providerProps(TYPE, name) },
+      { query, provider: provider?.settings, found: undefined, ...providerProps(TYPE, name) },
       { id: name, additionalSecretOutputs },
     );
   }
 }
 
-const lookups = new PerProgram<string, Lookup>();
+const lookups = new PerProgram<string, { resource: Lookup; provider?: Provider }>();
 
-function lookUp<T>(call: string, args: GetInstanceArgs): pulumi.Output<T> {
+function lookUp<T>(call: string, args: GetInstanceArgs, provider?: Provider): pulumi.Output<T> {
   const made = lookups.current;
   return pulumi.output(args ?? {}).apply((query) => {
-    const name = [call, query.serviceId, query.name, query.id, query.endpoint].filter(Boolean).join(" ");
-    if (!made.has(name))
-      made.set(name, new Lookup(name, { ...query, call, preview: pulumi.runtime.isDryRun() || undefined }));
-    return made.get(name)!.found as pulumi.Output<T>;
+    let name = [call, query.serviceId, query.name, query.id, query.endpoint, provider?.logicalName]
+      .filter(Boolean)
+      .join(" ");
+    // Under two parents, two providers can have one name.
+    while (made.has(name) && made.get(name)!.provider !== provider) name += "'";
+    if (!made.has(name)) {
+      const resource = new Lookup(name, { ...query, call, preview: pulumi.runtime.isDryRun() || undefined }, provider);
+      made.set(name, { resource, provider });
+    }
+    return made.get(name)!.resource.found as pulumi.Output<T>;
   });
 }

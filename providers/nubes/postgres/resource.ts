@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type CommonArgs, Resource, type Shape } from "../../core/resource";
 import type { InstanceArgs } from "../any-instance/resource";
+import { typeTest } from "../../core/type-test";
 import { postgresFields } from "./fields";
 
 /** Where connection poolers run. Each is a PgBouncer pod of its own. */
@@ -104,6 +105,7 @@ const shape: Shape<PostgresArgs, typeof postgresFields> = {
   type: "nubes.Postgres",
   fields: postgresFields,
   outputs: { host: "plain", port: "plain", externalHost: "plain", status: "plain" },
+  lasting: { host: ["pooler"], port: ["pooler"], externalHost: ["pooler", "access"] },
 };
 
 /**
@@ -125,6 +127,9 @@ const shape: Shape<PostgresArgs, typeof postgresFields> = {
  * ```
  */
 export class Postgres extends Resource {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/nubes:Postgres`. */
+  static override readonly isInstance = typeTest<Postgres>("pulumi-nodejs:dynamic/nubes:Postgres");
+
   /** The master's host inside the cluster, where functions run. */
   declare readonly host: pulumi.Output<string>;
   /** The port at `host`. */

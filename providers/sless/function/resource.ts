@@ -1,8 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { KeepArgs } from "../../core/keep";
+import { type Provider, providerOf } from "../../core/provider-resource";
 import { PerProgram, Registry } from "../../core/registry";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../shared/args";
+import { typeTest } from "../../core/type-test";
 import { workloadFields } from "./fields";
 
 /** The arguments of a {@link Function}. */
@@ -69,6 +71,7 @@ export const workloadShape: Shape<FunctionArgs, typeof workloadFields> = {
     revision: "plain",
     token: "secret",
   },
+  lasting: { token: ["isPrivate"] },
 };
 
 /** What functions and services have in common. */
@@ -109,6 +112,9 @@ const published = new PerProgram<unknown, true>();
  * ```
  */
 export class Function extends Workload {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/sless:Function`. */
+  static override readonly isInstance = typeTest<Function>("pulumi-nodejs:dynamic/sless:Function");
+
   /** @internal Unlike `token`, it is plainly absent from a public function, in a preview too. */
   readonly privateToken?: pulumi.Output<string>;
 
@@ -121,7 +127,7 @@ export class Function extends Workload {
     super(workloadShape, name, inputs, opts);
     references.push(this, this.name);
     if (args?.isPrivate) this.privateToken = this.token as pulumi.Output<string>;
-    declared.add(this, args?.name, [args?.endpoint, args?.namespace]);
+    declared.add(this, args?.name, [args?.endpoint, args?.namespace, providerOf(opts)]);
   }
 }
 
@@ -142,9 +148,12 @@ export function notePublished(reference: unknown): void {
 /** @internal The arguments of a trigger or a job, tied to its function if the program declares that. */
 export function tiedToFunction<A extends SlessArgs & { function: unknown }>(
   args: A,
-): { args: A; target: Promise<Function | undefined> } {
-  const [endpoint, namespace] = declared.scopeOf(args?.function) ?? [];
+  given?: pulumi.CustomResourceOptions,
+): { args: A; opts: pulumi.CustomResourceOptions; target: Promise<Function | undefined> } {
+  const [endpoint, namespace, ofFunction] = declared.scopeOf(args?.function) ?? [];
   const place = { endpoint: args?.endpoint ?? endpoint, namespace: args?.namespace ?? namespace };
-  const target = declared.find(args?.function, [place.endpoint, place.namespace]);
-  return { args: { ...args, ...place, function: target.then((found) => found?.name ?? args?.function) }, target };
+  const provider = providerOf(given) ?? (ofFunction as Provider | undefined);
+  const opts = { ...given, ...(provider && { provider }) };
+  const target = declared.find(args?.function, [place.endpoint, place.namespace, provider]);
+  return { args: { ...args, ...place, function: target.then((found) => found?.name ?? args?.function) }, opts, target };
 }

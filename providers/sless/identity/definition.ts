@@ -38,7 +38,7 @@ export const identity: Definition<InputsOf<typeof fields>, object, object, Sless
     const facts = hints.stackFacts!;
     run.identity ??= previous?.__sless.identity ?? facts.identity ?? randomBytes(4).toString("hex");
     inputs.__sless.identity = run.identity;
-    for (const object of facts.savedObjects) run.savedObjects.add(object);
+    run.savedObjects = facts.savedObjects;
     for (const id of facts.predecessors) run.predecessors.add(id);
 
     inputs.adopting = facts.adopting;

@@ -8,6 +8,7 @@ import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import type { SlessObject } from "../../../src/clients/sless/wire";
 import { Deadline } from "../../../src/base/http/deadline";
+import { under } from "../../core/account";
 import { identityIn, markerOf, mayBeOurs, wasAdopted } from "../../core/naming";
 import type { Run } from "../../core/run";
 import { locate } from "../../core/site";
@@ -29,12 +30,14 @@ export async function refuseNamesakes(run: Run, { __sless: declared }: Declarati
   if (!facts || declared.type === IDENTITY_TYPE) return;
   // A program with a database alone may be the twin of one that has functions too.
   const usesSless = facts.places.length > 0;
-  for (const place of usesSless ? facts.places : [{}]) {
-    const settings = resolveSettings(run.sources, place);
+  const places: StackFacts["places"] = usesSless ? facts.places : [{ provider: run.sources.provider }];
+  for (const { provider, ...place } of places) {
+    const there = under(run, provider);
+    const settings = resolveSettings(there.sources, place);
     // What is wrong with a place is for the resources there to report.
     const site = locate(sless, settings, place, undefined, () => {});
     const stack = { site, __sless: metaOf(declared, settings.stackId) };
-    if (isKnown(site)) await refuseNamesakeAt(run, stack, facts, { mayGoUnseen: preview || !usesSless });
+    if (isKnown(site)) await refuseNamesakeAt(there, stack, facts, { mayGoUnseen: preview || !usesSless });
   }
 }
 
@@ -49,7 +52,7 @@ export async function refuseNamesakeAt(
   // Its name is random.
   if (settings.throwaway) return;
   const api = sless.connect(site, settings, new Deadline(LOOK_MS[mayGoUnseen ? "optional" : "required"]));
-  const live = await run.once(`workloads ${site.endpoint} ${site.namespace} ${mayGoUnseen}`, () =>
+  const live = await run.once(`workloads ${site.endpoint} ${site.namespace} ${site.account} ${mayGoUnseen}`, () =>
     listWorkloads(api).catch((error: unknown) => {
       if (!mayGoUnseen || !(error instanceof Problem)) throw error;
       run.silentEndpoints.add(site.endpoint);
@@ -59,7 +62,9 @@ export async function refuseNamesakeAt(
   );
 
   const ourName = markerOf({ ...meta, identity: undefined });
-  const savedObjects = new Set(facts.savedObjects);
+  // Not by the endpoint, which may be changing to another way to the same platform.
+  const here = facts.savedObjects.filter(({ namespace }) => namespace === site.namespace);
+  const savedObjects = new Set(here.map(({ type, name }) => `${type} ${name}`));
   const namesakes = live.filter((one) => mayBeOurs(markerOn(one), ourName));
   const isInState = ({ type, name }: Workload): boolean => savedObjects.has(`${type} ${name}`);
   const identityOf = (one: Workload): string => identityIn(markerOn(one)!) ?? NO_IDENTITY;

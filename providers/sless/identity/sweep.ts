@@ -31,8 +31,10 @@ function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
  */
 export function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
   return run.once(`stale notes ${api.endpoint} ${api.namespace}`, async () => {
+    const here = run.savedObjects.filter((one) => one.endpoint === api.endpoint && one.namespace === api.namespace);
+    const savedObjects = new Set(here.map(({ type, name }) => `${type} ${name}`));
     for (const note of await listNotes(api, identity)) {
-      const isSaved = TYPES[note.kind].some((type) => run.savedObjects.has(`sless.${type} ${note.name}`));
+      const isSaved = TYPES[note.kind].some((type) => savedObjects.has(`sless.${type} ${note.name}`));
       if (isSaved || !(await api.get(note.kind, note.name))) await dropNote(api, identity, note);
     }
   });

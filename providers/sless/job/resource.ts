@@ -3,6 +3,7 @@ import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../shared/args";
 import { type Function, tiedToFunction } from "../function/resource";
+import { typeTest } from "../../core/type-test";
 import { jobFields } from "./fields";
 
 /** The arguments of a {@link Job}. */
@@ -47,6 +48,9 @@ const shape: Shape<JobArgs, typeof jobFields> = {
  * ```
  */
 export class Job extends Resource {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/sless:Job`. */
+  static override readonly isInstance = typeTest<Job>("pulumi-nodejs:dynamic/sless:Job");
+
   /** The run's phase, which is "Succeeded" after an `up` that ran it. */
   declare readonly phase: pulumi.Output<string>;
   /**
@@ -55,6 +59,7 @@ export class Job extends Resource {
   declare readonly message: pulumi.Output<string>;
 
   constructor(name: string, args: JobArgs, opts?: pulumi.CustomResourceOptions) {
-    super(shape, name, tiedToFunction(args).args, opts);
+    const tied = tiedToFunction(args, opts);
+    super(shape, name, tied.args, tied.opts);
   }
 }

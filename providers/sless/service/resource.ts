@@ -3,6 +3,7 @@ import type { Linkable, LinkContext, LinkVariables } from "../../core/linkable";
 import type { Shape } from "../../core/resource";
 import type { ProbeArgs } from "../shared/args";
 import { type FunctionArgs, Workload, workloadShape } from "../function/resource";
+import { typeTest } from "../../core/type-test";
 import { serviceFields } from "./fields";
 
 /** The arguments of a {@link Service}. */
@@ -31,6 +32,9 @@ const shape: Shape<ServiceArgs, typeof serviceFields> = {
  * ```
  */
 export class Service extends Workload implements Linkable {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/sless:Service`. */
+  static override readonly isInstance = typeTest<Service>("pulumi-nodejs:dynamic/sless:Service");
+
   /** The public URL. It answers once `up` has ended. */
   declare readonly url: pulumi.Output<string>;
 

@@ -3,6 +3,7 @@ import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
 import type { ProbeArgs, SlessArgs } from "../shared/args";
 import { type Function, notePublished, tiedToFunction } from "../function/resource";
+import { typeTest } from "../../core/type-test";
 import { triggerFields } from "./fields";
 
 /** The arguments of a {@link Trigger}. */
@@ -41,17 +42,20 @@ const shape: Shape<TriggerArgs & { revision?: string; token?: string }, typeof t
  * ```
  */
 export class Trigger extends Resource {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/sless:Trigger`. */
+  static override readonly isInstance = typeTest<Trigger>("pulumi-nodejs:dynamic/sless:Trigger");
+
   /** The function's public URL. Only an HTTP trigger has one. */
   declare readonly url: pulumi.Output<string>;
 
   constructor(name: string, args: TriggerArgs, opts?: pulumi.CustomResourceOptions) {
     if (typeof args?.type === "string" && args.type.trim().toLowerCase() === "http") notePublished(args.function);
-    const tied = tiedToFunction(args);
+    const tied = tiedToFunction(args, opts);
     const inputs = {
       ...tied.args,
       revision: tied.target.then((found) => found?.revision),
       token: tied.target.then((found) => found?.privateToken),
     };
-    super(shape, name, inputs, opts);
+    super(shape, name, inputs, tied.opts);
   }
 }

@@ -21,6 +21,7 @@ const REALMS: Record<string, Environment> = {
 };
 
 export function nubesToken(settings: NubesSettings): string {
+  if (settings.provider) return usableToken(settings.token, `nubes.token of the Provider "${settings.provider}"`);
   return usableToken(settings.token, "NUBES_TOKEN (or `pulumi config set --secret nubes:token`)");
 }
 

@@ -5,6 +5,9 @@ import { usableToken } from "../../base/token";
 import { derivedNamespace } from "./assumptions";
 
 export function slessToken(settings: SlessSettings): string {
+  if (settings.provider) {
+    return usableToken(settings.token, `sless.token or nubes.token of the Provider "${settings.provider}"`);
+  }
   return usableToken(settings.token, "SLESS_TOKEN or NUBES_TOKEN (or `pulumi config set --secret sless:token`)");
 }
 
@@ -20,8 +23,13 @@ export function slessEndpoint(settings: SlessSettings): string {
 }
 
 export function slessNamespace(settings: SlessSettings): string {
+  const next = settings.provider
+    ? `Set sless.namespace of the Provider "${settings.provider}" to the namespace in its functions' URLs.`
+    : "Run `pulumi config set sless:namespace …` with the namespace in your functions' URLs.";
+  if (!settings.namespace && settings.isNamespaceInDoubt) {
+    throw new Problem("the stack sets a namespace, which may be another account's than the Provider's.", { next });
+  }
   const namespace = settings.namespace?.toLowerCase() ?? derivedNamespace(slessToken(settings));
-  const next = "Run `pulumi config set sless:namespace …` with the namespace in your functions' URLs.";
   if (!namespace) throw new Problem("no namespace is set, and the token has no subject to derive one from.", { next });
   if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace)) {
     throw new Problem(`"${namespace}" is not a namespace: one has letters, digits and hyphens only.`, { next });

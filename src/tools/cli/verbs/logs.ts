@@ -30,8 +30,7 @@ export const logs: Verb = stackVerb("logs")
         return commands.forEach(show);
       }
 
-      const { endpoint } = stack.sless(target.saved.site, 0);
-      const journal = await LocalJournal.open({ ...stack.settings.sless, endpoint });
+      const journal = await LocalJournal.open(stack.slessSettings(target.saved.site));
       for (let all = journal.read(); all; all = journal.read()) {
         const lines = all.filter((line) => isOf(target, line)).map(({ text }) => maskLog(text));
         if (flags.json && !follow) return showJson({ lines });

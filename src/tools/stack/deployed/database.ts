@@ -37,7 +37,7 @@ export async function sql(
     throw new Problem(`the query is longer than ${MAX_QUERY_BYTES / 1024} KiB.`, { next: "Make it a migration." });
   }
   const target = await targetOf(stack, database);
-  const site = stack.settings.sless.endpoint ? undefined : stack.functions[0]?.saved.site;
+  const site = stack.siteNear(database);
   return withTemporary(stack, site, ["job", "function"], async (api, runner) => {
     const { runtime, entrypoint, zip } = await buildArtifact({ kind: "sql" });
     const spec = { name: runner, runtime, entrypoint, memoryMb: DEFAULTS.memoryMb, timeoutSec: 900, env: newRunKey() };
@@ -72,7 +72,7 @@ export async function refuseUnlessOwn(stack: Deployed, database: DeployedDatabas
   const { adopted, unproven } = database.saved.__sless;
   if (adopted || unproven)
     throw new Problem(`the database "${database.name}" was adopted or taken over, so a reset is refused.`);
-  const site = stack.functions[0]?.saved.site;
+  const site = stack.siteNear(database) ?? stack.functions[0]?.saved.site;
   if (!site && !stack.settings.sless.endpoint) return;
   const isOurs = ({ name }: { name: string }): boolean => stack.functions.some(({ saved }) => saved.name === name);
   await refuseIfShared(stack.sless(site, LOOK_MS), await targetOf(stack, database), isOurs, "a reset");

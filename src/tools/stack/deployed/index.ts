@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { Deadline } from "../../../base/http/deadline";
 import { isLoopback } from "../../../base/http/url";
 import { NubesApi } from "../../../clients/nubes/api";
 import { Problem } from "../../../base/problem";
 import { keepSecret } from "../../../base/redact";
-import type { Settings } from "../../../base/settings";
+import type { SlessSettings } from "../../../base/settings";
 import { SlessApi } from "../../../clients/sless/api";
+import { slessEndpoint, slessNamespace } from "../../../clients/sless/endpoint";
 import { ofType, outputOf, type SavedResource, secretInputs } from "../saved";
+import type { StackSettings } from "../settings";
 import { type DeployedDatabase, type DeployedFunction, type Named, type Site, StackModel } from "./model";
 
 /** No resource has the name, or several do. */
@@ -18,7 +21,7 @@ const LOCATING = /(_|^PG)(USER|NAME|DATABASE)$/;
 export class Deployed extends StackModel {
   constructor(
     resources: SavedResource[],
-    readonly settings: Settings,
+    readonly settings: StackSettings,
     /** Ends whatever waits. */
     readonly signal?: AbortSignal,
     private readonly report?: (line: string) => void,
@@ -42,12 +45,34 @@ export class Deployed extends StackModel {
 
   /** Without a site, where the stack's settings would put a new function. */
   sless(site: Site | undefined, limitMs: number, { interruptible = true } = {}): SlessApi {
+    return new SlessApi(this.slessSettings(site), this.deadline(limitMs, interruptible));
+  }
+
+  slessSettings(site: Site | undefined): SlessSettings {
     const place = site && { endpoint: this.reachable(site), namespace: site.namespace };
-    return new SlessApi({ ...this.settings.sless, ...place }, this.deadline(limitMs, interruptible));
+    return { ...this.settings.under(site?.provider).sless, ...place };
+  }
+
+  /** Where a function that is to reach the database goes: always under the database's own `Provider`. */
+  siteNear({
+    saved: {
+      site: { provider },
+    },
+  }: DeployedDatabase): Site | undefined {
+    const { sless, local } = this.settings.under(provider);
+    const sites = this.functions.map(({ saved }) => saved.site);
+    const ofAccount = sites.find((site) => isDeepStrictEqual(site.provider, provider));
+    if (!sless.endpoint) return ofAccount;
+    return (
+      provider && (ofAccount ?? { endpoint: slessEndpoint(sless), namespace: slessNamespace(sless), local, provider })
+    );
   }
 
   nubes(site: Site, limitMs: number): NubesApi {
-    return new NubesApi({ ...this.settings.nubes, endpoint: this.reachable(site) }, this.deadline(limitMs, true));
+    return new NubesApi(
+      { ...this.settings.under(site.provider).nubes, endpoint: this.reachable(site) },
+      this.deadline(limitMs, true),
+    );
   }
 
   private deadline(limitMs: number, interruptible: boolean): Deadline {

@@ -1,5 +1,6 @@
 // A stack's state as its author thinks of it: functions and databases, by their names in the program.
 import { type Code, codeOf } from "../../../artifact";
+import type { ProviderSettings } from "../../../base/settings";
 import type { Probe } from "../../../clients/sless/route";
 import type { WorkloadKind } from "../../../clients/sless/wire";
 import type { WorkloadSettings } from "../../../clients/sless/workload";
@@ -10,12 +11,15 @@ export interface Site {
   namespace?: string;
   /** The id of the local cloud that holds it. */
   local?: string;
+  /** The `Provider` of the resource that is there. */
+  provider?: ProviderSettings;
 }
 
 interface Outputs {
   /** On the platform. */
   name: string;
   site: Site;
+  provider?: ProviderSettings;
   __sless: { unfinished?: boolean; adopted?: boolean; unproven?: string; identity?: string };
 }
 
@@ -84,7 +88,9 @@ export class StackModel {
       const inputs = { ...saved, exclude: undefined, ...outputsOf<object>({ ...resource, outputs: resource.inputs }) };
       const code = codeOf({ ...inputs, runtime: saved.runtime, entrypoint: saved.entrypoint });
       const isIts = (other: SavedJob | SavedTrigger): boolean =>
-        other.function === saved.name && other.site.namespace === saved.site.namespace;
+        other.function === saved.name &&
+        other.site.endpoint === saved.site.endpoint &&
+        other.site.namespace === saved.site.namespace;
       const kind = resource.type.endsWith(":Service") ? "service" : "function";
       return {
         name,
@@ -105,7 +111,9 @@ export class StackModel {
   }
 
   private named<Saved>(resource: SavedResource): Named<Saved> {
-    return { name: nameOf(this.componentOf(resource) ?? resource), saved: outputsOf(resource) };
+    const { provider, ...outputs } = outputsOf<Outputs>(resource);
+    const saved = { ...outputs, site: { ...outputs.site, provider } } as Saved;
+    return { name: nameOf(this.componentOf(resource) ?? resource), saved };
   }
 
   private readDatabase(resource: SavedResource): DeployedDatabase {

@@ -27,7 +27,7 @@ export async function withTemporary<T>(
   // First, so that a token that is refused fails before there is anything to clean up.
   await deleteExpired(api, kinds);
   const { endpoint, namespace } = api;
-  const dismissReaper = startReaper({ settings: { ...stack.settings.sless, endpoint, namespace }, kinds, name });
+  const dismissReaper = startReaper({ settings: { ...stack.slessSettings(site), endpoint, namespace }, kinds, name });
 
   const cleanUp = async (): Promise<Problem | undefined> => {
     const patient = stack.sless(site, CLEAN_UP_MS, { interruptible: false });
