@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { badArgument } from "./errors";
+import { reportedInputs } from "./reported-inputs";
 
 /** A component's arguments, by name. With this type, the compiler sees to it that none is missing. */
 export type ArgumentNames<Args> = Record<keyof Args, true>;
@@ -19,7 +20,8 @@ export abstract class Component extends pulumi.ComponentResource {
     known: Record<string, true>,
     opts: pulumi.ComponentResourceOptions = {},
   ) {
-    super(`sless:index:${type}`, name, {}, opts);
+    // Replacing a component would do nothing to its children.
+    super(`sless:index:${type}`, name, reportedInputs(args, known), { ...opts, replaceOnChanges: undefined });
     this.#label = `${type} "${name}"`;
     this.#options = opts;
 
@@ -51,8 +53,13 @@ export abstract class Component extends pulumi.ComponentResource {
     throw this.badArgument(property, `must be ${words.map((one) => `"${one}"`).join(" or ")}, as a plain value.`);
   }
 
+  /** @internal What every child gets. Pulumi does not pass `customTimeouts` on. */
+  get asParent(): pulumi.CustomResourceOptions {
+    return { parent: this, customTimeouts: this.#options.customTimeouts };
+  }
+
   /**
-   * @internal Pulumi does nothing with a component's `ignoreChanges`, so each path goes to the child that takes the
+   * @internal Pulumi does not pass on a component's `ignoreChanges`, so each path goes to the child that takes the
    * argument. `argumentOf` gives the child's name for an argument of the component, undefined if the child has none, and
    * "" for an argument that holds the child's own arguments.
    */
@@ -65,6 +72,6 @@ export abstract class Component extends pulumi.ComponentResource {
       return own === "" ? rest.replace(/^\./, "") || "*" : own + rest;
     });
     // The engine passes `retainOnDelete` on by itself, but the provider must know of it too.
-    return { parent: this, ignoreChanges, retainOnDelete: this.#options.retainOnDelete };
+    return { ...this.asParent, ignoreChanges, retainOnDelete: this.#options.retainOnDelete };
   }
 }

@@ -16,7 +16,22 @@ export interface Connection {
   /** That user's password. */
   password: pulumi.Input<string>;
   /** A certificate authority, as PEM, with which to verify the server. */
-  ca?: pulumi.Input<string>;
+  ca?: pulumi.Input<string | undefined>;
+}
+
+/**
+ * The output `connection`, which one stack exports and another takes from a `StackReference`. It is plain data, and secret.
+ * `link` takes any, and the `database` of `Migrations` and `DatabaseLogin` takes an owner's.
+ */
+export interface DatabaseConnection extends pulumi.UnwrappedObject<Connection> {
+  /** What the user may do: a `Database` and its `Migrations` give the owner, and a `DatabaseLogin` its own access. */
+  access: "owner" | "read" | "write";
+  /** The id of the instance in Nubes. */
+  instanceId: string;
+  /** It is new when the database is made anew, and then migrations and grants run again. */
+  generation: string;
+  /** The database is a test environment's. */
+  throwaway?: boolean;
 }
 
 /**
@@ -76,7 +91,6 @@ export function connectionVariables(link: Connection, { prefix, runtime }: LinkC
     [`${prefix}_NAME`]: database,
     [`${prefix}_USER`]: user,
     [`${prefix}_PASSWORD`]: password,
-    ...(ca !== undefined && { [`${prefix}_CA`]: ca }),
     ...(prefix === DEFAULT_PREFIX && {
       DATABASE_URL: url,
       PGHOST: host,
@@ -85,13 +99,25 @@ export function connectionVariables(link: Connection, { prefix, runtime }: LinkC
       PGUSER: user,
       PGPASSWORD: password,
       ...(runtime !== undefined && { PGSSLMODE: pulumi.output(runtime).apply(sslMode) }),
-      ...(ca !== undefined && {
-        PGSSLMODE: VERIFIED,
-        PGSSLROOTCERT: pulumi
-          .output({ ca, runtime })
-          .apply((known) => (hasWrapper(known.runtime) ? authorityFile(known.ca) : "")),
-      }),
     }),
   };
-  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, pulumi.secret(value)]));
+  const secrets = Object.entries(variables).map(([name, value]) => [name, pulumi.secret(value)]);
+  return { ...Object.fromEntries(secrets), ...(ca !== undefined && authorityVariables(ca, { prefix, runtime })) };
+}
+
+/** Whether another stack's database has an authority is known only with its value. Pulumi leaves an undefined variable out. */
+function authorityVariables(ca: Connection["ca"], { prefix, runtime }: LinkContext): LinkVariables {
+  const known = pulumi.unsecret(pulumi.output({ ca, runtime }));
+  const variable = (
+    valueOf: (values: { ca?: string; runtime?: string }) => string | undefined,
+  ): pulumi.Output<string> =>
+    // As a secret, an undefined would arrive as null.
+    known.apply(valueOf).apply((value) => (value === undefined ? undefined! : pulumi.secret(value)));
+  return {
+    [`${prefix}_CA`]: variable((values) => values.ca),
+    ...(prefix === DEFAULT_PREFIX && {
+      PGSSLMODE: variable(({ ca, runtime }) => (ca ? VERIFIED : runtime === undefined ? undefined : sslMode(runtime))),
+      PGSSLROOTCERT: variable(({ ca, runtime }) => ca && (hasWrapper(runtime) ? authorityFile(ca) : "")),
+    }),
+  };
 }

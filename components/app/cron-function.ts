@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as sless from "../../providers/sless";
+import { typeTest } from "../../providers/core/type-test";
 import { Component } from "./component";
 import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 
@@ -18,6 +19,9 @@ export interface CronFunctionArgs extends LinkedFunctionArgs {
  * ```
  */
 export class CronFunction extends Component {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:index:CronFunction`. */
+  static override readonly isInstance = typeTest<CronFunction>("sless:index:CronFunction");
+
   /** The function, for a `Job` or a further `Trigger`. */
   readonly function: sless.Function;
   /** The trigger that holds the schedule. */

@@ -7,11 +7,13 @@ import {
   PostgresUser,
   type PostgresUserArgs,
 } from "../../providers/nubes";
-import type { NubesPlace } from "../../providers/sless/login/resource";
+import { providerOf } from "../../providers/core/provider-resource";
+import { typeTest } from "../../providers/core/type-test";
 import { readAuthority } from "./authority";
 import type { ArgumentNames } from "./component";
 import { ConnectionComponent } from "./connection-component";
 import { externalHostOf, guardedAccess, guardedInstance } from "./network";
+import { isThrowaway } from "./throwaway";
 
 /** The arguments of a {@link Database}. */
 export interface DatabaseArgs extends Pick<PostgresArgs, "adopt" | "timeouts" | "endpoint"> {
@@ -76,15 +78,15 @@ const ARGUMENTS: ArgumentNames<DatabaseArgs> = {
  * ```
  */
 export class Database extends ConnectionComponent {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:index:Database`. */
+  static override readonly isInstance = typeTest<Database>("sless:index:Database");
+
   /** The instance that was made for it. Absent when `postgres` gives one to share. */
   readonly instance?: Postgres;
   /** The owner, as a resource. */
   readonly postgresUser: PostgresUser;
   /** The database, as a resource. */
   readonly postgresDatabase: PostgresDatabase;
-
-  /** @internal Where Nubes has it. The names are the arguments', which a first preview knows. */
-  readonly place: NubesPlace;
 
   constructor(name: string, args: DatabaseArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     super("Database", name, args, ARGUMENTS, opts);
@@ -108,8 +110,6 @@ export class Database extends ConnectionComponent {
     const given = pulumi.output(args.postgres ?? this.instance!) as pulumi.Output<Postgres | PostgresInfo>;
     const postgres = isExternal && args.postgres ? given.apply((shared) => guardedInstance(label, shared)) : given;
     const instanceId = postgres.apply(({ id }) => pulumi.output(id));
-
-    this.place = { endpoint, instanceId, instanceName: args.instance?.name, owner: args.owner };
 
     // An owner stays for as long as its database does. So only "delete" concerns it, if it was adopted.
     const ofOwner =
@@ -142,6 +142,14 @@ export class Database extends ConnectionComponent {
       user: this.postgresUser.name,
       password: this.postgresUser.password,
       ca,
+      origin: {
+        instanceId,
+        generation: this.postgresDatabase.generation,
+        throwaway: isThrowaway() || undefined,
+        endpoint,
+        provider: providerOf({ parent: this }),
+        named: { instance: args.instance?.name, owner: args.owner },
+      },
     });
     const { host, port, database, user } = this;
     this.registerOutputs({ host, port, database, user, ca });

@@ -1,12 +1,6 @@
-import * as pulumi from "@pulumi/pulumi";
+import { programError } from "../../providers/core/program-error";
 
-/** An error that Pulumi prints as it is. `component` is such as `Database "shop"`. */
+/** `component` is such as `Database "shop"`. */
 export function badArgument(component: string, property: string, reason: string): Error {
-  const message = `${component}: ${property}: ${reason}`;
-  return Object.defineProperties(new pulumi.RunError(message), {
-    // The SDK would put before it the name of a child's input, which the user never wrote.
-    message: { get: () => message, set: () => {} },
-    // The SDK colours every stack, and on the frames of an `apply` Node 20 loops until it runs out of memory.
-    stack: { value: message },
-  });
+  return programError(`${component}: ${property}: ${reason}`);
 }

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import type * as sless from "../../providers/sless";
+import { typeTest } from "../../providers/core/type-test";
 import { after } from "./after";
 import { Component } from "./component";
 import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
@@ -25,6 +26,9 @@ export interface HttpFunctionArgs extends LinkedFunctionArgs, Pick<sless.Trigger
  * ```
  */
 export class HttpFunction extends Component implements Linkable {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:index:HttpFunction`. */
+  static override readonly isInstance = typeTest<HttpFunction>("sless:index:HttpFunction");
+
   /** The function, for a `Job` or a further `Trigger`. */
   readonly function: sless.Function;
   /** The trigger that publishes it. */

@@ -1,3 +1,4 @@
+export type { DatabaseConnection } from "./connection";
 export { CronFunction, type CronFunctionArgs } from "./cron-function";
 export { Database, type DatabaseArgs } from "./database";
 export { DatabaseLogin, type DatabaseLoginArgs } from "./database-login";

@@ -1,13 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Linkable, LinkVariables } from "../../providers/core/linkable";
+import { programError } from "../../providers/core/program-error";
 import { readAuthority } from "./authority";
-import { type Connection, connectionVariables } from "./connection";
+import { type Connection, connectionVariables, type DatabaseConnection } from "./connection";
+import { isEventual, readConnection } from "./other-stack";
 
 /**
  * What a function uses, by key. The key, in upper snake case, is the prefix of its variables. A variable that is also
  * in `env` is refused.
  *
- * - A database, its migrations, a login, or `{ host, port, database, user, password }`: `KEY_URL`, `_HOST`, `_PORT`,
+ * - A database, its migrations, a login, another stack's `connection`, or
+ *   `{ host, port, database, user, password }`: `KEY_URL`, `_HOST`, `_PORT`,
  *   `_NAME`, `_USER` and `_PASSWORD`, all secret. Under the key `db`, also `DATABASE_URL`, `PGHOST`, `PGPORT`,
  *   `PGDATABASE`, `PGUSER`, `PGPASSWORD` and `PGSSLMODE`. With a `ca`, also `KEY_CA`, and under `db` `PGSSLROOTCERT`.
  * - A function or service: `KEY_URL`, and `KEY_TOKEN` if it is private.
@@ -15,7 +18,7 @@ import { type Connection, connectionVariables } from "./connection";
  *   `KEY_SECRET_ACCESS_KEY`.
  * - A `Linkable` of your own: what its `linkVariables` returns.
  */
-export type Links = Record<string, Linkable | Connection>;
+export type Links = Record<string, Linkable | Connection | pulumi.Input<DatabaseConnection>>;
 
 /** The options of {@link linkEnv}. */
 export interface LinkOptions {
@@ -44,8 +47,14 @@ export function linkEnv(links: Links, options: LinkOptions = {}): Record<string,
   return env;
 }
 
-function variablesOf(key: string, link: Linkable | Connection, { runtime }: LinkOptions): LinkVariables {
+function variablesOf(key: string, link: Links[string], { runtime }: LinkOptions): LinkVariables {
   const context = { prefix: prefixOf(key), runtime };
+  if (isEventual(link)) {
+    return connectionVariables(
+      readConnection(link, (reason) => programError(`The link "${key}" ${reason}`)),
+      context,
+    );
+  }
   const { linkVariables, host, password } = Object(link) as Partial<Linkable & Connection>;
   if (typeof linkVariables === "function") {
     const variables = linkVariables.call(link, context);

@@ -1,27 +1,31 @@
 import * as pulumi from "@pulumi/pulumi";
+import { PerProgram } from "../../providers/core/registry";
 import * as sless from "../../providers/sless";
 import { createRunner } from "../../providers/sless/function/resource";
 import { DEFAULT_TIMEOUT_SEC } from "../../src/artifact/migrations";
 import { checkMigrations } from "../../src/artifact/migrations/check";
-import { resolveSettings } from "../../src/base/settings";
 import { DEFAULTS } from "../../src/clients/sless/assumptions";
 import { listSome } from "../../src/pod/protocol/messages";
 import { readAhead } from "../../src/pod/protocol/migrations/outcome";
 import { PLACEHOLDERS_VARIABLE } from "../../src/pod/protocol/migrations/variables";
+import { typeTest } from "../../providers/core/type-test";
 import { after } from "./after";
 import type { ArgumentNames } from "./component";
-import { ConnectionComponent } from "./connection-component";
+import type { DatabaseConnection } from "./connection";
+import { ConnectionComponent, type Owner } from "./connection-component";
 import { Database } from "./database";
 import { badArgument } from "./errors";
+import { readOwner } from "./other-stack";
 import { readPlaceholders } from "./placeholders";
+import { isThrowaway } from "./throwaway";
 
 /** The arguments of {@link Migrations}. */
 export interface MigrationsArgs extends Pick<
   sless.FunctionArgs,
   "name" | "adopt" | "onDelete" | "timeouts" | "endpoint" | "namespace"
 > {
-  /** The database to migrate. Each has at most one `Migrations`. */
-  database: Database;
+  /** The database to migrate, or another stack's `connection` to it. Each has at most one `Migrations`. */
+  database: Database | pulumi.Input<DatabaseConnection>;
   /**
    * The folder of .sql files, relative to the program's folder: numbered files, or the folder of Prisma, Drizzle,
    * Flyway, golang-migrate, goose, dbmate, Diesel, sqlx, node-pg-migrate, Supabase or Atlas, as it is. A file that may
@@ -78,7 +82,7 @@ const ARGUMENTS: ArgumentNames<MigrationsArgs> = {
 };
 
 /** A database has one ledger, so two folders would each find the other's files missing. */
-const migrated = new WeakMap<Database, string>();
+const migrated = new PerProgram<Database | string, string>();
 
 /**
  * Applies a folder of .sql files from inside the platform. Link it in place of its database to wait for that. Its job
@@ -92,6 +96,9 @@ const migrated = new WeakMap<Database, string>();
  * ```
  */
 export class Migrations extends ConnectionComponent {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:index:Migrations`. */
+  static override readonly isInstance = typeTest<Migrations>("sless:index:Migrations");
+
   /** The function that holds the files and applies them. */
   readonly function: sless.Function;
   /** The last run of that function. */
@@ -100,13 +107,10 @@ export class Migrations extends ConnectionComponent {
   /** The names of the folder's migrations, in order, once the database has them. */
   readonly applied: pulumi.Output<string[]>;
 
-  /** @internal */
-  readonly target: Database;
-
   constructor(name: string, args: MigrationsArgs, opts?: pulumi.ComponentResourceOptions) {
     super("Migrations", name, args, ARGUMENTS, opts);
     const {
-      database,
+      database: source,
       dir,
       baseline = "",
       placeholders,
@@ -117,12 +121,10 @@ export class Migrations extends ConnectionComponent {
       ...common
     } = args;
     const { label } = this;
-    claim(label, database);
-    this.target = database;
+    const database = ownerOf(label, source);
     const warn = (message: string): void => void pulumi.log.warn(message, this);
     const folder = pulumi.output({ dir, baseline, memoryMb: memoryMb ?? DEFAULTS.memoryMb, seed }).apply((known) => {
-      const { throwaway } = resolveSettings({ config: pulumi.runtime.getConfig, env: {} });
-      const checked = checkMigrations({ ...known, runsSeed: throwaway }, (...fault) => this.badArgument(...fault));
+      const checked = checkMigrations({ ...known, runsSeed: isThrowaway() }, (...fault) => this.badArgument(...fault));
       checked.warnings.forEach(warn);
       return checked;
     });
@@ -143,7 +145,7 @@ export class Migrations extends ConnectionComponent {
           MIGRATIONS_BASELINE: baseline,
           MIGRATIONS_OUT_OF_ORDER: order,
           ...(given && { [PLACEHOLDERS_VARIABLE]: given.encoded }),
-          ...(database.ca && { MIGRATIONS_CA: database.ca }),
+          ...(database.ca && { MIGRATIONS_CA: database.ca as pulumi.Output<string> }),
         },
       },
       this.childOptions((argument) => (["timeoutSec", "memoryMb"].includes(argument) ? argument : undefined)),
@@ -155,16 +157,18 @@ export class Migrations extends ConnectionComponent {
         // An adopted job does not run, and then nothing would show that the files are applied.
         adopt: undefined,
         function: this.function.name,
-        rerunOn: [
-          this.function.artifact.hash,
-          database.postgresDatabase.generation,
-          ...[given?.encoded, database.ca].filter(Boolean),
-        ],
+        rerunOn: pulumi
+          .output(database.ca)
+          .apply((ca) => [
+            this.function.artifact.hash,
+            database.origin.generation,
+            ...[given?.encoded, ca].filter(Boolean),
+          ]),
         doubts: folder.apply((checked) => pulumi.output(given?.names).apply(checked.findDoubts)),
         runsSeed: folder.apply(({ code }) => code.seedFile !== undefined || undefined),
         databaseUrl: database.url,
       },
-      { parent: this },
+      this.asParent,
     );
 
     this.job.message.apply((message) => warnIfAhead(message, warn));
@@ -176,13 +180,32 @@ export class Migrations extends ConnectionComponent {
   }
 }
 
-function claim(label: string, database: Database): void {
-  if (!(database instanceof Database)) throw badArgument(label, "database", "must be a Database component.");
-  const other = migrated.get(database);
-  if (other !== undefined) {
+function ownerOf(label: string, source: MigrationsArgs["database"]): Owner {
+  const refuse = (reason: string): Error => badArgument(label, "database", reason);
+  if (source instanceof Database) {
+    claim(label, source);
+    return source;
+  }
+  if (typeof source !== "object" || pulumi.Resource.isInstance(source)) {
+    throw refuse("must be a Database component, or another stack's connection.");
+  }
+  return readOwner(source, refuse, ({ instanceId, database, throwaway }) => {
+    if (isThrowaway() && !throwaway) {
+      throw refuse(
+        "is a lasting stack's, and a test environment would run its migrations and its seed there. Give the environment a Database of its own.",
+      );
+    }
+    claim(label, `${instanceId} ${database}`);
+  });
+}
+
+function claim(label: string, database: Database | string): void {
+  const other = migrated.current.get(database);
+  // Unit tests declare one program again and again.
+  if (other !== undefined && (other !== label || typeof database !== "string")) {
     throw badArgument(label, "database", `is already migrated by ${other}. Keep all its files in one folder.`);
   }
-  migrated.set(database, label);
+  migrated.current.set(database, label);
 }
 
 /** Pulumi leaves an undefined variable out. */

@@ -1,6 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { typeTest } from "../../providers/core/type-test";
 import { check, port, rule, text } from "./arguments";
 import { CONSOLE_PORT, CONSOLE_VARIABLES } from "./assumptions";
 import { credential, type Credential } from "./credentials";
@@ -75,6 +76,9 @@ const schema = consoleOptions
  * new Console("console", { operator, registry, token: config.requireSecret("token") });
  */
 export class Console extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Console`. */
+  static override readonly isInstance = typeTest<Console>("sless:platform:Console");
+
   /** Absent when every credential is in an existing Secret. */
   readonly secret?: k8s.core.v1.Secret;
   /** The Deployment `sless-funcs-service`. */

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { pluralOf, type Cluster } from "../../src/clients/kubernetes/cluster";
 import { servedKinds } from "../../src/clients/kubernetes/sless";
+import { typeTest } from "../../providers/core/type-test";
 import { check, text } from "./arguments";
 import { CRD_VERSION } from "./assumptions";
 import { API_GROUP, keptMetadata, onDelete, type OnDelete } from "./objects";
@@ -75,6 +76,9 @@ function specOf(
  * const crds = new Crds("sless");
  */
 export class Crds extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Crds`. */
+  static override readonly isInstance = typeTest<Crds>("sless:platform:Crds");
+
   /** One for each kind. Under `adopt`, only those that the cluster lacked, and only once it has been read. */
   readonly definitions: k8s.apiextensions.v1.CustomResourceDefinition[] = [];
 

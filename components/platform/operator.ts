@@ -1,6 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { typeTest } from "../../providers/core/type-test";
 import { check, port } from "./arguments";
 import { OPERATOR_PORTS, OPERATOR_PROBES, OPERATOR_VARIABLES } from "./assumptions";
 import { Crds } from "./crds";
@@ -129,6 +130,9 @@ function containerOf(image: string, ports: Ports, rolloutTimeoutSec: number): k8
  * const operator = new Operator("operator", { host: "sless.example.com", database, registry, storage, rbac, crds });
  */
 export class Operator extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Operator`. */
+  static override readonly isInstance = typeTest<Operator>("sless:platform:Operator");
+
   /** Absent when every credential is in an existing Secret. */
   readonly secret?: k8s.core.v1.Secret;
   /** The Deployment `sless-operator`. */

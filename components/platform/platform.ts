@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { typeTest } from "../../providers/core/type-test";
 import { check, rule } from "./arguments";
 import { Console, consoleOptions, operatorServesConsole, type ConsoleOptions } from "./console";
 import { Crds, runtimes, type CrdsArgs } from "./crds";
@@ -112,6 +113,9 @@ const namespaceMetadata = { name: NAMESPACE, labels: { ...labels, "pod-security.
  * export const endpoint = platform.endpoint;
  */
 export class Platform extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Platform`. */
+  static override readonly isInstance = typeTest<Platform>("sless:platform:Platform");
+
   /** The namespace `sless`. Absent if `createNamespace` is false. */
   readonly namespace?: k8s.core.v1.Namespace;
   /** Absent if `installCrds` is false. */

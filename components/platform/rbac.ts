@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { typeTest } from "../../providers/core/type-test";
 import { check, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
 import { itemsAt } from "./edits";
@@ -94,6 +95,9 @@ export const extraRules = z
  * });
  */
 export class Rbac extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Rbac`. */
+  static override readonly isInstance = typeTest<Rbac>("sless:platform:Rbac");
+
   /** The account `sless-operator`, in `sless`. */
   readonly serviceAccount: k8s.core.v1.ServiceAccount;
   /** What it may do in every namespace. */

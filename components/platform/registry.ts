@@ -2,6 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { sha256 } from "../../src/base/sha256";
+import { typeTest } from "../../providers/core/type-test";
 import { check, input, rule, text } from "./arguments";
 import type { Edit } from "./edits";
 import { inNamespace, REGISTRY_SECRET } from "./objects";
@@ -80,6 +81,9 @@ function addLogin(live: { data?: Record<string, string> }, config: pulumi.Output
  * const registry = new Registry("images", { host: "registry.example.com/team", username: "robot", password });
  */
 export class Registry extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Registry`. */
+  static override readonly isInstance = typeTest<Registry>("sless:platform:Registry");
+
   /** The registry, with no scheme. */
   readonly host: pulumi.Output<string>;
   /** Absent with `existingSecret`. */

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { typeTest } from "../../providers/core/type-test";
 import { check, httpsHost, input, label, objectName, port, rule } from "./arguments";
 import { limits, outlastsFunctions, routeTimeoutSec, type Limits } from "./limits";
 import { after, CONSOLE_ROUTE, OPERATOR } from "./objects";
@@ -180,6 +181,9 @@ const schema = routingOptions
  * new Routing("public", { host: "sless.example.com", operator, clusterIssuer: "letsencrypt" });
  */
 export class Routing extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Routing`. */
+  static override readonly isInstance = typeTest<Routing>("sless:platform:Routing");
+
   /** The operator's Ingress or HTTPRoute. */
   readonly route: k8s.networking.v1.Ingress | k8s.apiextensions.CustomResource;
   /** The console's, if there is a console. */

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { typeTest } from "../../providers/core/type-test";
 import { check, httpsHost, input, rule, text } from "./arguments";
 import { createBucket } from "./bucket";
 import { credential, isSecretKeyRef, type Credential } from "./credentials";
@@ -63,6 +64,9 @@ const hidden = (key: Credential): Credential => (isSecretKeyRef(key) ? key : pul
  * const storage = new Storage("code", { endpoint: "s3.example.com", bucket: "sless-code", accessKey, secretKey });
  */
 export class Storage extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Storage`. */
+  static override readonly isInstance = typeTest<Storage>("sless:platform:Storage");
+
   /** The bare host, as the operator takes it. */
   readonly endpoint: pulumi.Output<string>;
   /** The bucket's name. Whatever uses it waits for a bucket that is made here. */

@@ -2,6 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { namespaceOfSubject } from "../../src/clients/sless/assumptions";
+import { typeTest } from "../../providers/core/type-test";
 import { byForm, check, label, rule, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
 import { API_GROUP, keptMetadata, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";
@@ -93,6 +94,9 @@ export const tenants = z
  * new Tenant("shop", { name: "shop", viewers: [{ kind: "Group", name: "support" }] });
  */
 export class Tenant extends Part {
+  /** Whether the value is of this class, as a policy asks. Its type token is `sless:platform:Tenant`. */
+  static override readonly isInstance = typeTest<Tenant>("sless:platform:Tenant");
+
   /** The tenant's namespace. */
   readonly namespace: k8s.core.v1.Namespace;
   /** What holds it to its `quota`. */

@@ -76,6 +76,6 @@ test("an error in declaring a resource points at the program", () => {
 });
 
 test("a refusal has no stack frames, on which the SDK's error handler can hang", () => {
-  const message = 'Migrations "e": database: must be a Database component.';
+  const message = 'Migrations "e": database: must be a Database component, or another stack\'s connection.';
   expect(() => new Migrations("e", { dir } as any)).toThrow(expect.objectContaining({ stack: message }));
 });

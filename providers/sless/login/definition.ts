@@ -1,7 +1,6 @@
 // Only SQL can see a role, and that takes a job, which a preview or a refresh must not start. So the state's word
 // stands for as long as the instance does, and the SQL itself looks at whose the role is.
 import { randomBytes } from "node:crypto";
-import type { Instance } from "../../../src/clients/nubes/wire";
 import { Problem } from "../../../src/base/problem";
 import { keepSecret } from "../../../src/base/redact";
 import { resolveSettings } from "../../../src/base/settings";
@@ -16,7 +15,7 @@ import type { Inputs, Saved } from "../../core/state";
 import { isKnown, UNKNOWN } from "../../core/unknown";
 import { mayServeNamesake, sless } from "../shared/cloud";
 import { loginFields, type LoginInputs } from "./fields";
-import { checkOwner, instanceOf, locateInstance } from "./instance";
+import { checkOwner, instanceOf, type InstanceStatus, locateInstance } from "./instance";
 
 interface LoginOutputs {
   password: string;
@@ -26,7 +25,7 @@ interface LoginOutputs {
 
 type SavedLogin = Saved<LoginInputs, LoginOutputs>;
 
-export const login: Definition<LoginInputs, LoginOutputs, Instance, SlessApi> = {
+export const login: Definition<LoginInputs, LoginOutputs, InstanceStatus, SlessApi> = {
   type: "sless.Login",
   noun: "login",
   cloud: sless,

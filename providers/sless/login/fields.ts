@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ProviderSettings } from "../../../src/base/settings";
 import { commonFields, derived, field, type InputsOf } from "../../core/fields";
 import { oneOf } from "../../core/schemas";
 import type { Site } from "../../core/state";
@@ -21,6 +22,8 @@ export const loginFields = {
   hasOwnRights: derived<true | undefined>("update"),
   /** The login's versions as the state had them when the run began. Absent if that could not be read. */
   versions: field(z.array(savedVersion).optional(), "ignore"),
+  /** A later version has taken its place, and it stays for `keepPrevious`. */
+  isPrevious: field(z.literal(true).optional(), "stateOnly"),
   /** The function that runs the SQL. */
   runner: field(objectName, "stateOnly"),
 
@@ -38,7 +41,11 @@ export const loginFields = {
   owner: field(text, "stateOnly"),
   ownerPassword: field(text, "stateOnly", { secret: true }),
   nubesEndpoint: field(text.optional(), "ignore"),
-  nubesSite: derived<Site>("stateOnly"),
+  /** The database's, which need not be the login's. */
+  nubesProvider: field(z.custom<ProviderSettings>().optional(), "stateOnly", { secret: true, secretInput: true }),
+  /** The database is another stack's, whose Nubes account this one may not have. So Nubes is never asked. */
+  isRemote: field(z.literal(true).optional(), "stateOnly"),
+  nubesSite: derived<Site | undefined>("stateOnly"),
 
   /** The names that the program gave. With them, a first preview can find an owner that it is to adopt. */
   named: field(z.object({ instance: text.optional(), owner: text.optional() }), "ignore"),

@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { ProviderSettings } from "../../../src/base/settings";
 import type { Access } from "../../../src/pod/protocol/sql";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../shared/args";
@@ -6,20 +7,13 @@ import { loginFields, type SavedVersion } from "./fields";
 
 type Text = pulumi.Input<string>;
 
-/** Where Nubes has a database. */
-export interface NubesPlace {
-  endpoint?: Text;
-  instanceId: Text;
-  instanceName?: Text;
-  owner?: Text;
-}
-
 /** fields.ts says what each is for. */
-interface LoginArgs extends SlessArgs {
+export interface LoginArgs extends SlessArgs {
   access: pulumi.Input<Access>;
   versions?: pulumi.Input<SavedVersion[] | undefined>;
   runner: Text;
-  ca?: Text;
+  isPrevious?: true;
+  ca?: pulumi.Input<string | undefined>;
   instanceId: Text;
   database: Text;
   generation: Text;
@@ -28,6 +22,8 @@ interface LoginArgs extends SlessArgs {
   owner: Text;
   ownerPassword: Text;
   nubesEndpoint?: Text;
+  nubesProvider?: pulumi.Input<ProviderSettings>;
+  isRemote?: true;
   named: { instance?: Text; owner?: Text };
 }
 
@@ -35,10 +31,12 @@ const shape: Shape<LoginArgs, typeof loginFields> = {
   type: "sless.Login",
   fields: loginFields,
   outputs: { password: "secret", role: "plain" },
+  lasting: { password: [] },
 };
 
 /** One version of a `DatabaseLogin`: a PostgreSQL user that Nubes does not know of. It is not exported. */
 export class Login extends Resource {
+  declare readonly access: pulumi.Output<Access>;
   declare readonly role: pulumi.Output<string>;
   declare readonly password: pulumi.Output<string>;
 

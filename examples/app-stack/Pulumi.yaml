@@ -1,0 +1,3 @@
+name: shop-app
+runtime: nodejs
+description: Migrations, a login and functions on the database of data-stack
