@@ -27,7 +27,8 @@ const rules = [
   only("src/pod"),
   only("src/pod/protocol"),
   only("src/base"),
-  only("src/tools", "src/clients", "src/artifact", "src/pod", "src/base"),
+  // `pulumi-sless/testing` exports the mocks, which run the providers' own checks.
+  only("src/tools", "src/clients", "src/artifact", "src/pod", "src/base", "providers/mocks"),
   only("src/tools/local-cloud"),
   {
     name: "the package's main entry loads neither the platform nor a tool",

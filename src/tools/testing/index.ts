@@ -1,3 +1,4 @@
+export { mocks, type SlessMocks } from "../../../providers/mocks";
 export { startLocalCloud } from "../local-cloud";
 export type {
   FaultRow,
