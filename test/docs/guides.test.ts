@@ -74,8 +74,16 @@ test("what Terraform made is adopted with its rows, and runs on through a destro
   expect(await get(url)).toEqual(TEA);
 });
 
-test("the test of the guide to testing passes", async () => {
-  const { project } = await startApp(filesIn("testing"));
+test("the guides to stacks and to policies print the examples, which test/e2e runs", () => {
+  const printed = Object.entries({ ...filesIn("stacks"), ...filesIn("policies") }).filter(([path]) =>
+    path.includes("/"),
+  );
+  expect(printed).toHaveLength(3);
+  for (const [path, text] of printed) expect(text).toBe(page(`examples/${path}`));
+});
+
+test.for(["testing", "policies"])("the test of the guide to %s passes", async (guide) => {
+  const { project } = await startApp(filesIn(guide));
   const shell = Object.entries(cleanEnv()).filter(([name]) => !name.startsWith("VITEST"));
   const env = { ...Object.fromEntries(shell), PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", NO_COLOR: "1" };
 
