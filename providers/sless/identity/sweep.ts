@@ -32,10 +32,12 @@ function notesAmong(jobs: SlessObject[], identity: string): ObjectRef[] {
  */
 export function dropStaleNotes({ api, run }: Step<SlessApi>, identity: string): Promise<void> {
   return run.once(`stale notes ${api.endpoint} ${api.namespace}`, async () => {
+    const here = run.savedObjects.filter((one) => one.endpoint === api.endpoint && one.namespace === api.namespace);
+    const savedObjects = new Set(here.map(({ type, name }) => `${type} ${name}`));
     const jobs = await api.list("job");
     for (const job of jobs.filter((one) => isStartCheckOf(one, identity))) await deleteStartCheck(api, job);
     for (const note of notesAmong(jobs, identity)) {
-      const isSaved = TYPES[note.kind].some((type) => run.savedObjects.has(`sless.${type} ${note.name}`));
+      const isSaved = TYPES[note.kind].some((type) => savedObjects.has(`sless.${type} ${note.name}`));
       if (isSaved || !(await api.get(note.kind, note.name))) await dropNote(api, identity, note);
     }
   });

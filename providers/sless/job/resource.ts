@@ -3,6 +3,7 @@ import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../shared/args";
 import { type Function, tiedToFunction } from "../function/resource";
+import { typeTest } from "../../core/type-test";
 import { jobFields } from "./fields";
 
 /** The arguments of a {@link Job}. */
@@ -49,6 +50,9 @@ const shape: Shape<JobArgs, typeof jobFields> = {
  * ```
  */
 export class Job extends Resource {
+  /** Whether the value is of this class, as a policy asks. Its type token is `pulumi-nodejs:dynamic/sless:Job`. */
+  static override readonly isInstance = typeTest<Job>("pulumi-nodejs:dynamic/sless:Job");
+
   /** The run's phase, which is "Succeeded" after an `up` that ran it. */
   declare readonly phase: pulumi.Output<string>;
   /**
@@ -57,9 +61,9 @@ export class Job extends Resource {
   declare readonly message: pulumi.Output<string>;
 
   constructor(name: string, args: JobArgs, opts?: pulumi.CustomResourceOptions) {
-    const tied = tiedToFunction(args);
+    const tied = tiedToFunction(args, opts);
     const isOfServer = tied.target.then((found) => found?.startsByCommand()?.apply((is) => is || undefined));
     const inputs: JobArgs = { ...tied.args, isOfServer };
-    super(shape, name, inputs, opts);
+    super(shape, name, inputs, tied.opts);
   }
 }

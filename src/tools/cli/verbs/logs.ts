@@ -74,8 +74,7 @@ async function fromPods(stack: Deployed, target: DeployedFunction, { follow, jso
 
 async function fromJournal(stack: Deployed, target: DeployedFunction, { follow, json }: Manner): Promise<void> {
   const { isOf, LocalJournal } = await import("../../stack/deployed/logs.js");
-  const { endpoint } = stack.sless(target.saved.site, 0);
-  const journal = await LocalJournal.open({ ...stack.settings.sless, endpoint });
+  const journal = await LocalJournal.open(stack.slessSettings(target.saved.site));
   for (let all = journal.read(); all; all = journal.read()) {
     const lines = all.filter((line) => isOf(target, line)).map(({ text }) => maskLog(text));
     if (json && !follow) return showJson({ lines });
