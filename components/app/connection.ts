@@ -110,15 +110,16 @@ export function connectionVariables(link: Connection, { prefix, runtime, wrapper
     }),
   };
   const secrets = Object.entries(variables).map(([name, value]) => [name, pulumi.secret(value)]);
-  return { ...Object.fromEntries(secrets), ...(ca !== undefined && authorityVariables(ca, { prefix, runtime, wrapper })) };
+  return {
+    ...Object.fromEntries(secrets),
+    ...(ca !== undefined && authorityVariables(ca, { prefix, runtime, wrapper })),
+  };
 }
 
 /** Whether another stack's database has an authority is known only with its value. Pulumi leaves an undefined variable out. */
 function authorityVariables(ca: Connection["ca"], { prefix, runtime, wrapper }: LinkContext): LinkVariables {
   const known = pulumi.unsecret(pulumi.output({ ca, runtime, wrapper }));
-  const variable = (
-    valueOf: (values: Reader & { ca?: string }) => string | undefined,
-  ): pulumi.Output<string> =>
+  const variable = (valueOf: (values: Reader & { ca?: string }) => string | undefined): pulumi.Output<string> =>
     // As a secret, an undefined would arrive as null.
     known.apply(valueOf).apply((value) => (value === undefined ? undefined! : pulumi.secret(value)));
   return {

@@ -1,4 +1,4 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type { KeepArgs } from "../../core/keep";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../shared/args";
@@ -62,7 +62,9 @@ export class Job extends Resource {
 
   constructor(name: string, args: JobArgs, opts?: pulumi.CustomResourceOptions) {
     const tied = tiedToFunction(args, opts);
-    const isOfServer = tied.target.then((found) => found?.startsByCommand()?.apply((is) => is || undefined));
+    const isOfServer = pulumi
+      .output(tied.target.then((found) => found?.startsByCommand()))
+      .apply((is) => is || undefined);
     const inputs: JobArgs = { ...tied.args, isOfServer };
     super(shape, name, inputs, tied.opts);
   }

@@ -70,9 +70,14 @@ test.for(Object.keys(MIRRORS))("%s sees the same request, and its caller the sam
   };
   await until(() => outcome(straight, plainest).catch(() => false));
   const wrapped = await deploy(files);
+  const atPod = async (path: string, init: RequestInit) => fetch((await wrapped.podOrigin()) + path, init);
 
   const property = fc.asyncProperty(call, async (given) => {
-    expect(await outcome(wrapped.call, given)).toEqual(await outcome(straight, given));
+    const expected = await outcome(straight, given);
+    expect(await outcome(atPod, given)).toEqual(expected);
+    // Under the function's path, cookies and redirects are meant to differ: table.ts has those.
+    if (given.reply.headers.some(([name]) => name === "set-cookie" || name === "location")) return;
+    expect(await outcome(wrapped.call, given)).toEqual(expected);
   });
   await fc.assert(property, { seed: 19, numRuns: 200 });
 });

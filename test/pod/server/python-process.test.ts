@@ -76,7 +76,7 @@ beforeAll(async () => {
 const unpacked = async (spec) => folder(await archiveOf(folder({ "handler.py": APP, "requirements.txt": "" }), spec));
 
 /** `early` is called once the runtime listens, and before it loads the wrapper. */
-async function startPod(spec, env = {}, early = async (_url: string) => {}) {
+async function startPod(spec, env = {}, early?: (url: string) => Promise<void>) {
   const cwd = await unpacked(spec);
   const options = { cwd, env, reject: false, all: true, forceKillAfterDelay: false } as const;
   const pod = execa("python3.11", ["-S", "-c", RUNTIME, libraries], options);
@@ -86,7 +86,7 @@ async function startPod(spec, env = {}, early = async (_url: string) => {}) {
   const printed = (text: string) => until(() => output.includes(text));
   await printed("\n");
   const url = `http://127.0.0.1:${/port (\d+)/.exec(output)![1]}`;
-  await early(url);
+  await early?.(url);
   pod.stdin.end();
   const kubelet = async () => (await send(url, { headers: { "user-agent": "kube-probe/1.34" } })).status;
   return { pod, cwd, url, kubelet, printed };

@@ -7,7 +7,6 @@ const LOOPBACK = /^(localhost$|127\.|::1$)/;
 
 /** Every server of this process that listens on a port from now on does so on loopback. */
 export function keepToLoopback(): void {
-  // eslint-disable-next-line @typescript-eslint/unbound-method
   const listen = Server.prototype.listen as Listen;
   Server.prototype.listen = function (this: Server, ...args: unknown[]): Server {
     return listen.apply(this, onLoopback(args));

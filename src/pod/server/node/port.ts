@@ -27,7 +27,6 @@ export function takePort(take: (server: Server) => void): void {
   subscribe("http.server.request.start", (message) => found((message as { server: Server }).server));
 
   Server.prototype.listen = function (this: Server, ...args: unknown[]): Server {
-    // eslint-disable-next-line @typescript-eslint/unbound-method
     const listen = NetServer.prototype.listen as Listen;
     if (!onUsersServer) return listen.apply(this, args).once("listening", () => found(this));
     notTheRuntimes.add(this);

@@ -37,7 +37,7 @@ export function drainOnSigterm(front: Front): void {
   });
   // Libraries add a listener for each child process or file, and remove it afterwards.
   process.off = process.removeListener = (event: string | symbol, listener: (...args: never[]) => void) => {
-    if (event === "SIGTERM") appsListeners.delete(listener);
+    if (event === "SIGTERM") appsListeners.delete(listener as NodeJS.SignalsListener);
     return remove(event, listener);
   };
 }
