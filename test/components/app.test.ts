@@ -99,12 +99,13 @@ test("psycopg connects over TLS by the PG* variables, by DATABASE_URL and by a D
 });
 
 test("a function gets each of its links, and its own variables", async () => {
+  // A function's URL escapes only what it must.
   expect((await get(outputs.api)).env).toMatchObject({
     MINE: "mine",
-    DATABASE_URL: outputs.shop,
+    DATABASE_URL: decodeURIComponent(outputs.shop),
     PGPASSWORD: outputs.password,
     PGSSLMODE: "no-verify",
-    REPORTS_URL: outputs.reports,
+    REPORTS_URL: decodeURIComponent(outputs.reports),
     REPORTS_USER: "analyst",
   });
 });

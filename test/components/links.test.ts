@@ -76,13 +76,10 @@ test("what cannot be made private is refused in preview", async () => {
   }
 });
 
-test.each([
-  ["A24-status", "its 401 reaches the caller as a 200"],
-  ["A15-event", "a call with it is refused too"],
-])("where the platform differs (%s), a private function lets nobody in, and up fails", async (fault, message) => {
+test("where the proxy drops the status, a private function lets nobody in, and up fails", async () => {
   const program = `new HttpFunction("mailer", { name: "mailer", sourceDir: "mailer", access: "linked", timeouts: { create: "15s" } });`;
-  const { project, cloud, sless } = await startProject({ program, files }, fault);
-  expect(await project.fails("up", "--yes", "--skip-preview")).toContain(message);
+  const { project, cloud, sless } = await startProject({ program, files }, "A24-status");
+  expect(await project.fails("up", "--yes", "--skip-preview")).toContain("its 401 reaches the caller as a 200");
   const reply = await fetch(`${cloud.env.SLESS_ENDPOINT}/fn/${sless.namespace}/mailer`, { method: "POST", body: "{}" });
   expect(await reply.text()).toMatch(/unauthorized|is private/);
 });

@@ -17,7 +17,8 @@ const files = {
   "api/handler.js": `const { Client } = require("pg");
     exports.handle = async () => {
       const client = new Client();
-      await client.connect();
+      const refusal = await client.connect().then(() => undefined, String);
+      if (refusal) return { statusCode: 500, body: refusal };
       return (await client.query("INSERT INTO calls DEFAULT VALUES RETURNING who").finally(() => client.end())).rows[0].who;
     };`,
 };

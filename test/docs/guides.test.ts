@@ -1,4 +1,5 @@
 // Each guide's example, as it is printed, on top of the app of the first guide.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -87,6 +88,7 @@ test("the guides to stacks and to policies print the examples, which test/e2e ru
 
 test.for(["testing", "policies"])("the test of the guide to %s passes", async (guide) => {
   const { project } = await startApp(filesIn(guide));
+  rmSync(join(project.dir, "index.js"));
   const shell = Object.entries(cleanEnv()).filter(([name]) => !name.startsWith("VITEST"));
   const env = { ...Object.fromEntries(shell), PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", NO_COLOR: "1" };
 

@@ -63,11 +63,12 @@ test("two accounts in one program stay apart through up, refresh, the verbs and 
 
   for (const [token, fault] of [
     ["", 'nubes.token of the Provider "client"'],
-    [cloud.env.NUBES_TOKEN, "is not found at"],
-  ]) {
+    // By whichever resource is checked first.
+    [cloud.env.NUBES_TOKEN, /is not found at|stands for the same object/],
+  ] as const) {
     project.env.CLIENT_TOKEN = token;
     note(await project.fails("preview", "--diff"));
-    expect(printed.at(-1)).toContain(fault);
+    expect(printed.at(-1)).toMatch(fault);
   }
 
   // A new token, saved by a step that fails.

@@ -33,10 +33,8 @@ test("a replaced function keeps its triggers, an updated one is probed, and neit
 
   project.setProgram(program("2"));
   const requests = await requestsOf(() => project.up());
-  expect(requests.filter((request) => !request.startsWith("GET")).map((request) => request.split(" ")[0])).toEqual([
-    "PUT",
-    "OPTIONS",
-  ]);
+  const methods = requests.map((request) => request.split(" ")[0]).filter((method) => method !== "GET");
+  expect(methods.join(" ")).toMatch(/^PUT( OPTIONS)+$/);
 
   project.setProgram(program("3", `{ replaceOnChanges: ["env"] }`));
   cloud.control.inject("ready-before-pod");

@@ -14,7 +14,7 @@ test("each incident has a reason, or files that `npm test` runs", () => {
 });
 
 test("a test guards an incident only by its whole name", () => {
-  const file = "source/hash.unit.test.ts";
+  const file = "artifact/hash.unit.test.ts";
   const passed = [{ name: "stale-code-hash: moves" }, { name: "archive-provider-unreachable-again: unpacks" }];
   expect(unguarded(file, passed)).toEqual(["archive-provider-unreachable"]);
 });

@@ -39,7 +39,9 @@ describe.concurrent("a resource's site", () => {
     await world.stack.destroy();
   });
 
-  test("it moves, with no write, to an endpoint that has the same object", async ({ world }) => {
+  test("it moves to an endpoint that has the same object, and only a function is told its new URL", async ({
+    world,
+  }) => {
     const { stack, requestsOf } = world;
     const fn = await deployRemotely(world);
     stack.config["nubes:endpoint"] = stack.env.NUBES_ENDPOINT!.replace("svc", "index.cfm");
@@ -48,7 +50,9 @@ describe.concurrent("a resource's site", () => {
       expect((await stack.up(BOX, box)).site.endpoint).toMatch(/index\.cfm$/);
       expect((await stack.up(FN, fn)).site.endpoint).toContain("localhost");
     });
-    expect(requests.filter((request) => !request.startsWith("GET"))).toEqual([]);
+    expect(requests.filter((request) => !request.startsWith("GET"))).toEqual([
+      expect.stringMatching(/^PUT .*\/functions\//),
+    ]);
     expect(await stack.preview(BOX, box)).toBe("same");
   });
 

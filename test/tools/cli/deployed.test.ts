@@ -136,10 +136,13 @@ test("invoke calls a public and a private function, and runs a cron function in 
     exitCode: 0,
     stdout: expect.stringContaining('"got":{"day":"$(HOME)"}'),
   });
-  for (const name of ["site", "report"]) {
+  for (const [name, text] of [
+    ["site", "Internal Server Error"],
+    ["report", "asked to fail"],
+  ]) {
     expect(await run("invoke", name, "--data", '"fail"')).toMatchObject({
       exitCode: 1,
-      stdout: expect.stringContaining("asked to fail"),
+      stdout: expect.stringContaining(text),
     });
   }
 });

@@ -5,9 +5,9 @@ import { ROUTE_VARIABLE, type WrapperSettings } from "../../protocol/wrapper";
 import { runJob } from "./apps/module";
 import { installAuthorities } from "./authorities";
 import { Front } from "./front";
-import { keepToLoopback } from "./loopback";
+import { keepToLoopback } from "./listen/loopback";
 import { keepOutput } from "./output";
-import { takePort } from "./port";
+import { takePort } from "./listen/port";
 import { asksForRevision, hasHash, revisionHere } from "./questions";
 import { drainOnSigterm } from "./shutdown";
 

@@ -6,8 +6,8 @@ import type { WrapperSettings } from "../../protocol/wrapper";
 import type { App, Progress } from "./apps/app";
 import { startCommand } from "./apps/command";
 import { startModule } from "./apps/module";
-import { keepToLoopback } from "./loopback";
-import { offerPort } from "./port";
+import { keepToLoopback } from "./listen/loopback";
+import { offerPort } from "./listen/port";
 
 const PROBE_PERIOD_MS = 1000;
 

@@ -104,7 +104,7 @@ class Stream(io.BufferedIOBase):
             write_all(self.descriptor, written)
             return len(written)
         with self.output.lock:
-            self.read_pipe()
+            self.output.read_pipes()
             self.pass_on(written)
         return len(written)
 

@@ -103,6 +103,8 @@ function awsReply(value, rich) {
 
 async function serve() {
   const { port, event, loads } = settings;
+  // SIGTERM does not end a container's first process. This one goes after a second, and not the whole grace period.
+  process.on("SIGTERM", () => setTimeout(() => process.exit(0), 1000));
   let handler = loads === "in-child" ? callInChild : undefined;
   if (loads === "before-listen") handler = await load();
 

@@ -116,8 +116,10 @@ def aws_reply(value, rich):
 
 def serve():
     global handler
-    import http.server, socketserver
+    import http.server, signal, socketserver
 
+    # SIGTERM does not end a container's first process. This one goes after a second, and not the whole grace period.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Timer(1, end, (0,)).start())
     style, loads = settings["event"], settings["loads"]
 
     class Handler(http.server.BaseHTTPRequestHandler):

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ModuleSettings } from "../../../protocol/wrapper";
-import { isPortAskedFor, offerPort, setPortVariable } from "../port";
+import { isPortAskedFor, offerPort, setPortVariable } from "../listen/port";
 import type { App, Progress } from "./app";
 import { noteDecodedBodies } from "./fetch";
 import { appIn, type Plain, servePlain } from "./plain";
