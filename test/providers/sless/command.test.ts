@@ -53,9 +53,9 @@ test.concurrent.for(Object.entries(LANGUAGES))(
       if (before === "bare") await expect(world.stack.preview(FN, inTheWay)).rejects.toThrow("Rename or exclude");
       const answers = await answersDuring(world, "api", async () => {
         await deploy(world, args);
-        // Without the wrapper, `up` cannot tell the new pods from the old.
+        // An old pod may take some calls for a moment more.
         const calls = () => Promise.all([1, 2, 3, 4].map(() => call(world, "api")));
-        if (word === "bare") await until(calls, (all) => all.every((answer) => answer === '200 "bare"'));
+        await until(calls, (all) => all.every((answer) => answer === `200 "${word}"`));
       });
       expect(answers).toEqual([`200 "${before}"`, `200 "${word}"`]);
       const entrypoint = word === "bare" ? "handler.handle" : WRAPPER_ENTRYPOINT;
