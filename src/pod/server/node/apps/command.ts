@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createProxyServer } from "httpxy";
 import { type CommandSettings, PROBE_VARIABLE } from "../../../protocol/wrapper";
 import { type App, MAX_HEADER_BYTES, type Progress, sendFailure } from "./app";
+import { collectSpentBuffers } from "./spent-buffers";
 
 /** The command has a process group of its own. This ends that group when descriptor 3 closes, as it does if we are killed. */
 const WITH_WATCHDOG = `(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$0" 3<&-`;
@@ -39,8 +40,13 @@ export async function startCommand({ command }: CommandSettings, progress: Progr
   const proxy = createProxyServer({ agent: newAgent() });
   // These describe the connection to the server, and not the caller's.
   proxy.on("proxyRes", ({ headers }) => delete headers.connection && delete headers["keep-alive"]);
+  const watch = collectSpentBuffers();
+  proxy.on("proxyRes", watch);
   return {
-    request: (req, res) => proxy.web(req, res, { target }).catch((error: unknown) => sendFailure(res, error, 502)),
+    request(req, res) {
+      watch(req);
+      return proxy.web(req, res, { target }).catch((error: unknown) => sendFailure(res, error, 502));
+    },
     takesUpgrades: () => true,
     upgrade: (req, socket, head) =>
       void proxy.ws(req, socket as Socket, { target }, head).catch(() => socket.destroy()),
