@@ -1,5 +1,3 @@
-import type { RuntimeStyle } from "../runtimes/hosts";
-
 export const slessTiming = {
   /** Until a controller notices an upload, a new trigger or a new job. */
   reconcileMs: 50,
@@ -18,6 +16,19 @@ export const slessTiming = {
   /** Until a job's pod runs its handler. */
   jobMs: 50,
 };
+
+/** The ways in which a runtime may be written, none of which is known (A15). */
+export interface RuntimeStyle {
+  /**
+   * `body` hands the handler the request's JSON body, and answers 200 with the result. `aws` passes the whole request and
+   * honours a `statusCode`. `aws-text` does so without lists and bytes.
+   */
+  event: "body" | "aws" | "aws-text";
+  /** When the entrypoint is loaded. Only Python has another thread to load it on; Node then loads it after it listens. */
+  loads: "before-listen" | "after-listen" | "on-thread" | "in-child";
+  /** Whether Python's server gives each call a thread. */
+  threads: boolean;
+}
 
 /** Where operators differ, or where the contract only guesses. */
 export interface SlessDialect extends RuntimeStyle {

@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { Agent, type ClientRequest } from "node:http";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createProxyServer } from "httpxy";
@@ -15,6 +15,7 @@ const WITH_WATCHDOG = `(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 
 /** Below the time for which servers keep an idle connection, so that no call is sent into one that is closing. */
 const IDLE_MS = 1000;
 const LAST_OUTPUT_MS = 1000;
+const [FIRST_PORT, PORTS] = [30_000, 2700];
 
 export async function startCommand({ command }: CommandSettings, progress: Progress, isPrivate: boolean): Promise<App> {
   const port = await freePort();
@@ -94,10 +95,17 @@ function variablesFor(port: number, isPrivate: boolean): NodeJS.ProcessEnv {
   };
 }
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
+/**
+ * The server binds it later, so it is below the range that the system hands out meanwhile. It follows from the process's
+ * id, so that the pods of a local cloud, which share their ports, do not choose the same one.
+ */
+async function freePort(port = FIRST_PORT + (process.pid % PORTS)): Promise<number> {
+  const server = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(server, "listening");
+  } catch {
+    return freePort(port + 1);
+  }
   await once(server.close(), "close");
   return port;
 }
@@ -106,9 +114,8 @@ async function freePort(): Promise<number> {
 async function hostThatListens(port: number): Promise<string | undefined> {
   for (const host of ["127.0.0.1", "::1"]) {
     const socket = connect(port, host);
-    // With nobody on the port, a socket may by chance be given that same one, and connect to itself.
     const listens = await once(socket, "connect").then(
-      () => socket.localPort !== port,
+      () => true,
       () => false,
     );
     socket.destroy();

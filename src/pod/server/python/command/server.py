@@ -20,6 +20,7 @@ from .variables import variables_for
 FIRST_REQUEST = b"OPTIONS /pulumi-sless-start HTTP/1.1\r\nhost: %b\r\nconnection: close\r\n\r\n"
 # Its input ends when the wrapper does, however that happens.
 WATCHDOG = 'read line; kill -s KILL -- "-$0"'
+FIRST_PORT, PORTS = 30_000, 2700
 
 
 class Command:
@@ -89,5 +90,8 @@ class Command:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """As `freePort` in the Node wrapper's command.ts, which has the reasons."""
+    for port in range(FIRST_PORT + os.getpid() % PORTS, 65536):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
