@@ -23,6 +23,7 @@ import { ask, atLeast, run, which } from "./shell.mjs";
 
 const GATEWAY_API = ["1.5.1", "1.1.0"];
 const PYTHON_CHECKS = ["mypy==2.5.0", "ruff==0.17.8"];
+const PYTHON_LOCKERS = ["uv==0.14.0", "poetry==2.5.4", "poetry-plugin-export==1.10.1"];
 const GO = "1.25.11";
 
 const POSTGRES_PROGRAMS = ["postgres", "initdb", "pg_ctl", "psql"];
@@ -172,6 +173,21 @@ export const tools = {
         },
       },
       installed(["mypy", "ruff"]),
+    ],
+  },
+  "python-lockers": {
+    advice: "Install python3 with pip, or put uv and poetry, with its export plugin, on PATH.",
+    sources: [
+      {
+        id: `PyPI (${PYTHON_LOCKERS.join(", ")})`,
+        usable: () => which("python3"),
+        async provide(dir) {
+          await run("python3", ["-m", "venv", dir]);
+          await run(join(dir, "bin/pip"), ["install", "--quiet", ...PYTHON_LOCKERS]);
+          return paths(["uv", "poetry"], (program) => join(dir, "bin", program));
+        },
+      },
+      installed(["uv", "poetry"]),
     ],
   },
   node24: {

@@ -51,7 +51,8 @@ type Reader = { runtime?: string; wrapper?: boolean };
 
 const isNode = (runtime: string): boolean => /node/i.test(runtime);
 /** Only a wrapper writes the authority's file. A runtime that is not given is taken to have one. */
-const hasWrapper = ({ runtime, wrapper }: Reader): boolean => wrapper !== false && (!runtime || isWrapped(runtime));
+const hasWrapper = ({ runtime, wrapper }: Reader): boolean =>
+  wrapper !== false && (!runtime || runtime === "go" || isWrapped(runtime));
 
 function sslMode(runtime: string): string {
   return isNode(runtime) ? "no-verify" : "require";

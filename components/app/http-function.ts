@@ -11,7 +11,7 @@ export interface HttpFunctionArgs
   extends LinkedFunctionArgs, Pick<sless.FunctionArgs, "command">, Pick<sless.TriggerArgs, "probe"> {
   /**
    * With `linked`, a call gets 401 unless it has the header `Authorization: Bearer <token>`. A function that links this
-   * one has the token in `KEY_TOKEN`. Node and Python only, and not with `wrapper: false`.
+   * one has the token in `KEY_TOKEN`. Not with `wrapper: false`, nor on the runtime `go1.21`.
    * @default "public"
    */
   access?: "public" | "linked";

@@ -22,7 +22,7 @@ export type Links = Record<string, Linkable | Connection | pulumi.Input<Database
 
 /** The options of {@link linkEnv}. */
 export interface LinkOptions {
-  /** The function's runtime. Drivers spell the TLS mode differently, so `PGSSLMODE` is set only when this is given. */
+  /** The function's runtime, or "go" for a Go program. Drivers spell the TLS mode differently, so `PGSSLMODE` is set only when this is given. */
   runtime?: pulumi.Input<string>;
   /** The function's `wrapper`. Without the wrapper, no file holds a database's `ca`. */
   wrapper?: pulumi.Input<boolean>;

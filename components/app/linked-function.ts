@@ -30,6 +30,7 @@ export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal
   runtime: true,
   allowUnknownRuntime: true,
   entrypoint: true,
+  build: true,
   wrapper: true,
   memoryMb: true,
   timeoutSec: true,
@@ -102,5 +103,8 @@ function withLinks(
 
 /** The function's own `runtime` output comes too late: it exists only once the function has its variables. */
 function runtimeOf(args: sless.FunctionArgs): pulumi.Input<string> {
-  return args.runtime ?? startOf(args).apply((start) => start?.runtime ?? "");
+  // A Go program runs in Node's image, and its drivers are not Node's.
+  return pulumi
+    .all([args.runtime, startOf(args)])
+    .apply(([given, start]) => (start?.isGo ? "go" : (given ?? start?.runtime ?? "")));
 }

@@ -165,6 +165,7 @@ export class Migrations extends ConnectionComponent {
             ...[given?.encoded, ca].filter(Boolean),
           ]),
         doubts: folder.apply((checked) => pulumi.output(given?.names).apply(checked.findDoubts)),
+        migrationFiles: folder.files,
         runsSeed: folder.apply(({ code }) => code.seedFile !== undefined || undefined),
         databaseUrl: database.url,
       },

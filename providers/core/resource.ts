@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { hasAliases } from "./engine";
 import { type Fields, namesOf } from "./fields";
 import { providerProps, typeToken } from "./forwarder";
+import { watchForHalt } from "./halt";
 import { expectedOutput, type LastingOutputs } from "./lasting-outputs";
 import { providerOf, settleProvider, withoutProvider } from "./provider-resource";
 import { SavedStack } from "./saved-stack";
@@ -100,15 +101,18 @@ export abstract class Resource extends pulumi.CustomResource {
       __sless.urn,
     );
     const identity = StackIdentity.current.declare(type, given, provider);
-    const aboutRun = { programDir: process.cwd(), preview: pulumi.runtime.isDryRun() };
-    const meta = Promise.all([hints, identity.hints, secretPaths(given, [])]).then(([fromState, ofStack, secrets]) => ({
-      ...__sless,
-      ...aboutRun,
-      ...fromState,
-      ...ofStack,
-      retained: opts.retainOnDelete || undefined,
-      secrets: secrets.length > 0 ? secrets : undefined,
-    }));
+    const aboutRun = { programDir: process.cwd(), preview: pulumi.runtime.isDryRun(), ignored: opts.ignoreChanges };
+    const throwIfHalted = watchForHalt();
+    const meta = Promise.all([hints.finally(throwIfHalted), identity.hints, secretPaths(given, [])]).then(
+      ([fromState, ofStack, secrets]) => ({
+        ...__sless,
+        ...aboutRun,
+        ...fromState,
+        ...ofStack,
+        retained: opts.retainOnDelete || undefined,
+        secrets: secrets.length > 0 ? secrets : undefined,
+      }),
+    );
 
     const placeholders = Object.fromEntries(["name", ...Object.keys(outputs)].map((output) => [output, undefined]));
     const additionalSecretOutputs = [

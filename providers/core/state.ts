@@ -139,6 +139,8 @@ export interface Hints {
   /** Where the program runs, which for an inline program is not where the provider does. */
   programDir?: string;
   preview?: boolean;
+  /** Its option `ignoreChanges`. */
+  ignored?: string[];
   /** This very resource in the state. */
   entry?: StateEntry;
   /** Resources in the state that the program no longer declares, and that a new one of its type may be meant to be. */

@@ -1,10 +1,13 @@
 // Turns a function's code into an artifact. A new kind of code is a folder with a `build`, and a row in KINDS.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { sha256 } from "../base/sha256";
 import { WRAPPER_ENTRYPOINT } from "../pod/protocol/wrapper";
 import { SourceError } from "./files/error";
 import type { Build, BuildRequest, Code } from "./shared/builder";
 import { type Language, pythonFiles } from "./shared/handler";
 import { openProject, type Project } from "./shared/project";
+import { findWrongRuntime } from "./versions/runtime";
 
 export { SourceError };
 export type { BuildRequest, Code };
@@ -31,7 +34,7 @@ const KINDS = {
   go: {
     // How Go's runtime finds a module is not known (A15).
     language: { runtime: "go1.21", files: (module) => [`${module}.go`], exported: "Handle", mayLackFile: true },
-    load: () => import("./go/index.js"),
+    load: () => import("./go/handler.js"),
   },
   migrations: { load: () => import("./migrations/index.js") },
   sql: { load: () => import("./sql/index.js") },
@@ -48,11 +51,11 @@ export interface Artifact extends Build {
   hash: string;
 }
 
-/** Reads, checks and hashes the code. Throws a `SourceError` for anything that the user can put right. */
+/** Reads, checks and hashes the code, whose `build` the caller has run. Throws a `SourceError` for anything that the user can put right. */
 export async function buildArtifact(request: BuildRequest): Promise<Artifact> {
   const build = await runBuilder(request);
-  const { runtime, entrypoint, codeHash, settings } = build;
-  const decidedBy = JSON.stringify([runtime, entrypoint, codeHash, settings]);
+  const { runtime, entrypoint, codeHash, rebuildHash = codeHash, settings } = build;
+  const decidedBy = JSON.stringify([runtime, entrypoint, rebuildHash, settings]);
   return { ...build, hash: sha256(decidedBy) };
 }
 
@@ -64,17 +67,37 @@ async function runBuilder(request: BuildRequest): Promise<Build> {
     return (await named.load()).build(request);
   }
   const project = openProject(request, LANGUAGES);
+  const wrongRuntime = request.runtime === undefined && findWrongRuntime(project);
+  if (wrongRuntime) throw wrongRuntime;
+  if (project.handler.start?.goPrograms) return (await import("./go/server.js")).build(project, request);
   const row = [...ROWS.values()].find(({ language }) => language && language === project.handler.language);
   // The folder of a runtime that we do not know goes up as it is, like Go's.
   const builder = await (row?.language ? row : KINDS.go).load();
   return builder.build(project, request);
 }
 
+interface DetectedStart {
+  runtime: string;
+  hasCommand: boolean;
+  isGo: boolean;
+}
+
 /** What `buildArtifact` would find, without reading any code. Undefined where that would refuse the folder or its arguments. */
-export function detectStart(code: Code): { runtime: string; hasCommand: boolean } | undefined {
+export function detectStart(code: Code): DetectedStart | undefined {
+  const { runtime, start } = tryToOpen(code)?.handler ?? {};
+  if (!runtime) return code.build && typeof code.dir === "string" ? startBeforeBuild(code) : undefined;
+  return { runtime, hasCommand: start !== undefined, isGo: start?.goPrograms !== undefined };
+}
+
+/** Why `buildArtifact` would refuse the folder as being for another version of its language, if it would. */
+export function detectWrongRuntime(code: Code): string | undefined {
+  const project = code.runtime === undefined ? tryToOpen(code) : undefined;
+  return project && findWrongRuntime(project)?.message;
+}
+
+function tryToOpen(code: Code): Project | undefined {
   try {
-    const { runtime, start } = openProject(code, LANGUAGES).handler;
-    return { runtime, hasCommand: start !== undefined };
+    return openProject(code, LANGUAGES);
   } catch (error) {
     // A program in JavaScript may give an argument of any type.
     if (error instanceof SourceError || error instanceof TypeError) return undefined;
@@ -82,12 +105,18 @@ export function detectStart(code: Code): { runtime: string; hasCommand: boolean 
   }
 }
 
+/** The program asks before the provider has run `build`, so the handler's file may not be there yet. */
+function startBeforeBuild({ dir = "", runtime, command }: Code): DetectedStart {
+  const { language } = existsSync(join(dir, "package.json")) ? KINDS.node : KINDS.python;
+  return { runtime: runtime ?? language.runtime, hasCommand: command !== undefined, isGo: false };
+}
+
 /** The code of a function with these inputs. A program writes its parts as arguments, each of which it can ignore. */
 export function codeOf(inputs: { code?: Code; sourceDir?: string } & Omit<Code, "kind" | "dir">): Code {
-  const { code, sourceDir, exclude, runtime, command, wrapper, unpublished } = inputs;
+  const { code, sourceDir, exclude, runtime, command, build, wrapper, unpublished } = inputs;
   // That of a function that starts by a command comes back from the state, and names no handler.
   const entrypoint = inputs.entrypoint === WRAPPER_ENTRYPOINT && wrapper !== false ? undefined : inputs.entrypoint;
-  return code ?? { dir: sourceDir, exclude, runtime, entrypoint, command, wrapper, unpublished };
+  return code ?? { dir: sourceDir, exclude, runtime, entrypoint, command, build, wrapper, unpublished };
 }
 
 /** Whether the uploads of this runtime get the wrapper. */

@@ -37,6 +37,7 @@ export interface SlessSettings {
   eventField?: string;
   jobsPath?: string;
   podGraceSec?: string;
+  podCpu?: string;
 }
 
 export interface NubesSettings {
@@ -130,6 +131,7 @@ function stackSettings({ config, env }: SettingSources, args: SettingArguments):
       eventField: setting("sless:eventField", "SLESS_EVENT_FIELD"),
       jobsPath: setting("sless:jobsPath", "SLESS_JOBS_PATH"),
       podGraceSec: setting("sless:podGraceSec", "SLESS_POD_GRACE_SEC"),
+      podCpu: setting("sless:podCpu", "SLESS_POD_CPU")?.toLowerCase(),
     },
     nubes: {
       endpoint: endpoint("nubes:endpoint", "NUBES_ENDPOINT", args.endpoint),

@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -187,12 +187,12 @@ describe("what cannot start in a pod", () => {
     expect(await refusalOf(dir, { command: "gunicorn -w 2 site.wsgi:app" })).toMatch(/site\/wsgi\.py, which matches/);
   });
 
-  test("includes a package of the monorepo, which only a handler is bundled with", async () => {
+  test("includes a package of the monorepo, which this machine lacks", async () => {
     const dir = folder({
       ...SERVER,
       ...manifest({ start: "node server.js" }, { dependencies: { db: "workspace:*" } }),
     });
-    expect(await refusalOf(dir)).toMatch(/needs db from this machine.*Export the app from a handler\.js/);
+    expect(await refusalOf(dir)).toMatch(/takes db from "workspace:\*", and this machine has no such package/);
   });
 
   test("includes a file that the move from a former entrypoint would take over", async () => {
@@ -216,10 +216,16 @@ describe("with wrapper: false", () => {
     }
   });
 
-  test("what needs a bundle is refused", async () => {
+  test("what needs compiling is refused", async () => {
     expect(await refusalOf(folder({ "handler.ts": "" }), { wrapper })).toMatch(/^wrapper: .*cannot load handler\.ts/);
-    const dir = folder({ "handler.js": "", ...manifest({}, { dependencies: { db: "workspace:*" } }) });
-    expect(await refusalOf(dir, { wrapper })).toMatch(/^wrapper: .*needs db from this machine/);
+    const dir = folder({
+      "api/handler.js": `require("db");`,
+      "api/package.json": JSON.stringify({ dependencies: { db: "file:../db" } }),
+      "db/index.ts": "",
+    });
+    mkdirSync(join(dir, "node_modules"));
+    symlinkSync("../db", join(dir, "node_modules/db"));
+    expect(await refusalOf(join(dir, "api"), { wrapper })).toMatch(/^wrapper: .*what is imported by handler.js/);
   });
 
   const NODE = [process.execPath, "-e", "import('./sless_entry.js').then((m) => console.log(m.handle(20)))"];

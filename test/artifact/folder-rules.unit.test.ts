@@ -271,10 +271,10 @@ describe("keys, credentials and state", () => {
       "fn/handler.ts": `import data from "${path}"; export const handle = () => data;`,
     });
     const [, line] = new RegExp(`${why}.* add "(.*?)" to`).exec(await refusalOf(join(top, "fn")))!;
-    expect((await archiveOf(join(top, "fn"), { exclude: [line] }))["handler.bundle.cjs"]).toContain("hush");
+    expect(JSON.stringify(await archiveOf(join(top, "fn"), { exclude: [line] }))).toContain("hush");
   });
 
-  test("a sibling package is bundled from its ignored dist", async () => {
+  test("a sibling package goes up with its ignored dist", async () => {
     const top = folder({
       ".gitignore": "dist\nnode_modules\n",
       "lib/package.json": '{ "name": "@us/lib", "main": "dist/index.js" }',
@@ -284,7 +284,7 @@ describe("keys, credentials and state", () => {
     });
     mkdirSync(join(top, "node_modules/@us"), { recursive: true });
     symlinkSync(join(top, "lib"), join(top, "node_modules/@us/lib"));
-    expect((await archiveOf(join(top, "fn")))["handler.bundle.cjs"]).toContain("built");
+    expect(JSON.stringify(await archiveOf(join(top, "fn")))).toContain("built");
   });
 });
 

@@ -139,7 +139,7 @@ describe("runtime and entrypoint", () => {
     [["main.go"], { runtime: "go1.21", entrypoint: "api.Run" }, "go1.21", "api.Run"],
     [["app.rb"], { runtime: "ruby3.3" }, "ruby3.3", "handler.handle"],
   ])("%j with %j runs on %s as %s", async (paths, given, runtime, entrypoint) => {
-    const spec = { dir: folder(empty(...paths)), ...given };
+    const spec = { dir: folder(Object.fromEntries(paths.map((path) => [path, "package handler"]))), ...given };
     expect(await buildArtifact(spec)).toMatchObject({ runtime, entrypoint });
     expect(detectStart(spec)?.runtime).toBe(runtime);
   });

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -44,6 +44,17 @@ export async function unwrappedOf(dir: string, spec = {}) {
 /** Unpacks the archive beside `installed`, and has a new Node process call it as the platform would. */
 export async function resultOf(dir: string, installed = {}, spec = {}) {
   const cwd = folder({ ...(await archiveOf(dir, spec)), ...installed });
+  const manifest = join(cwd, "package.json");
+  const { dependencies = {} } = existsSync(manifest) ? JSON.parse(readFileSync(manifest, "utf8").trim()) : {};
+  // As npm links a sibling.
+  for (const [name, range] of Object.entries<string>(dependencies).filter(([, range]) => range.startsWith("file:"))) {
+    mkdirSync(dirname(join(cwd, "node_modules", name)), { recursive: true });
+    symlinkSync(join(cwd, range.slice("file:".length)), join(cwd, "node_modules", name));
+  }
+  return callIn(cwd);
+}
+
+export async function callIn(cwd: string) {
   const script = `require("./sless_entry.js").handle({}).then((result) => console.log(JSON.stringify(result)))`;
   return JSON.parse((await execa(process.execPath, ["-e", script], { cwd })).stdout);
 }

@@ -14,7 +14,11 @@ test("an archive past 32 MiB is refused before any upload, naming the biggest fi
 });
 
 test("a larger folder that compresses to fit is accepted, and another zip reader agrees on it", async () => {
-  const dir = folder({ "handler.go": "", "данные.csv": "1,2,3,4\n".repeat(5 * MIB), run: randomBytes(2 * MIB) });
+  const dir = folder({
+    "handler.go": "package handler",
+    "данные.csv": "1,2,3,4\n".repeat(5 * MIB),
+    run: randomBytes(2 * MIB),
+  });
   chmodSync(join(dir, "run"), 0o700);
   const archive = join(folder({}), "code.zip");
   writeFileSync(archive, (await buildArtifact({ dir })).zip());
@@ -23,7 +27,7 @@ test("a larger folder that compresses to fit is accepted, and another zip reader
 z = zipfile.ZipFile(sys.argv[1])
 print(json.dumps([[i.filename, len(z.read(i)), oct(i.external_attr >> 16)] for i in z.infolist()]))`;
   expect(JSON.parse((await execa("python3", ["-c", script, archive])).stdout)).toEqual([
-    ["handler.go", 0, "0o100644"],
+    ["handler.go", 15, "0o100644"],
     ["run", 2 * MIB, "0o100755"],
     ["данные.csv", 40 * MIB, "0o100644"],
   ]);

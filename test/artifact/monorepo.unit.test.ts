@@ -37,15 +37,18 @@ test.each([
   ["yarn", "workspace:^", JS],
   ["pnpm", "workspace:*", TS],
   ["pnpm", "workspace:*", JS],
-])("a sibling under %s, as %s, is bundled and hashed, and its name stays here: %#", async (manager, range, code) => {
-  const files = { ...ROOTS[manager], ...code };
-  const dir = repo(files, needing(range));
-  expect(await resultOf(dir)).toBe(20);
-  expect(await uploadedManifest(dir)).not.toContain("@acme");
-  expect(await hashOf(repo(files, needing(range)))).toBe(await hashOf(dir));
-  const edited = { ...files, "libs/money/tax/index.js": "exports.vat = 22;" };
-  expect(await hashOf(repo(edited, needing(range)))).not.toBe(await hashOf(dir));
-});
+])(
+  "a sibling under %s, as %s, goes up and is hashed, and no registry is asked for it: %#",
+  async (manager, range, code) => {
+    const files = { ...ROOTS[manager], ...code };
+    const dir = repo(files, needing(range));
+    expect(await resultOf(dir)).toBe(20);
+    expect(JSON.parse(await uploadedManifest(dir))).toEqual(needing("file:_sless/packages/@acme/tax"));
+    expect(await hashOf(repo(files, needing(range)))).toBe(await hashOf(dir));
+    const edited = { ...files, "libs/money/tax/index.js": "exports.vat = 22;" };
+    expect(await hashOf(repo(edited, needing(range)))).not.toBe(await hashOf(dir));
+  },
+);
 
 test("the functions of one command share a list of the siblings, but not their code", async () => {
   const [dir, cache] = [repo({ ...ROOTS.npm, ...TS }, needing("*")), new Map()];
@@ -53,19 +56,16 @@ test("the functions of one command share a list of the siblings, but not their c
   const before = await hashOf(dir, { cache });
   rmSync(join(tax, "package.json"));
   expect(await hashOf(dir, { cache })).toBe(before);
-  expect(await uploadedManifest(dir)).toContain("@acme");
+  expect(await uploadedManifest(dir)).toContain(`"@acme/tax":"*"`);
   writeFileSync(join(tax, "index.js"), "exports.vat = 22;");
   expect(await hashOf(dir, { cache })).not.toBe(before);
 });
 
-test.each(["devDependencies", "peerDependencies", "optionalDependencies"])(
-  "nor does it leave in %s",
-  async (section) => {
-    const files = { ...ROOTS.npm, "apps/api/handler.js": "" };
-    const dir = repo(files, { [section]: { "@acme/tax": "*", vitest: "^4" } });
-    expect(JSON.parse(await uploadedManifest(dir))).toEqual({ [section]: { vitest: "^4" } });
-  },
-);
+test.each(["devDependencies", "peerDependencies"])("nor does it leave in %s", async (section) => {
+  const files = { ...ROOTS.npm, "apps/api/handler.js": "" };
+  const dir = repo(files, { [section]: { "@acme/tax": "*", vitest: "^4" } });
+  expect(JSON.parse(await uploadedManifest(dir))).toEqual({ [section]: { vitest: "^4" } });
+});
 
 test("a sibling that is not installed, or not at that version, is refused and not left to the registry", async () => {
   const files = { ...ROOTS.npm, ...TS };
@@ -83,7 +83,7 @@ test.each([
   "under %s, a sibling %j that is not private, as %s, comes from the registry: %s",
   async (manager, sibling, range, fetched) => {
     const dir = repo({ ...ROOTS[manager], ...TS }, needing(range), { sibling });
-    expect((await uploadedManifest(dir)).includes("@acme/tax")).toBe(fetched);
+    expect(!(await uploadedManifest(dir)).includes("file:")).toBe(fetched);
   },
 );
 

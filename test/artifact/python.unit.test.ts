@@ -23,6 +23,8 @@ test.each([
   [`"~=1.2"`, "lib~=1.2"],
   [`"1.2.*"`, "lib==1.2.*"],
   [`"*"`, "lib"],
+  [`">=2.28 <3.0"`, "lib>=2.28,<3.0"],
+  [`"=3.7"`, "lib==3.7"],
   [`">= 1, <3"`, "lib>=1,<3"],
   [`{ version = "2.0", extras = ["a", "b"] }`, "lib[a,b]==2.0"],
 ])("Poetry's %s is pip's %s", async (constraint, line) => {
@@ -30,10 +32,34 @@ test.each([
   expect(await requirementsOf(files)).toBe(`${line}\n`);
 });
 
-test("a lock file that the build will not read gets a warning", async () => {
-  const { warnings } = await buildArtifact({ dir: python({ "pyproject.toml": project, "uv.lock": "" }) });
-  expect(warnings).toEqual([expect.stringMatching(/not those of uv.lock. Run `uv export/)]);
+test("with no lock, the preview names what is not pinned", async () => {
+  const built = (text) => buildArtifact({ dir: python({ "requirements.txt": text }) });
+  const { warnings, packages } = await built("Flask>=3\r\nsix == 1.16.0 ; os_name == 'posix'\r\nidna==3.*");
+  expect(warnings).toEqual([expect.stringMatching(/^versions float: .* newest flask, idna that/)]);
+  expect(packages).toEqual({ six: "1.16.0" });
+  expect((await built("six==1.16.0")).warnings).toEqual([]);
 });
+
+test("requirements/production.txt is installed, with what it includes", async () => {
+  const files = { "requirements/production.txt": "-r base.txt", "requirements/base.txt": "six==1.16.0" };
+  expect(await requirementsOf(files)).toBe("-r requirements/production.txt\n");
+  expect((await buildArtifact({ dir: python(files) })).packages).toEqual({ six: "1.16.0" });
+  expect(await faultsOf(python({ ...files, "requirements/base.txt": "-r ../../all.txt" }))).toContain(
+    "outside the folder",
+  );
+});
+
+test.each(["requirements.txt", "requirements/base.txt", "uv.toml"])(
+  "an index's login in %s is refused",
+  async (path) => {
+    const files = { [path]: "--extra-index-url https://ci:hunter2@pypi.example.com/simple" };
+    const refusal = await faultsOf(python(files));
+    expect(refusal).toContain(`${path}" has a login for pypi.example.com`);
+    expect(refusal).not.toContain("hunter2");
+    expect(await faultsOf(python({ ...files, ".slessignore": `!/${path}` }))).toBe("");
+    expect(await faultsOf(python({ [path]: "--index-url https://ci:${TOKEN}@pypi.example.com" }))).toBe("");
+  },
+);
 
 test.each([
   [
@@ -44,7 +70,7 @@ test.each([
   [{ "pyproject.toml": `[project]\ndynamic = ["dependencies"]` }, /dynamic. List them in a requirements.txt/],
   [{ "pyproject.toml": `[project]\ndependencies = ["a @ file:///home/me/a"]` }, /a path outside the folder/],
   [{ "pyproject.toml": "[project" }, /pyproject.toml is not valid/],
-  [{ ...poetry(`core = { path = "../core" }`), "poetry.lock": "" }, /says of core. Run `poetry export/],
+  [poetry(`core = { path = "../core" }`), /says of core. .* lock them/],
   [{ Pipfile: "" }, /Run `pipenv requirements/],
 ])("dependencies that pip would miss, or fetch from a stranger, are refused: %#", async (files, flaw) => {
   expect(await faultsOf(python(files))).toMatch(flaw);

@@ -29,7 +29,7 @@ const wholeLife: Case = async ({ stack, sless, code, count }) => {
   expect((await stack.up(JOB, { function: name, event: { n: 1 } })).phase).toMatch(/Succeeded|Completed/);
   await deploy("b");
   for (const resource of stack.state.keys()) expect(await stack.refresh(resource)).toBeDefined();
-  expect(stack.printed).toBe("");
+  expect(stack.remarks).toBe("");
   const names = await deploy("c", true);
 
   await stack.destroy(JOB, ROUTE, FN, SERVICE);
@@ -242,7 +242,7 @@ export const slessProvider: Record<string, Case> = {
 
   async A22({ stack, code }) {
     // Only in Go, which has no wrapper, are two uploads of one folder the same zip.
-    const args = { sourceDir: code({ "handler.go": "" }) };
+    const args = { sourceDir: code({ "handler.go": "package handler" }) };
     await stack.up(SERVICE, args);
     stack.state.clear();
     await expect(stack.up(SERVICE, { ...args, timeouts: { create: "15s" } })).rejects.toThrow(

@@ -25,6 +25,11 @@ export class DirectEngine {
     this.env = { ...env };
   }
 
+  /** What was printed, but for the lists of what changes in a function's code. */
+  get remarks() {
+    return this.lines.filter((line) => !/: (files (added|changed|removed)|versions): /.test(line)).join("\n");
+  }
+
   get printed() {
     return this.lines.join("\n");
   }
@@ -100,11 +105,17 @@ export class DirectEngine {
     return this.shared ?? createProvider(new Run(sources, (line) => this.lines.push(line)), this.types);
   }
 
-  private async check(provider, resource: string, olds, { secrets, preview, leaving, isStateUnread, ...args }: any) {
+  private async check(
+    provider,
+    resource: string,
+    olds,
+    { secrets, preview, ignored, leaving, isStateUnread, ...args }: any,
+  ) {
     const [type, name] = resource.split(" ");
     const hints = {
       programDir: process.cwd(),
       preview,
+      ignored,
       leaving,
       entry: isStateUnread ? undefined : this.state.get(resource)?.outs,
     };

@@ -1,13 +1,19 @@
 import { relative, resolve, sep } from "node:path";
 import { Problem } from "../../../src/base/problem";
+import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { DEFAULTS, RUNTIMES } from "../../../src/clients/sless/assumptions";
 import { ENTRYPOINT_VARIABLE } from "../../../src/clients/sless/workload";
 import { type Artifact, buildArtifact, type BuildRequest, codeOf, SourceError } from "../../../src/artifact";
-import type { Draft } from "../../core/definition";
+import { runBuildStep } from "../../../src/artifact/build/run";
+import { sha256 } from "../../../src/base/sha256";
+import type { Draft, Step } from "../../core/definition";
 import type { Run } from "../../core/run";
+import type { Inputs } from "../../core/state";
 import { isKnown, UNKNOWN } from "../../core/unknown";
+import { describeChanges, packContents } from "./changes";
 import type { SavedArtifact, WorkloadInputs } from "./fields";
+import { refusalToUpload, whyUploadIsNeeded } from "./ignored-code";
 import { formerEntrypointIn } from "./move";
 
 /** A server is a process of its own beside the wrapper, and often a whole framework. */
@@ -46,12 +52,27 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
         'and name that variable in the command, as in "node server.js --key $KEY".',
     );
   }
+  const kept = draft.hints.ignored?.some((path) => /^(sourceDir|\["sourceDir"\])$/.test(path)) ? previous : undefined;
+  const whyUpload = kept && whyUploadIsNeeded(inputs, kept);
+  if (kept) inputs.keepsCode = true;
+  if (kept && !whyUpload) {
+    const { runtime, entrypoint, codeHash, artifact } = kept;
+    Object.assign(inputs, { runtime, entrypoint, codeHash, artifact });
+    return settleEntrypointVariable(draft);
+  }
   if (!isKnown(codeOf(inputs))) return;
   try {
     // With it, a move that cannot be made is refused in preview.
     const formerEntrypoint = previous && formerEntrypointIn(previous);
-    const artifact = await build(run, inputs, { formerEntrypoint });
+    const checkedCodeHash = previous?.command === inputs.command ? previous?.codeHash : undefined;
+    if (inputs.build && !inputs.code)
+      await runBuildStep(inputs.sourceDir!, inputs.build, { say, cache: await cacheOf(run) });
+    const built = await build(run, inputs, { formerEntrypoint, checkedCodeHash });
+    const isUpgrade = previous?.artifact?.mayHaveIgnoredFiles && previous.codeHash === built.codeHash;
+    const artifact = withOtherCode(built, isUpgrade ? built.otherCodeHash : previous?.artifact?.otherCodeAtUpgrade);
     const { runtime, entrypoint, codeHash, warnings = [] } = artifact;
+    if (whyUpload && codeHash !== kept.codeHash) return refuse("sourceDir", refusalToUpload(whyUpload));
+    if (previous && artifact.hash !== previous.artifact?.hash) await nextContents(run, inputs, packContents(artifact));
     // The time limit may be built in.
     const hash = isKnown(inputs.timeoutSec) || !inputs.code ? artifact.hash : UNKNOWN;
     Object.assign(inputs, { runtime, entrypoint, codeHash, artifact: savedArtifactOf({ ...artifact, hash }) });
@@ -71,6 +92,10 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
     if (!(error instanceof SourceError)) throw error;
     return refuse(error.property, error.message);
   }
+  settleEntrypointVariable(draft);
+}
+
+function settleEntrypointVariable({ inputs, refuse }: Draft<WorkloadInputs, SlessApi>): void {
   const override = inputs.env[ENTRYPOINT_VARIABLE];
   if (override !== undefined && isKnown(override) && override !== inputs.entrypoint) {
     refuse("env.SLESS_ENTRYPOINT", "the platform sets this from `entrypoint`, and the two differ. Remove it.");
@@ -81,21 +106,51 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
   }
 }
 
-type Extras = Pick<BuildRequest, "token" | "wrapperKey" | "formerEntrypoint">;
+/** The check, which reads the code, leaves them for the diff, which alone is shown the saved outputs. */
+function nextContents(run: Run, { __sless }: Inputs, contents?: string): Promise<string | undefined> {
+  return run.once(`the contents of ${__sless.urn}`, () => Promise.resolve(contents));
+}
+
+/** Prints the files and versions in which the code differs from the `deployed` contents. */
+export async function sayCodeChanges({ run, say }: Step<SlessApi>, inputs: Inputs, deployed?: string): Promise<void> {
+  const next = await nextContents(run, inputs);
+  if (deployed && next) describeChanges(deployed, next).forEach((line) => say(line));
+}
+
+type Extras = Pick<BuildRequest, "token" | "wrapperKey" | "formerEntrypoint" | "checkedCodeHash">;
 
 /** The code as it is now. Its own hash is what gets saved, should the folder have changed since the check. */
-export function artifactOf(run: Run, inputs: WorkloadInputs, extras: Extras): Promise<Artifact> {
-  return build(run, inputs, extras).catch((error: unknown) => {
+export async function artifactOf(run: Run, inputs: WorkloadInputs, extras: Extras): Promise<Deployable> {
+  const built = await build(run, inputs, extras).catch((error: unknown) => {
     throw error instanceof SourceError ? new Problem(`${error.property}: ${error.message}`) : error;
   });
+  const artifact = withOtherCode(built, inputs.artifact.otherCodeAtUpgrade);
+  if (inputs.keepsCode && artifact.codeHash !== inputs.codeHash) {
+    throw new Problem(`sourceDir: ${refusalToUpload("Its upload is lost, replaced or failed")}`);
+  }
+  return artifact;
 }
 
-export function savedArtifactOf({ hash, traits }: Artifact): SavedArtifact {
-  return { hash, ...traits };
+type Deployable = Artifact & Pick<SavedArtifact, "otherCodeAtUpgrade">;
+
+/** A job must run again for a new migration that is loaded by its path, but not merely because this package is newer. */
+function withOtherCode(artifact: Artifact, atUpgrade?: string): Deployable {
+  const { codeHash, otherCodeHash } = artifact;
+  if (otherCodeHash === undefined) return artifact;
+  if (otherCodeHash === atUpgrade) return { ...artifact, otherCodeAtUpgrade: atUpgrade };
+  return { ...artifact, codeHash: sha256(codeHash + otherCodeHash) };
 }
+
+export function savedArtifactOf({ hash, traits, otherCodeAtUpgrade }: Deployable): SavedArtifact {
+  return { hash, ...traits, ...(otherCodeAtUpgrade && { otherCodeAtUpgrade }) };
+}
+
+const cacheOf = (run: Run) => run.once("the builders' cache", () => Promise.resolve(new Map<string, unknown>()));
 
 async function build(run: Run, inputs: WorkloadInputs, extras?: Extras): Promise<Artifact> {
   const debug = Boolean(process.env.SLESS_LOCAL && process.env.SLESS_LOCAL_INSPECT);
-  const cache = await run.once("the builders' cache", () => Promise.resolve(new Map<string, unknown>()));
-  return buildArtifact({ ...codeOf(inputs), timeoutSec: inputs.timeoutSec, ...extras, debug, cache });
+  const cache = await cacheOf(run);
+  const { local, sless } = resolveSettings(run.sources);
+  const target = { isLocal: local !== undefined, podCpu: sless.podCpu };
+  return buildArtifact({ ...codeOf(inputs), ...target, timeoutSec: inputs.timeoutSec, ...extras, debug, cache });
 }

@@ -25,7 +25,8 @@ import type { Inputs, Saved } from "../../core/state";
 import { isKnown, knownOr, UNKNOWN } from "../../core/unknown";
 import { idOf, keyOf, markerOn, sless, urlOf, warnOfLongName, wasClaimedByNamesake } from "../shared/cloud";
 import { naming } from "../shared/schemas";
-import { artifactOf, prepareCode, savedArtifactOf } from "./code";
+import { packContents } from "./changes";
+import { artifactOf, prepareCode, savedArtifactOf, sayCodeChanges } from "./code";
 import { refuseIfExposed } from "./exposure";
 import { type SavedArtifact, specFields, workloadFields, type WorkloadInputs } from "./fields";
 import { formerEntrypointOf, specWhileMoving } from "./move";
@@ -36,6 +37,8 @@ export interface WorkloadOutputs {
   codeHash: string;
   /** Its `hash` is of that build too, since the job of a `Migrations` runs when that changes. */
   artifact: SavedArtifact;
+  /** The files and packages of that build, for the next preview to compare with. A failed step may empty it. */
+  contents?: string;
   imageRef?: string;
   phase: string;
   /** What the wrapper of the newest pods answers with. For a build without one, a random value at each update. */
@@ -78,6 +81,8 @@ export function workload(kind: WorkloadKind): Definition<WorkloadInputs, Workloa
       checkVariables(draft);
       prepareWrapper(kind, draft.inputs);
     },
+
+    validateChange: (step, inputs, { saved }) => sayCodeChanges(step, inputs, saved.contents),
 
     async observe(step, inputs) {
       const live = await step.api.get(kind, inputs.name);
@@ -168,6 +173,7 @@ async function reconcile(
     ...statusOf(found),
     codeHash: saved?.codeHash ?? "",
     artifact: { ...inputs.artifact, hash: saved?.artifact.hash ?? "" },
+    contents: saved?.contents,
     upload: kept?.upload,
     uploadId: kept?.uploadId,
     revision: randomId(),
@@ -273,7 +279,14 @@ async function deploy(
 ): Promise<Result<WorkloadOutputs>> {
   const built = await build(step.api, kind, live, artifact.zip());
   const { codeHash, uploadId } = artifact;
-  const done = { ...before, codeHash, artifact: savedArtifactOf(artifact), upload: uploadOf(built), uploadId };
+  const done = {
+    ...before,
+    codeHash,
+    contents: packContents(artifact),
+    artifact: savedArtifactOf(artifact),
+    upload: uploadOf(built),
+    uploadId,
+  };
   return settle(step, inputs, built, built.phase === "Ready" ? done : before);
 }
 

@@ -28,6 +28,15 @@ const entrypoint = z
   .regex(/^\S.*\.[^\s.]+$/, 'must be module.function, such as "handler.handle".');
 const folder = z.string().refine((dir) => dir.trim() !== "", "must name a folder.");
 
+const output = z.string().refine((path) => path.trim() !== "");
+const build = z.union(
+  [
+    z.strictObject({ command: z.string().trim().min(1), output: z.union([output, z.array(output).min(1)]) }),
+    z.literal(false),
+  ],
+  'must be false, or a command and what it makes, as in { command: "npm run build", output: "dist" }.',
+);
+
 const code = z.strictObject(
   { kind: z.string(), dir: z.string().optional(), seedFile: z.string().optional() },
   "is for this package's own use. Give your code's folder as sourceDir.",
@@ -38,6 +47,8 @@ export interface SavedArtifact extends Traits {
   hash: string;
   /** It was uploaded without regard to .gitignore, so it may hold files that would now be left out. */
   mayHaveIgnoredFiles?: true;
+  /** The `otherCodeHash` that the folder had while its `codeHash`, which did not cover that code then, was first kept. */
+  otherCodeAtUpgrade?: string;
 }
 
 /** What sless stores, and so what a refresh reads back. */
@@ -57,6 +68,7 @@ export const workloadFields = {
   sourceDir: field(folder.optional(), "ignore"),
   code: field(code.optional(), "ignore"),
   command: field(z.string('must be text, such as "node server.js".').optional(), "ignore"),
+  build: field(build.optional(), "ignore"),
   wrapper: field(z.boolean("must be true or false.").optional(), "ignore"),
   isPrivate: field(z.literal(true).optional(), "update"),
   /** What each pod must pass before it is ready. */
@@ -67,7 +79,10 @@ export const workloadFields = {
   literalEnv: field(z.array(z.string()).optional(), "ignore"),
   exclude: field(z.array(z.string()).optional(), "ignore"),
   allowUnknownRuntime: field(z.boolean().optional(), "ignore"),
-  codeHash: derived<string>("update"),
+  /** The program has `sourceDir` in `ignoreChanges`, so no other code than that of `codeHash` may be uploaded. */
+  keepsCode: derived<true | undefined>("ignore"),
+  /** It is `artifact` that says whether other code must go up. */
+  codeHash: derived<string>("ignore"),
   artifact: derived<SavedArtifact>("update"),
   ...specFields,
   // After a rename or a move the marker follows, so that a new stack with the old name is refused.

@@ -1,5 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { codeOf, detectStart } from "../../../src/artifact";
+import { codeOf, detectStart, detectWrongRuntime } from "../../../src/artifact";
+import type { Fields } from "../../core/fields";
+import { halt } from "../../core/halt";
 import type { KeepArgs } from "../../core/keep";
 import { type Provider, providerOf } from "../../core/provider-resource";
 import { PerProgram, Registry } from "../../core/registry";
@@ -7,6 +9,14 @@ import { Resource, type Shape } from "../../core/resource";
 import { typeTest } from "../../core/type-test";
 import type { ProbeArgs, SlessArgs } from "../shared/args";
 import { workloadFields } from "./fields";
+
+/** A command that makes some of a function's files, such as a compiler's. */
+export interface BuildArgs {
+  /** A shell command. It runs in `sourceDir`, with the programs of `node_modules` on its PATH. */
+  command: pulumi.Input<string>;
+  /** The folders or files in `sourceDir` that it makes. They go up, though git ignores them. */
+  output: pulumi.Input<string | pulumi.Input<string>[]>;
+}
 
 /** The arguments of a {@link Function}. */
 export interface FunctionArgs extends SlessArgs, KeepArgs {
@@ -17,7 +27,8 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
    */
   sourceDir: pulumi.Input<string>;
   /**
-   * "nodejs20", "python3.11" or "go1.21".
+   * "nodejs20", "python3.11" or "go1.21". Giving it also says that the code runs on that version, whatever its `engines`,
+   * `.nvmrc`, `requires-python` or `.python-version` say. A Go program needs none: it is compiled, and runs in Node's image.
    * @default by the handler's file (handler.js, handler.ts, handler.py or handler.go), or by the command and its folder
    */
   runtime?: pulumi.Input<string>;
@@ -30,11 +41,22 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   entrypoint?: pulumi.Input<string>;
   /**
    * A shell command that starts a web server on `$PORT`, in place of a handler. It runs at the top of the folder, with
-   * the installed packages' programs on its PATH, and the folder goes up unbundled. It is for Node and Python, and needs
+   * the installed packages' programs on its PATH, and nothing is compiled for it. It is for Node, Python and Go, and needs
    * an HTTP trigger. It goes into the upload, so it cannot be a secret: name a variable of `env` in it.
-   * @default with no handler's file and no `entrypoint`, the `web` line of a Procfile, or else package.json's `start`
+   * @default with no handler's file and no `entrypoint`, the `web` line of a Procfile, or else package.json's `start`, or else the Go program
    */
   command?: pulumi.Input<string>;
+  /**
+   * Runs on this machine before the folder is read: once in each preview and each update, and under `dev` at each save.
+   * Its output is shown, and its failure fails the preview. It gets neither `env` nor the platform's tokens. Code that
+   * starts in a git-ignored product of its "build" script needs it, or `false`, which says that it is built already.
+   *
+   * @example
+   * ```ts
+   * new sless.Function("api", { sourceDir: "./api", build: { command: "npm run build", output: "dist" } });
+   * ```
+   */
+  build?: pulumi.Input<BuildArgs | false>;
   /**
    * With `false`, the folder goes up as it is, and the handler gets the platform's own event. It is for handlers that
    * were written for that event. Such a function takes no `command`, TypeScript or `access: "linked"`.
@@ -53,7 +75,7 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   timeoutSec?: pulumi.Input<number>;
   /**
    * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
-   * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Go functions, and those
+   * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Functions on `go1.21`, and those
    * with `wrapper: false`, cannot take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP`, `PULUMI_SLESS_RUN_KEY`,
    * `PULUMI_SLESS_ROUTE` and `PULUMI_SLESS_PROBE` are reserved.
    */
@@ -113,6 +135,16 @@ export abstract class Workload extends Resource {
   declare readonly token: pulumi.Output<string | undefined>;
   /** @internal Of a build with the wrapper. */
   declare readonly wrapperKey: pulumi.Output<string | undefined>;
+
+  protected constructor(
+    shape: Omit<Shape, "fields"> & { fields: Fields },
+    name: string,
+    args: FunctionArgs,
+    opts?: pulumi.CustomResourceOptions,
+  ) {
+    haltIfWrongRuntime(`${shape.type} "${name}"`, args, opts);
+    super(shape, name, args, opts);
+  }
 }
 
 const declared = new Registry<Function>();
@@ -159,10 +191,24 @@ export class Function extends Workload {
   }
 }
 
+/**
+ * A preview's check refuses the wrong runtime in time. But in an `up` with no preview, a function is checked
+ * only once the database that it links has been made.
+ */
+function haltIfWrongRuntime(label: string, args: FunctionArgs, opts?: pulumi.CustomResourceOptions): void {
+  if (pulumi.runtime.isDryRun() || opts?.ignoreChanges?.includes("sourceDir")) return;
+  const { sourceDir, runtime, entrypoint, command, wrapper, exclude } = args ?? {};
+  const isPlain = [entrypoint, command, wrapper, exclude].flat().every((value) => typeof value !== "object");
+  if (typeof sourceDir !== "string" || !isPlain) return;
+  const given = { sourceDir, runtime, entrypoint, command, wrapper, exclude } as pulumi.Unwrap<FunctionArgs>;
+  const reason = detectWrongRuntime(codeOf(given));
+  if (reason) halt(new pulumi.RunError(`${label}: runtime: ${reason}`));
+}
+
 /** @internal How a function with these arguments will start. Undefined for code at fault, which the function reports. */
 export function startOf(args: FunctionArgs): pulumi.Output<ReturnType<typeof detectStart>> {
-  const { sourceDir, runtime, entrypoint, command, wrapper, exclude } = args ?? {};
-  const given = pulumi.output({ sourceDir, runtime, entrypoint, command, wrapper, exclude });
+  const { sourceDir, runtime, entrypoint, command, build, wrapper, exclude } = args ?? {};
+  const given = pulumi.output({ sourceDir, runtime, entrypoint, command, build, wrapper, exclude });
   return given.apply((known) => detectStart(codeOf(known)));
 }
 

@@ -23,6 +23,7 @@ import { asPartOfFunction, idOf, keyOf, sless, warnOfLongName } from "../shared/
 import { hasOutputAsText, naming, OUTPUT_AS_TEXT } from "../shared/schemas";
 import { pointAtDatabase } from "./database";
 import { jobFields, type JobInputs, runFields } from "./fields";
+import { sayPendingMigrations } from "./pending";
 import { guardSeed } from "./seed";
 
 interface JobOutputs {
@@ -56,6 +57,7 @@ export const job: Definition<JobInputs, JobOutputs, SlessObject, SlessApi> = {
         "starts a web server by a command, so a job has no handler to run. Give the job a function of its own, with a handler.";
       draft.refuse("function", reason);
     }
+    sayPendingMigrations(draft);
     const { doubts } = inputs;
     // A ledger may have accepted the files already, and then it is the job that decides.
     const mayHaveLedger = previous || run.inState(keyOf("job", inputs)) || run.takesBackData;

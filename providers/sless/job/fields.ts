@@ -18,6 +18,7 @@ export const jobFields = {
   onDelete: keepField,
   ...runFields,
   doubts: field(z.string().optional(), "ignore"),
+  migrationFiles: field(z.array(z.string()).optional(), "ignore"),
   isOfServer: field(z.boolean().optional(), "ignore"),
   runsSeed: field(z.boolean().optional(), "ignore"),
   // Another database is a new run through `rerunOn`. Another address of the same one is not.

@@ -21,6 +21,8 @@ export interface JobArgs extends SlessArgs, KeepArgs {
   rerunOn?: pulumi.Input<unknown[]>;
   /** @internal Why a new `Migrations` is refused. Once it is deployed its ledger may have those files, so its runner decides. */
   doubts?: pulumi.Input<string | undefined>;
+  /** @internal The files of a `Migrations`, in order, each with a space and, if it is repeatable, a digest. */
+  migrationFiles?: pulumi.Input<string[]>;
   /** @internal Its function starts a web server by a command. */
   isOfServer?: pulumi.Input<boolean | undefined>;
   /** @internal */

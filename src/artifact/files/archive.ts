@@ -55,7 +55,9 @@ function zip(files: SourceFile[], shownDir: string): Uint8Array {
     );
   };
 
-  for (const { path, bytes, executable } of sorted(files)) {
+  for (const file of sorted(files)) {
+    const { path, executable } = file;
+    const bytes = file.finish?.() ?? file.bytes;
     const entry = new DeflatedEntry(path);
     // A zip holds local time, so this is the same in every time zone.
     entry.mtime = new Date(2000, 0, 1, 12);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../../base/problem";
 
-type SourceProperty = "sourceDir" | "runtime" | "entrypoint" | "command" | "wrapper" | "exclude";
+type SourceProperty = "sourceDir" | "runtime" | "entrypoint" | "command" | "wrapper" | "exclude" | "build";
 
 /** A fault in the user's folder or arguments. `property` is the argument to blame. */
 export class SourceError extends Problem {

@@ -32,25 +32,32 @@ export interface ListOptions {
   programDir?: string;
   /** Of a function: the files in which its code may start. Without them, the folder is one of migrations. */
   entryFiles?: string[];
+  /** Files that others load. Each goes up with its folder, though git ignores it as the product of a build. */
+  products?: string[];
 }
 
 export interface SourceFile {
   path: string;
   bytes: Uint8Array;
   executable?: boolean;
+  /** Gives the bytes for the zip, where those are costly and follow from `bytes` or other files. A preview never calls it. */
+  finish?(): Uint8Array;
 }
 
 /** Finds the files that go up. It reads only the start of those that may hold a key. */
 export function listFolder(
   dir: string,
   exclude: string[] = [],
-  { programDir = ".", entryFiles }: ListOptions = {},
+  { programDir = ".", entryFiles, products = [] }: ListOptions = {},
 ): Folder {
   return explainingFileErrors(dir, () => {
     const root = findRoot(dir);
     const place = { root, shown: dir, programDir: resolve(programDir) };
     const rules = new Rules(place, exclude, entryFiles ? "function" : "migrations");
     rules.startAt(entryFiles?.map((path) => join(root, path)) ?? []);
+    for (const path of products.map((one) => join(root, one))) {
+      if (existsSync(path) && statSync(path).isFile()) rules.startAt([path]);
+    }
     const { files, unsettled, seen } = walk(root, dir, rules);
     const folder: Folder = { shown: dir, root, files, warnings: [], rules, unsettled };
     refuseNearMisses(folder, seen);

@@ -111,7 +111,7 @@ export function refuseNearMisses(folder: Folder, seen: { path: string; verdict: 
   }
 }
 
-/** An import would put a file into the bundle, whatever the rules say of it. */
+/** An import would put a file into the upload, whatever the rules say of it. */
 export function refuseBundled(folder: Folder, { inputs }: Metafile): void {
   const { root, rules } = folder;
   // esbuild adds import attributes to a file's name.
@@ -136,7 +136,7 @@ export function refuseBundled(folder: Folder, { inputs }: Metafile): void {
     if (!reason || reason === "default" || (reason !== "credentials" && isOfPackage)) continue;
     throw new SourceError(
       "sourceDir",
-      `The code in "${folder.shown}" imports ${nameIn(folder, path)}, which ${WHY_LEFT_OUT[reason]}, and the bundle would ` +
+      `The code in "${folder.shown}" imports ${nameIn(folder, path)}, which ${WHY_LEFT_OUT[reason]}, and the upload would ` +
         `hold it. Pass its secrets in env; or to upload it, add "!${patternFor(nameIn(folder, path))}" to ` +
         `"${join(folder.shown, IGNORE_FILE)}".`,
       [path],

@@ -14,6 +14,11 @@ export function findRepository(dir: string): string | undefined {
   return isRepository(dir) ? dir : dirname(dir) === dir ? undefined : findRepository(dirname(dir));
 }
 
+/** The folder and those above it, up to the top of its checkout if it is in one. */
+export function ancestorsInRepository(dir: string): string[] {
+  return isRepository(dir) || dirname(dir) === dir ? [dir] : [dir, ...ancestorsInRepository(dirname(dir))];
+}
+
 /** As git sets it on macOS and Windows. */
 export function ignoresCase(top: string): boolean {
   return /^\s*ignorecase\s*=\s*true/im.test(configOf(gitDirOf(top)));

@@ -19,6 +19,8 @@ interface CheckedMigrations {
   code: { kind: string; dir: string; seedFile?: string };
   /** In the order in which they run. */
   names: string[];
+  /** The same, each with a digest if a change runs it again, for a preview to compare. */
+  files: string[];
   warnings: string[];
   /** Why an empty database would refuse the files, given the names in `placeholders`. */
   findDoubts: (placeholders?: string[] | false) => string | undefined;
@@ -60,6 +62,7 @@ export function checkMigrations(
   return {
     code: { kind: "migrations", dir, seedFile },
     names: migrations.map(({ name }) => name),
+    files: migrations.map(({ name, kind, checksum }) => `${name} ${kind === "repeatable" ? checksum.slice(-8) : ""}`),
     warnings: folder.warnings,
     findDoubts(placeholders) {
       const doubts = describeDoubts(all, placeholders);

@@ -8,6 +8,8 @@ export interface Shipment {
   shipped: SourceFile[];
   /** The shipped file that holds the handler. A `command` has none. */
   module?: string;
+  /** The shipped file that must be loaded first, for the code to load. */
+  loader?: string;
 }
 
 const JAVASCRIPT = /\.[cm]?js$/;

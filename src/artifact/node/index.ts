@@ -1,7 +1,6 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
-import { isDeepStrictEqual } from "node:util";
-import { bundle, TYPESCRIPT } from "./bundle";
+import { hashFiles } from "../files/archive";
 import { SourceError } from "../files/error";
 import { type Folder, readFiles, type SourceFile } from "../files/folder";
 import type { Build, BuildRequest } from "../shared/builder";
@@ -10,72 +9,120 @@ import type { Contents, Project } from "../shared/project";
 import { packUnwrapped } from "../shared/unwrapped";
 import { packWrapped } from "../shared/wrapped";
 import type { Shipment } from "./bridge";
+import { compile, LOADER, runsAsItIs } from "./compile";
+import { TYPESCRIPT } from "./compile/graph";
+import { trace } from "./compile/trace";
 import { forwarderTo } from "./forwarder";
-import { type Manifest, MANIFEST, parseManifest, sortPackages } from "./manifest";
+import { type Install, planInstall } from "./install";
+import { LOCK_FILES } from "./lock/find";
+import { type Manifest, MANIFEST, parseManifest } from "./packages/manifest";
+import { findMembers, type Member } from "./packages/members";
 import { wrap } from "./wrap";
+
+interface NodeContents extends Contents, Shipment, Pick<Build, "packages" | "otherCodeHash"> {
+  isEsPackage: boolean;
+  /** Of the package.json files and the lock that were written for the platform. */
+  installHash?: string;
+}
 
 export async function build(project: Project, request: BuildRequest): Promise<Build> {
   const contents = await readContents(project, request);
-  if (request.wrapper !== false) return packWrapped(project, contents, request, (wrapping) => wrap(contents, wrapping));
-  return packUnwrapped(project, contents, request, forwarderTo(project.handler, contents));
+  const packed =
+    request.wrapper === false
+      ? packUnwrapped(project, contents, request, forwarderTo(project.handler, contents))
+      : await packWrapped(project, contents, request, (wrapping) => wrap(contents, wrapping));
+  const { packages, otherCodeHash, installHash } = contents;
+  const settings = otherCodeHash || installHash ? [packed.settings, otherCodeHash, installHash] : packed.settings;
+  return { ...packed, settings, packages, otherCodeHash };
 }
 
-/** JavaScript goes as it is. TypeScript is bundled, and so is JavaScript that needs packages of this machine. */
-async function readContents(
-  { folder, handler }: Project,
-  { debug = false, cache, wrapper }: BuildRequest,
-): Promise<Contents & Shipment & { isEsPackage: boolean }> {
+/** The folder keeps its shape. Its siblings go beside it, and what plain Node could not load is compiled. */
+async function readContents({ folder, handler }: Project, request: BuildRequest): Promise<NodeContents> {
+  const { debug = false, cache = new Map<string, unknown>(), programDir } = request;
   const entry = handler.file;
   const files = readFiles(folder);
-  const isCompiled = NEEDS_COMPILING.test(entry ?? "");
-  const given = readManifest(folder, files, isCompiled);
-  const packages = given && sortPackages(folder, given, cache);
-  const fromCatalogs = packages?.fromCatalogs ?? [];
+  const isSource = NEEDS_COMPILING.test(entry ?? "");
+  const members = findMembers(folder, files, readManifest(folder, files, isSource) ?? {}, { cache, programDir });
+  const [app, ...siblings] = members as [Member, ...Member[]];
+  const install = planInstall(members);
+
+  const traced = entry && (isSource || app.packages.local.length > 0) ? await trace(members, entry) : undefined;
+  const mustCompile = traced && !runsAsItIs(traced, members);
+  if (mustCompile && request.wrapper === false) throw cannotGoAsItIs(entry!, isSource);
+  const compiled = mustCompile ? await compile(traced, members, debug) : undefined;
+  const manifest = install.manifests.get("")!;
+  // Any Node can then load the wrapper, and a library that goes by the type loads the compiled files with `require`.
+  if (compiled && !traced!.hasTopLevelAwait) delete manifest.type;
+
+  const placed = ({ place }: Member, file: SourceFile): SourceFile => ({ ...file, path: posix.join(place, file.path) });
+  const ofSiblings = siblings.flatMap((member) => uploadOf(member, install).map((file) => placed(member, file)));
+  const written = writtenFor(members, install);
+  const isWritten = new Set(written.map(({ path }) => path));
+  const shipped = [
+    ...members
+      .flatMap((member) =>
+        uploadOf(member, install).map((file) => placed(member, debug ? withOrigin(file, member.folder) : file)),
+      )
+      .filter(({ path }) => !isWritten.has(path)),
+    ...written,
+    ...(compiled ? [...compiled.outside, ...compiled.added] : []),
+  ];
+
+  // These are as they were when TypeScript was bundled, since users' jobs run again when `codeHash` changes.
+  const { fromCatalogs } = app.packages;
   const catalogs = fromCatalogs.length > 0 ? [{ path: "/catalogs", bytes: Buffer.from(fromCatalogs.join("\n")) }] : [];
+  const own = isSource ? files.filter(({ path }) => !TYPESCRIPT.test(path)) : files;
+  const hashed = [...own, ...catalogs, ...(traced && (isSource || traced.reachesOutside) ? traced.inputs : [])];
+  const isLoadedByPath = ({ path }: SourceFile): boolean => !traced?.graph.get(join(folder.root, path))?.isReached;
+  const otherCode = [
+    ...(isSource ? files.filter((file) => TYPESCRIPT.test(file.path) && isLoadedByPath(file)) : []),
+    ...ofSiblings,
+    ...(compiled?.outside.filter(({ path }) => !path.includes("/modules/")) ?? []),
+  ];
 
-  // A CommonJS package lets any Node load the wrapper.
-  const manifest = packages && { ...packages.manifest, ...(isCompiled && { type: "commonjs" }) };
-  const forThePlatform = (file: SourceFile): SourceFile =>
-    file.path === MANIFEST && (isCompiled || !isDeepStrictEqual(manifest, given))
-      ? { ...file, bytes: Buffer.from(JSON.stringify(manifest, null, 2)) }
-      : file;
-
-  const isEsPackage = manifest?.type === "module";
-
-  if (!isCompiled && !packages?.local.length) {
-    const shipped = files.map(forThePlatform).map((file) => (debug ? withOrigin(file, folder) : file));
-    return { shipped, hashed: [...files, ...catalogs], module: entry, isEsPackage };
-  }
-  if (entry === undefined || wrapper === false) throw cannotGoAsItIs(folder, entry, packages?.local ?? []);
-  const bundled = await bundle(folder, entry, packages, debug);
-  const others = isCompiled ? files.filter(({ path }) => !TYPESCRIPT.test(path)) : files;
   return {
-    shipped: [...others.filter(({ path }) => path !== entry).map(forThePlatform), bundled.file, ...bundled.companions],
-    hashed: [...others, ...catalogs, ...(isCompiled || bundled.reachesOutside ? bundled.inputs : [])],
-    module: bundled.file.path,
-    bundled: bundled.paths,
-    isEsPackage,
+    shipped,
+    hashed,
+    otherCodeHash: otherCode.length > 0 ? hashFiles("", otherCode) : undefined,
+    installHash: written.length > 0 ? hashFiles("", written) : undefined,
+    packages: install.packages,
+    module: entry,
+    loader: compiled && LOADER,
+    isEsPackage: manifest.type === "module",
+    warnings: [...siblings.flatMap((member) => member.folder.warnings), ...install.warnings],
+    bundled: [
+      ...(traced?.graph.keys() ?? []),
+      ...siblings.flatMap((member) => member.folder.files.map(({ realPath }) => realPath)),
+      ...install.paths,
+    ],
   };
 }
 
-/** Nothing is bundled for a command, which may load any file, nor without the wrapper, which is what loads a bundle. */
-function cannotGoAsItIs(folder: Folder, entry: string | undefined, local: string[]): SourceError {
-  if (entry !== undefined && NEEDS_COMPILING.test(entry)) {
-    return new SourceError(
-      "wrapper",
-      `With wrapper: false the folder goes up as it is, and sless cannot load ${entry}. Compile it, and set entrypoint ` +
-        `to the JavaScript, as in "dist/handler.handle".`,
-    );
-  }
-  const needs = `"${folder.shown}" needs ${local.join(", ")} from this machine, which the platform cannot install`;
-  const pack = 'pack each into the folder with `npm pack`, and depend on "file:./<name>.tgz"';
-  return entry === undefined
-    ? new SourceError(
-        "sourceDir",
-        `${needs}, and a folder that starts by a command is not bundled. Export the app from a handler.js, which is ` +
-          `bundled with them, and set no command; or ${pack}.`,
-      )
-    : new SourceError("wrapper", `${needs}, and with wrapper: false nothing is bundled. Remove that, or ${pack}.`);
+/** The team's own lock may name a registry with its token, and npm would read a yarn.lock too. */
+function uploadOf({ files, lock, place }: Member, install: Install): SourceFile[] {
+  const isLock = ({ path }: SourceFile): boolean => LOCK_FILES.some((name) => name === path);
+  return place !== "" || install.lock || (lock && files.some(({ path }) => path === MANIFEST))
+    ? files.filter((file) => !isLock(file))
+    : files;
+}
+
+/** A package.json that the platform can follow as it is stays as it is. */
+function writtenFor(members: Member[], { manifests, lock }: Install): SourceFile[] {
+  const changed = members.flatMap(({ place, given, folder }) => {
+    const text = JSON.stringify(manifests.get(place), null, 2);
+    const isThere = place === "" || folder.files.some(({ path }) => path === MANIFEST);
+    const isSame = isThere && text === JSON.stringify(given, null, 2);
+    return isSame ? [] : { path: posix.join(place, MANIFEST), bytes: Buffer.from(text) };
+  });
+  return lock ? [...changed, lock] : changed;
+}
+
+function cannotGoAsItIs(entry: string, isSource: boolean): SourceError {
+  return new SourceError(
+    "wrapper",
+    `With wrapper: false the folder goes up as it is, and sless cannot load ${isSource ? "" : "what is imported by "}${entry}. ` +
+      `Compile it, and set entrypoint to the JavaScript, as in "dist/handler.handle".`,
+  );
 }
 
 /** With this line, a breakpoint in the user's own file holds in the copy that runs. */

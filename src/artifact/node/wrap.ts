@@ -19,11 +19,12 @@ export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<Sour
   const settings: WrapperSettings = { ...wrapping.settings, app: { ...wrapping.settings.app, ...loaded } };
 
   const entryAt = (path: string, exported: string): SourceFile => {
-    const wrapper = JSON.stringify(`./${posix.relative(posix.dirname(`/${path}`), `/${NODE_WRAPPER}`)}`);
+    const reach = (to: string): string => JSON.stringify(`./${posix.relative(posix.dirname(`/${path}`), `/${to}`)}`);
+    const [wrapper, loader] = [reach(NODE_WRAPPER), shipment.loader && reach(shipment.loader)];
     const call = `wrapper.wrap(${JSON.stringify(settings)})`;
     const text = isInEsPackage(path, shipped)
-      ? `import wrapper from ${wrapper};\nconst wrapped = ${call};\nexport { wrapped as ${exported} };\n`
-      : `const wrapper = require(${wrapper});\nexports.${exported} = ${call};\n`;
+      ? `${loader ? `import ${loader};\n` : ""}import wrapper from ${wrapper};\nconst wrapped = ${call};\nexport { wrapped as ${exported} };\n`
+      : `${loader ? `require(${loader});\n` : ""}const wrapper = require(${wrapper});\nexports.${exported} = ${call};\n`;
     return { path, bytes: Buffer.from(text) };
   };
   return [

@@ -4,9 +4,7 @@ import { join, posix } from "node:path";
 import { SourceError } from "../files/error";
 import type { SourceFile } from "../files/folder";
 import { WRAPPERS } from "../shared/wrapped";
-
-const REQUIREMENTS = "requirements.txt";
-const INCLUDE = /^(?:-[rc]|--(?:requirement|constraint))[\s=]*["']?([^"']+)/;
+import { encodingOf, linesOf, packageOf, REQUIREMENTS, split } from "./syntax/lines";
 
 export function withGateway(files: SourceFile[]): SourceFile[] {
   const byPath = new Map(files.map(({ path, bytes }) => [path, bytes]));
@@ -46,34 +44,7 @@ function refuseUnlessVendored(files: SourceFile[], lines: string[]): void {
   );
 }
 
-/** Those of a file and of all that it includes. */
-function linesOf(files: Map<string, Uint8Array>, path: string, seen = new Set<string>()): string[] {
-  const bytes = files.get(path);
-  if (!bytes || seen.has(path)) return [];
-  seen.add(path);
-  return split(new TextDecoder(encodingOf(bytes)).decode(bytes)).flatMap((line) => {
-    const included = INCLUDE.exec(line)?.[1]?.trim();
-    return included ? linesOf(files, posix.join(posix.dirname(path), included), seen) : line;
-  });
-}
-
 const ownLines = (name: string): string[] => split(readFileSync(join(WRAPPERS, "python", name), "utf8"));
-
-function split(text: string): string[] {
-  const lines = text.replace(/(^|[ \t])#.*/gm, "").replace(/\\\r?\n\s*?(?=\S|$)/gm, "");
-  return lines.split(/\s*[\r\n]\s*/).flatMap((line) => line.trim() || []);
-}
-
-/** The package that a line names, also as the path of a wheel. "" if it names none. */
-function packageOf(line: string): string {
-  const [, name = ""] = /(\w+)-[^\s/]+\.whl\b/.exec(line) ?? /^(\w[\w.-]*)/.exec(line) ?? [];
-  return name.toLowerCase();
-}
-
-/** pip reads the UTF-16 that PowerShell writes, by its BOM. */
-function encodingOf(bytes: Uint8Array): string {
-  return { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]!] ?? "utf-8";
-}
 
 function encode(text: string, encoding: string): Buffer {
   if (encoding === "utf-8") return Buffer.from(text);

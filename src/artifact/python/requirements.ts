@@ -3,16 +3,13 @@ import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
 import { refuseAll, SourceError, whyInvalid } from "../files/error";
-import type { Folder, SourceFile } from "../files/folder";
-import type { Contents } from "../shared/project";
+import type { Folder } from "../files/folder";
 import { decodeText } from "../files/text";
+import { poetryClauses } from "../versions/python";
+import { normalName, PYPROJECT } from "./syntax/lines";
 
-const REQUIREMENTS = "requirements.txt";
-const PYPROJECT = "pyproject.toml";
-/** The command with which each tool writes its exact versions. */
+/** For the locks that are not read here, the command that writes their versions. */
 const EXPORTS = {
-  "uv.lock": "uv export --no-dev --no-emit-project -o requirements.txt",
-  "poetry.lock": "poetry export -o requirements.txt",
   "pdm.lock": "pdm export --prod -o requirements.txt",
   Pipfile: "pipenv requirements > requirements.txt",
 };
@@ -37,36 +34,21 @@ const Pyproject = z.object({
     .optional(),
 });
 
-export function withRequirements(folder: Folder, files: SourceFile[]): Contents {
-  const byPath = new Map(files.map((file) => [file.path, file.bytes]));
-  const unchanged = { shipped: files, hashed: files };
-  if (byPath.has(REQUIREMENTS)) {
-    refuseAll(pathsOutside(folder, byPath, REQUIREMENTS));
-    return unchanged;
-  }
-
-  const [lock, command] = Object.entries(EXPORTS).find(([name]) => byPath.has(name)) ?? [];
-  const advice = command ? `Run \`${command}\`.` : `List them in a ${REQUIREMENTS}.`;
-  const pyproject = byPath.get(PYPROJECT);
+/** For a folder with neither a lock nor a requirements file. */
+export function requirementsFromManifest(folder: Folder, files: Map<string, Uint8Array>): string[] {
+  const [other, command] = Object.entries(EXPORTS).find(([name]) => files.has(name)) ?? [];
+  const pyproject = files.get(PYPROJECT);
   const lines = pyproject ? requirementsOf(pyproject, `${folder.shown}/${PYPROJECT}`) : [];
-  if (lines instanceof Error || (lines.length === 0 && lock === "Pipfile")) {
+  if (lines instanceof Error || (lines.length === 0 && other === "Pipfile")) {
     const cause = lines instanceof Error ? lines.message : "they are in a Pipfile";
+    const advice = command ? `Run \`${command}\`.` : "List them in a requirements.txt, or lock them with uv or Poetry.";
     throw new SourceError(
       "sourceDir",
       `The platform cannot install the dependencies of "${folder.shown}": ${cause}. ${advice}`,
     );
   }
-  if (lines.length === 0) return unchanged;
-
-  const written = { path: REQUIREMENTS, bytes: Buffer.from(`${lines.join("\n")}\n`) };
-  refuseAll(pathsOutside(folder, new Map([[PYPROJECT, written.bytes]]), PYPROJECT));
-  return {
-    ...unchanged,
-    shipped: [...files, written],
-    warnings: lock
-      ? [`the build installs the newest versions that ${PYPROJECT} allows, not those of ${lock}. ${advice}`]
-      : [],
-  };
+  refuseAll(pathsOutside(folder, new Map([[PYPROJECT, Buffer.from(lines.join("\n"))]]), PYPROJECT));
+  return lines;
 }
 
 /** The lines of a requirements.txt that says the same, or why there can be none. */
@@ -96,8 +78,6 @@ function requirementsOf(bytes: Uint8Array, shown: string): string[] | Error {
   return [...(project?.dependencies ?? []), ...(translated as string[]).filter(Boolean)];
 }
 
-const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");
-
 const PoetryConstraint = z.union([
   z.string().transform((version) => ({ version, extras: undefined, optional: false })),
   z.strictObject({ version: z.string(), extras: z.array(z.string()).optional(), optional: z.boolean().optional() }),
@@ -107,21 +87,17 @@ const PoetryConstraint = z.union([
 function poetryRequirement(name: string, constraint: unknown): string | undefined {
   const { version, extras, optional } = PoetryConstraint.safeParse(constraint).data ?? {};
   if (optional) return "";
-  if (version === undefined || version.includes("|")) return undefined;
-  const ranges = version.split(",").flatMap((part) => {
-    const [, operator, number = ""] = /^([<>=!~^]*)\s*(.*)$/.exec(part.trim())!;
-    if (number === "*") return [];
-    if (operator !== "^" && operator !== "~") return `${operator || "=="}${number}`;
-    const digits = /^[\d.]*\d/.exec(number)?.[0].split(".") ?? [];
-    // ^ keeps the first digit that is not 0, and ~ the first two.
-    const significant = digits.findIndex((digit, at) => digit !== "0" || at === digits.length - 1);
-    return [`>=${number}`, `==${digits.slice(0, operator === "^" ? significant + 1 : 2).join(".")}.*`];
-  });
-  return name + (extras ? `[${extras.join(",")}]` : "") + ranges.join(",");
+  const clauses = version === undefined ? undefined : poetryClauses(version);
+  return clauses && name + (extras ? `[${extras.join(",")}]` : "") + clauses.join(",");
 }
 
 /** Follows `-r` and `-c`, whose paths start at the file that names them. pip takes all others from the top. */
-function pathsOutside(folder: Folder, files: Map<string, Uint8Array>, file: string, seen = new Set([file])): string[] {
+export function pathsOutside(
+  folder: Folder,
+  files: Map<string, Uint8Array>,
+  file: string,
+  seen = new Set([file]),
+): string[] {
   const bytes = files.get(file)!;
   // pip reads the UTF-16 that PowerShell writes.
   const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);

@@ -9,9 +9,15 @@ import { withGateway } from "./gateway";
 
 const PACKAGE = "_sless_wrapper";
 
-export function wrap(shipped: SourceFile[], { settings, formerEntrypoint }: Wrapping): SourceFile[] {
+/** `importPaths` are further folders of the zip that hold modules. */
+export function wrap(
+  shipped: SourceFile[],
+  { settings, formerEntrypoint }: Wrapping,
+  importPaths: string[],
+): SourceFile[] {
   const entry = `import os, sys
-sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+root = os.path.dirname(os.path.abspath(__file__))
+sys.path += [root, *(os.path.join(root, folder) for folder in ${JSON.stringify(importPaths)})]
 from ${PACKAGE}.entry import start
 handle = start(${JSON.stringify(JSON.stringify(settings))})
 `;

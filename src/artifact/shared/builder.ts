@@ -1,5 +1,7 @@
 // What every builder is given, and what it returns.
 import type { Traits } from "../../pod/protocol/traits";
+import type { BuildStep } from "../build/step";
+import type { SourceFile } from "../files/folder";
 
 /** A function's one description of its code. Its paths are absolute, or relative to the working directory. */
 export interface Code {
@@ -12,6 +14,8 @@ export interface Code {
   entrypoint?: string;
   /** Starts a web server, in place of a handler. */
   command?: string;
+  /** Runs in the folder before that is read. With `false`, something else has built it. */
+  build?: BuildStep | false;
   /** With `false`, sless loads the handler itself. */
   wrapper?: boolean;
   /** It has no URL, so only a schedule or a job calls it. Such code is never a web server. */
@@ -34,6 +38,12 @@ export interface BuildRequest extends Code {
   formerEntrypoint?: string;
   /** Tells a debugger on this machine where each file came from. */
   debug?: boolean;
+  /** It is for the local cloud, whose pods are processes of this machine. */
+  isLocal?: boolean;
+  /** The CPU of the platform's nodes, as Go names it. */
+  podCpu?: string;
+  /** The caller wants no zip, and code with this `codeHash` has passed the checks before: it need not be compiled. */
+  checkedCodeHash?: string;
   /** Shared by the builds of one command, which then read a monorepo's packages once. */
   cache?: Map<string, unknown>;
 }
@@ -44,14 +54,22 @@ export interface Build {
   entrypoint: string;
   /** A function's public output. Users' jobs run again when it changes, so the same files must always give the same. */
   codeHash: string;
+  /** Of the code that `codeHash` does not cover: TypeScript that no import leads to, and siblings' files. */
+  otherCodeHash?: string;
   /** Whatever else decides the zip, as JSON. It goes into the artifact's `hash`. */
   settings?: unknown;
+  /** Takes the place of `codeHash` in the artifact's `hash`, where that covers a file that does not decide the zip. */
+  rebuildHash?: string;
   traits?: Traits;
+  /** What the platform will install, by its lock: each package's version, or its versions as "1.0.0, 2.0.0". */
+  packages?: Record<string, string>;
   /** Built into the wrapper, and new each time. */
   uploadId?: string;
   warnings?: string[];
   /** The files that it was made from, in its folder or outside. */
   paths?: string[];
+  /** The user's files, as they were read. A preview names those that change. */
+  files?: SourceFile[];
   /** Those of its folder that the rules let up. */
   uploaded?: string[];
   /** Why it must not take the place of an upload that was made without regard to .gitignore, if it must not. */

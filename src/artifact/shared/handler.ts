@@ -1,8 +1,9 @@
 import { SourceError } from "../files/error";
 import { listSome } from "../../pod/protocol/messages";
 import { WRAPPER_ENTRYPOINT } from "../../pod/protocol/wrapper";
-import type { Folder } from "../files/folder";
+import { type Folder, readText } from "../files/folder";
 import { givenStart, ownStart, type Start } from "../start";
+import { findGoPrograms } from "../start/go";
 import type { Code } from "./builder";
 
 export interface Language {
@@ -70,7 +71,7 @@ export function findHandler(folder: Folder, given: Given, languages: Language[])
     given.entrypoint ?? `${module}.${language?.exported ?? "handle"}`;
 
   const candidates = candidatesFor(module, given, languages);
-  const present = candidates.filter(({ path }) => paths.has(path));
+  const present = candidates.filter(({ path }) => paths.has(path) && !isPartOfGoProgram(folder, path, given));
   // Without the wrapper nothing is compiled, so a source beside its compiled file is no rival.
   const compiled = present.filter(({ path }) => !NEEDS_COMPILING.test(path));
   const found = given.wrapper === false && compiled.length > 0 ? compiled : present;
@@ -105,6 +106,19 @@ export function findHandler(folder: Folder, given: Given, languages: Language[])
   return { runtime: given.runtime ?? language.runtime, entrypoint: entrypointIn(language), language, file: path };
 }
 
+/** Many a Go server has a handler.go, which is no handler for sless's own Go runtime. */
+function isPartOfGoProgram(folder: Folder, path: string, { runtime, entrypoint }: Given): boolean {
+  if (!path.endsWith(".go") || runtime !== undefined || entrypoint !== undefined) return false;
+  const programs = findGoPrograms(folder);
+  if (programs.length === 0) return false;
+  if (!/^(func|var)\s+Handle\b/m.test(readText(folder, path)!)) return true;
+  throw new SourceError(
+    "runtime",
+    `"${folder.shown}" has a main package, and also a Handle in ${path}. To run the program, set command: ` +
+      `"${programs[0]!.name}". To give the handler to sless's own Go runtime, set runtime: "go1.21".`,
+  );
+}
+
 function refuseBesideCommand({ entrypoint, wrapper, unpublished }: Given): void {
   if (entrypoint !== undefined) {
     throw new SourceError(
@@ -126,7 +140,10 @@ function refuseBesideCommand({ entrypoint, wrapper, unpublished }: Given): void 
 
 export function pythonFiles(module: string): string[] {
   const path = module.replaceAll(".", "/");
-  return [...new Set([`${module}.py`, `${path}.py`, `${path}/__init__.py`])];
+  const files = [`${path}.py`, `${path}/__init__.py`];
+  // "shop.main" may be in a package under src/.
+  const inSrc = module.includes(".") && !path.startsWith("src/") ? files.map((file) => `src/${file}`) : [];
+  return [...new Set([`${module}.py`, ...files, ...inSrc])];
 }
 
 /** Whether it is of the form "module.funcName", with the module inside the folder. */

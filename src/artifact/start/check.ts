@@ -11,7 +11,7 @@ import { hasScript, type Package, readPackage } from "./scripts";
 import type { Call } from "./shell";
 
 /** Programs that are seldom installed in production, each with its package. Any other is taken to have its package's name. */
-const TOOLS = new Map([
+export const TOOLS = new Map([
   ...["nodemon", "tsx", "ts-node", "ts-node-dev", "cross-env"].map((name) => [name, name] as const),
   ["ts-node-esm", "ts-node"],
   ["tsnd", "ts-node-dev"],
@@ -27,11 +27,14 @@ const PRELOADS = /^(?:-r|--require|--import|--(?:experimental-)?loader)(?:=(.*))
 const HARMLESS = ["exec", "env", "cross-env", "export", "set", "echo"];
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
 
+/** What runs before another call may make the files that it starts from, so only the first one's are checked. */
+export const firstCallOf = ({ calls }: Start): Call | undefined =>
+  calls.find(({ program }) => !HARMLESS.includes(program));
+
 export function checkStart(folder: Folder, start: Start, runtime: string): void {
   if (!start.isStraight) return;
   const from = start.family === "nodejs" ? readPackage(folder) : undefined;
-  // What runs before it may make the files that it starts from.
-  const first = start.calls.find(({ program }) => !HARMLESS.includes(program));
+  const first = firstCallOf(start);
   const isBuilt = from && INSTALL_SCRIPTS.some((name) => hasScript(from, name));
   const faults = [
     ...start.calls.map((call) => from && (missingPackage(call, from) ?? uncompiled(call, runtime))),
@@ -86,7 +89,7 @@ function missingFile(folder: Folder, call: Call, { mayBeMade }: { mayBeMade: boo
   );
   if (leftOut === undefined) {
     if (!isRequired) return undefined;
-    return `starts ${named}, and "${folder.shown}" has no such file. If a build makes it, run that before \`pulumi up\`.`;
+    return `starts ${named}, and "${folder.shown}" has no such file. If a build makes it, give its command as \`build\`.`;
   }
   const { reason = "gitignore" } = folder.rules.of(join(folder.root, leftOut), false);
   const steps = leftOut.split("/");
@@ -101,7 +104,7 @@ function missingFile(folder: Folder, call: Call, { mayBeMade }: { mayBeMade: boo
 }
 
 /** Where the file that a call starts from may be. It is not required where an installed package may stand in. */
-function startFilesOf(call: Call): { paths: string[]; isRequired: boolean } {
+export function startFilesOf(call: Call): { paths: string[]; isRequired: boolean } {
   const { program, args } = call;
   const [first = ""] = args;
   const { file } = readNodeArguments(call);

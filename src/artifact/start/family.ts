@@ -24,6 +24,10 @@ const NAMES = Object.keys(FAMILIES) as Family[];
 
 export const familyOfRuntime = (runtime: string): Family | undefined => NAMES.find((name) => runtime.startsWith(name));
 
+export function familyOfPrograms(calls: Call[]): Family | undefined {
+  return NAMES.find((name) => calls.some(({ program }) => FAMILIES[name].programs.test(posix.basename(program))));
+}
+
 /** By the programs that the command runs; failing that, by the folder's manifests; and last by its code. */
 export function findFamily(folder: Folder, calls: Call[], shownStart: string): Family {
   const programs = calls.map(({ program }) => posix.basename(program));

@@ -1,7 +1,9 @@
 // Finds the command that starts a folder's web server: the program's, or else the folder's own.
+import { posix } from "node:path";
 import { SourceError } from "../files/error";
 import type { Folder } from "../files/folder";
-import { type Family, familyOfRuntime, findFamily, refuseIfAlsoPython } from "./family";
+import { type Family, familyOfPrograms, familyOfRuntime, findFamily, refuseIfAlsoPython } from "./family";
+import { findGoPrograms, type GoProgram, onlyProgram, pathInPod, programOf, withBinaries } from "./go";
 import { readProcfile } from "./procfile";
 import { hasScript, readPackage, readWithScripts, withoutNpm } from "./scripts";
 import { readCommand, type Reading } from "./shell";
@@ -15,6 +17,8 @@ export interface Start extends Reading {
   /** The argument to blame for it. */
   property: "command" | "sourceDir";
   warnings: string[];
+  /** Those that are to be compiled for it. Its family is then Node's, whose wrapper runs it. */
+  goPrograms?: GoProgram[];
 }
 
 type Written = Pick<Start, "command" | "shown" | "property" | "warnings">;
@@ -25,12 +29,12 @@ export function givenStart(folder: Folder, command: string, runtime?: string): S
     throw new SourceError("command", `is empty. Give the command that starts the server, such as "node server.js".`);
   }
   if (runtime !== undefined && !familyOfRuntime(runtime)) {
-    throw new SourceError("command", `needs a Node or Python runtime. In ${runtime}, write a handler.`);
+    throw new SourceError("command", `needs a Node or Python runtime. For a Go program, leave runtime out.`);
   }
   return readStart(folder, { command: text, shown: "the command", property: "command", warnings: [] }, runtime);
 }
 
-/** The `web` line of its Procfile, or else the `start` of its package.json. */
+/** The `web` line of its Procfile, or else the `start` of its package.json, or else its Go program. */
 export function ownStart(folder: Folder, runtime?: string): Start | undefined {
   if (runtime !== undefined && !familyOfRuntime(runtime)) return undefined;
   const procfile = readProcfile(folder);
@@ -39,24 +43,59 @@ export function ownStart(folder: Folder, runtime?: string): Start | undefined {
     const warnings = procfile.others.length > 0 ? [`only ${shown} is run, and not ${procfile.others.join(", ")}.`] : [];
     return readStart(folder, { command: procfile.web, shown, property: "sourceDir", warnings }, runtime);
   }
-  if ((runtime && familyOfRuntime(runtime) !== "nodejs") || !hasScript(readPackage(folder), "start")) return undefined;
+  if (runtime && familyOfRuntime(runtime) !== "nodejs") return undefined;
+  if (!hasScript(readPackage(folder), "start")) {
+    const programs = findGoPrograms(folder);
+    if (programs.length === 0) return undefined;
+    const program = onlyProgram(folder, programs);
+    const written = { shown: `the Go program of "${folder.shown}"`, property: "sourceDir" as const, warnings: [] };
+    return goStart({ ...written, command: `exec ${pathInPod(program)}` }, [program]);
+  }
   if (runtime === undefined) refuseIfAlsoPython(folder);
   const shown = `the "start" of "${folder.shown}/package.json"`;
   return readStart(folder, { command: "npm start", shown, property: "sourceDir", warnings: [] }, runtime);
 }
 
 function readStart(folder: Folder, written: Written, runtime?: string): Start {
-  const { command, shown, property } = written;
+  const { command, shown } = written;
   const reading = readCommand(command);
-  if (runtime === undefined && folder.files.some(({ path }) => path === "go.mod")) {
-    throw new SourceError(
-      property,
-      `"${folder.shown}" is a Go module, and only Node and Python start by a command. Write a handler.go; or if ` +
-        `${shown} needs no Go, set runtime.`,
-    );
-  }
+  const go =
+    runtime && familyOfRuntime(runtime) !== "nodejs" ? undefined : readGoStart(folder, written, reading, runtime);
+  if (go) return go;
   const family = runtime === undefined ? findFamily(folder, reading.calls, shown) : familyOfRuntime(runtime)!;
   if (family !== "nodejs") return { ...written, ...reading, family };
   const from = readPackage(folder);
   return { ...written, ...readWithScripts(command, from), command: withoutNpm(command, from), family };
+}
+
+/** Undefined unless the command is for the folder's Go programs. */
+function readGoStart(folder: Folder, written: Written, { calls }: Reading, runtime?: string): Start | undefined {
+  const { command, shown, property } = written;
+  const programs = findGoPrograms(folder);
+  const has = (file: string): boolean => folder.files.some(({ path }) => path === posix.normalize(file));
+  const named = programs.filter((program) => calls.some((call) => programOf(call, programs) === program));
+  // A script may call any of them.
+  const script = calls.find(({ program, args }) => has(/^(ba)?sh$/.test(program) ? (args[0] ?? "") : program));
+  const isOfScript = script && programs.length > 0 && !has("package.json") && !familyOfPrograms(calls);
+  if (named.length > 0 || isOfScript) {
+    if (calls.some((call) => call.program === "go" && !programOf(call, programs))) {
+      throw new SourceError(
+        property,
+        `A pod has no go, and ${shown} runs it. Name only the program: it is compiled for you.`,
+      );
+    }
+    return goStart({ ...written, command: withBinaries(command, calls, programs) }, script ? programs : named);
+  }
+  if (runtime !== undefined || !has("go.mod")) return undefined;
+  const names = programs.map(({ name }) => `"${name}"`).join(" or ");
+  throw new SourceError(
+    property,
+    `"${folder.shown}" is a Go module, and ${shown} starts none of its programs. ` +
+      `${names ? `Set command to ${names}` : "Add a main package"}; or if it needs no Go, set runtime.`,
+  );
+}
+
+/** It has no calls to check, since the files that they name are yet to be compiled. */
+function goStart(written: Written, goPrograms: GoProgram[]): Start {
+  return { ...written, calls: [], isStraight: false, family: "nodejs", goPrograms };
 }

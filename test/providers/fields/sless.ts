@@ -51,8 +51,7 @@ function workload(kinds: "functions" | "services"): Subject {
       entrypoint: { change: { entrypoint: "admin.run" }, follows: ["artifact"] },
       runtime: { change: { runtime: "python3.11" }, follows: ["artifact"] },
       env: { change: { env: { A: "t$$wo" } } },
-      codeHash: {
-        follows: ["artifact"],
+      artifact: {
         change({ args }) {
           writeFiles(args.sourceDir, handlers((version = "v2")));
           return {};
@@ -61,13 +60,6 @@ function workload(kinds: "functions" | "services"): Subject {
       memoryMb: { change: { memoryMb: 256 }, check: async (now) => expect((await live(now)).memory_mb).toBe(256) },
       timeoutSec: { change: { timeoutSec: 60 }, check: async (now) => expect((await live(now)).timeout_sec).toBe(60) },
       unpublished: { change: { unpublished: kinds === "functions" } },
-      artifact: {
-        change({ world, resource }) {
-          const { inputs, outs } = world.stack.state.get(resource)!;
-          for (const props of [inputs, outs]) props.artifact = { ...props.artifact, hash: "of another build" };
-          return {};
-        },
-      },
       probe: {
         change: { probe: { expectBody: "version" } },
         check: async (now) => expect((await live(now)).env_vars.PULUMI_SLESS_PROBE).toBe('{"expectBody":"version"}'),

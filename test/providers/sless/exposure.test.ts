@@ -49,7 +49,11 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "aws-event"] }])("
 describe.concurrent("a function with no HTTP trigger", () => {
   test.for(["handler.js", "handler.go"])("in %s fails every up, and is not left callable", async (file) => {
     await using world = await startWorld("A6");
-    const args = { name: "report", sourceDir: world.code({ [file]: "exports.handle = () => 1;" }), unpublished: true };
+    const args = {
+      name: "report",
+      sourceDir: world.code({ [file]: file.endsWith(".go") ? "package handler" : "exports.handle = () => 1;" }),
+      unpublished: true,
+    };
     for (let count = 0; count < 2; count++) {
       await expect(world.stack.up(FN, args)).rejects.toThrow(/no HTTP trigger, yet .* anyone[^]*has been deleted/);
       expect((await world.sless.call("report")).status).toBe(404);

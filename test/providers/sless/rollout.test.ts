@@ -25,7 +25,7 @@ describe.concurrent("while old pods answer", () => {
         const service = world.stack.up(SERVICE, args).then(({ name }) => name);
         expect(await Promise.all([deploy(world, args), service].map(answerAfter))).toEqual([text + A, text + A]);
       }
-      expect([world.count("build"), world.stack.printed]).toEqual([6, ""]);
+      expect([world.count("build"), world.stack.remarks]).toEqual([6, ""]);
     },
   );
 
@@ -111,7 +111,7 @@ describe.concurrent("what the wrapper is given", () => {
   });
 
   test("nothing, if there is no wrapper", async ({ world }) => {
-    const args = { name: "api", sourceDir: world.code({ "handler.go": "" }) };
+    const args = { name: "api", sourceDir: world.code({ "handler.go": "package handler" }) };
     expect((await world.stack.up(FN, args)).wrapperKey).toBeUndefined();
     expect(Object.keys((await world.sless.get("functions/api")).json.env_vars)).toEqual(["PULUMI_SLESS_OWNER"]);
     expect(await world.stack.preview(FN, { ...args, probe: { path: "/health" } })).toBe("same");
@@ -165,7 +165,10 @@ describe.concurrent.for([["handler.js"], ["handler.go"]])("for %s, a front end's
     { status: 403, body: { error: "blocked" } },
   ])("$status is not the function's answer", async (reply) => {
     await using world = await startWorld(answersFirst(reply));
-    const args = { sourceDir: world.code({ [file!]: "exports.handle = () => 1;" }), ...soon };
+    const args = {
+      sourceDir: world.code({ [file!]: file!.endsWith(".go") ? "package handler" : "exports.handle = () => 1;" }),
+      ...soon,
+    };
     await expect(world.stack.up(SERVICE, args)).rejects.toThrow(`before the proxy answers ${reply.status}`);
   });
 });
@@ -177,12 +180,13 @@ test.concurrent("a function's own 403 passes a probe that expects it", async ({ 
 
 describe.concurrent("a build with no wrapper", () => {
   test("in Go: an update is said to be unverified, and a create is not", async ({ world }) => {
-    const sourceDir = world.code({ "handler.go": "" });
+    const sourceDir = world.code({ "handler.go": "package handler" });
     const both = (env) => Promise.all([deploy(world, { sourceDir, env }), world.stack.up(SERVICE, { sourceDir, env })]);
     await both({});
-    expect(world.stack.printed).toBe("");
+    const ofUpdates = () => world.stack.lines.filter((line) => !line.includes("own Go runtime is unverified"));
+    expect(ofUpdates()).toEqual([]);
     await both({ A: "1" });
-    expect(world.stack.lines).toEqual(Array(2).fill(expect.stringContaining("this update is unverified")));
+    expect(ofUpdates()).toEqual(Array(2).fill(expect.stringContaining("this update is unverified")));
   });
 });
 

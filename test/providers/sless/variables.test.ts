@@ -34,7 +34,7 @@ test.concurrent.for([
       const { name } = await stack.up(SERVICE, args);
       expect((await sless.call(name)).json).toMatchObject(TRICKY);
       expect((await stack.refresh(SERVICE)).env).toEqual(TRICKY);
-      expect([await stack.preview(SERVICE, args), stack.printed]).toEqual(["same", ""]);
+      expect([await stack.preview(SERVICE, args), stack.remarks]).toEqual(["same", ""]);
     }
     const { name } = await stack.up("sless.Function api", { sourceDir: code("event") });
     const event = { ...TRICKY, $$key: 1 };
@@ -43,7 +43,7 @@ test.concurrent.for([
 );
 
 test.concurrent("Go is refused a value that may be expanded", async ({ world: { stack, code } }) => {
-  const args = { sourceDir: code({ "handler.go": "" }), env: { A: "pa$$word", C: TRICKY.C } };
+  const args = { sourceDir: code({ "handler.go": "package handler" }), env: { A: "pa$$word", C: TRICKY.C } };
   await expect(stack.preview(SERVICE, args)).rejects.toThrow(/^env\.A: (?!.*word).*base64[^\n]*$/);
 });
 

@@ -162,7 +162,7 @@ describe.concurrent("a healthy platform", () => {
     expect(
       others.map(({ id }) => id),
       details(report),
-    ).toEqual(["A5", "A26-A34", "A37", "database"]);
+    ).toEqual(["A5", "A26-A34", "A37", "A43", "database"]);
     expect(report.ok).toBe(true);
     expect(line(report, "A40").detail.split("; ").sort()).toEqual(["in Node", "in Python"]);
     expect(line(report, "A42").detail).toBe("an app sees this machine as 127.0.0.1");

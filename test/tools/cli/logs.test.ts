@@ -26,7 +26,7 @@ exports.handle = ({ path, body, query = {} }) => {
   return "ok";
 };`,
   "site/handler.py": 'print("python starts")\ndef handle(event): return "ok"',
-  "go/handler.go": "",
+  "go/handler.go": "package handler",
 };
 
 test("logs reads a pod's output, follows it across a restart and a release, and says where it cannot", async () => {

@@ -25,6 +25,13 @@ test("a single word is refused", async () => {
   expect(await posted()).toEqual([]);
 });`;
 
+async function suiteIn(cwd: string) {
+  const shell = Object.entries(cleanEnv()).filter(([name]) => !name.startsWith("VITEST"));
+  const env = { ...Object.fromEntries(shell), PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", NO_COLOR: "1" };
+  const { all } = await execa("npm", ["test"], { cwd, env, extendEnv: false, all: true });
+  return all;
+}
+
 test("the template's suite passes, with tests added to it, and leaves no stack file behind", async () => {
   const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
   onTestFinished(() => rmSync(scratch, { recursive: true }));
@@ -38,11 +45,18 @@ test("the template's suite passes, with tests added to it, and leaves no stack f
     "app.test.ts": read("app.test.ts") + TESTS,
   });
 
-  const shell = Object.entries(cleanEnv()).filter(([name]) => !name.startsWith("VITEST"));
-  const env = { ...Object.fromEntries(shell), PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", NO_COLOR: "1" };
-  const { all } = await execa("npm", ["test"], { cwd, env, extendEnv: false, all: true });
-  expect(all).toMatch(/Tests +4 passed/);
+  expect(await suiteIn(cwd)).toMatch(/Tests +4 passed/);
   expect(readdirSync(cwd).filter((name) => name.startsWith("Pulumi."))).toEqual(["Pulumi.yaml"]);
+});
+
+test("the Go starter passes its suite", async () => {
+  const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
+  onTestFinished(() => rmSync(scratch, { recursive: true }));
+  symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
+  const cwd = join(scratch, "shop");
+  expect((await cli(["init", "--go", cwd])).exitCode).toBe(0);
+  expect(readdirSync(join(cwd, "api")).sort()).toEqual(["go.mod", "go.sum", "main.go"]);
+  expect(await suiteIn(cwd)).toMatch(/Tests +2 passed/);
 });
 
 test("the Python starter answers in JSON once its table has a timestamp", async () => {

@@ -1,4 +1,4 @@
-// A function whose code `dev` changes by itself: the bundle, wrapper and upload of a deployment, without the engine.
+// A function whose code `dev` changes by itself: the build, wrapper and upload of a deployment, without the engine.
 import { realpathSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,12 +9,14 @@ import { findRevision, WRAPPER_ENTRYPOINT } from "../../../pod/protocol/wrapper"
 import { build } from "../../../clients/sless/build";
 import { mustGet } from "../../../clients/sless/objects";
 import { type Artifact, buildArtifact, SourceError } from "../../../artifact";
+import { type Caller, runBuildStep } from "../../../artifact/build/run";
 import { GITIGNORE } from "../../../artifact/files/gitignore";
 import { IGNORE_FILE } from "../../../artifact/files/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
 import { print } from "../shared/terminal";
 import { isWithin } from "./paths";
+import { Rebuilds } from "./rebuilds";
 
 /** As long as a first install of its dependencies may take. */
 const SWAP_MS = 600_000;
@@ -31,6 +33,7 @@ export class LiveFunction {
   paths: string[] = [];
   /** The files of its folder that go up. */
   uploaded: string[] = [];
+  private readonly rebuilds?: Rebuilds;
   private running: { hash: string; artifact?: Artifact };
   private isBroken = false;
   /** Those that have been shown, such as that a key is left out. */
@@ -46,6 +49,7 @@ export class LiveFunction {
   ) {
     this.dir = realpathSync(resolve(programDir, deployed.code.dir!));
     this.running = { hash: deployed.saved.artifact.hash };
+    if (deployed.code.build) this.rebuilds = new Rebuilds(this.dir, deployed.code.build);
   }
 
   /** Learns what it reads, and keeps the code that was deployed, to go back to. */
@@ -55,8 +59,19 @@ export class LiveFunction {
     if (artifact?.hash === this.running.hash) this.running.artifact = artifact;
   }
 
+  /** The first of these saves that may change its code. */
+  reasonAmong(paths: string[]): string | undefined {
+    const read = paths.filter((path) => this.mayRead(path));
+    return (this.rebuilds?.reasonsAmong(read) ?? read)[0];
+  }
+
+  isBuildOutput(path: string): boolean {
+    return this.rebuilds?.isOutput(path) ?? false;
+  }
+
   /** While it does not build, the file that it lacks may turn up anywhere. */
-  mayRead(path: string): boolean {
+  private mayRead(path: string): boolean {
+    if (this.isBuildOutput(path)) return false;
     if ([IGNORE_FILE, GITIGNORE].includes(basename(path))) return true;
     return !NOTES.test(basename(path)) && (this.isBroken || isWithin(this.dir, path) || this.paths.includes(path));
   }
@@ -67,9 +82,13 @@ export class LiveFunction {
   }
 
   /** Returns whether there was anything to do. If it throws, the last good code answers. */
-  async swap(): Promise<boolean> {
+  async swap(caller: Caller): Promise<boolean> {
     const wasBroken = this.isBroken;
     this.isBroken = true;
+    if (this.rebuilds) {
+      const say = (line: string): void => print(`${this.deployed.name}: ${line}`);
+      await runBuildStep(this.dir, this.rebuilds.step, { ...caller, say }).finally(() => this.rebuilds!.noteEnd());
+    }
     const artifact = await this.read();
     for (const warning of artifact.warnings ?? []) {
       if (!this.warnings.includes(warning)) print(`${this.deployed.name}: ${warning}`);
@@ -97,7 +116,7 @@ export class LiveFunction {
     try {
       const dir = resolve(programDir, code.dir!);
       const { token, wrapperKey } = saved;
-      const artifact = await buildArtifact({ ...code, dir, programDir, token, wrapperKey, debug });
+      const artifact = await buildArtifact({ ...code, dir, programDir, token, wrapperKey, debug, isLocal: true });
       this.paths = artifact.paths ?? [];
       this.uploaded = artifact.uploaded ?? [];
       return artifact;

@@ -1,6 +1,6 @@
 // Decides what a save calls for: nothing, a function's new code, or Pulumi.
-import { realpathSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { formatDuration } from "../../../base/duration";
 import type { LocalCloud } from "../../local-cloud";
 import { SourceError } from "../../../artifact";
@@ -29,6 +29,9 @@ interface Parts {
   persists: boolean;
 }
 
+/** Of a file that is gone, its folder has the time. */
+const changedAt = (path: string): number => (existsSync(path) ? statSync(path).ctimeMs : changedAt(dirname(path)));
+
 export class Loop {
   private stack?: Deployed;
   private functions: LiveFunction[] = [];
@@ -36,6 +39,9 @@ export class Loop {
   private forPulumi?: string[];
   /** The platform has changed behind the state's back. */
   private needsRefresh: boolean;
+  private deployedAt = 0;
+  /** The deployments in a row that a file written during the one before has set off. */
+  private echoes = 0;
 
   constructor(private readonly parts: Parts) {
     // A cloud that has restarted has lost its functions.
@@ -56,10 +62,17 @@ export class Loop {
     const needsPulumi = (path: string): boolean =>
       parts.watched.some((root) => isWithin(root, path)) ||
       (!NOTES.test(basename(path)) && (forPulumi?.some((root) => isWithin(root, path)) ?? true));
-    let cause = paths.find(needsPulumi);
+    // A deployment runs the builds. After one that failed, any file counts, and theirs must not set it off for ever.
+    const isOwnDoing = (path: string): boolean =>
+      this.functions.some((live) => live.isBuildOutput(path)) ||
+      (!forPulumi && this.echoes > 0 && changedAt(path) <= this.deployedAt);
+    let cause = paths.find((path) => needsPulumi(path) && !isOwnDoing(path));
+    if (cause) this.echoes = changedAt(cause) <= this.deployedAt ? this.echoes + 1 : 0;
+    // Functions with the same folder and command share one build.
+    const builds = new Map<string, unknown>();
     for (const live of this.functions) {
-      const saved = paths.find((path) => live.mayRead(path));
-      if (!cause && saved && !(await this.swap(live, saved))) cause = saved;
+      const saved = cause ? undefined : live.reasonAmong(paths);
+      if (saved && !(await this.swap(live, saved, builds))) cause = saved;
     }
     if (!cause) return;
     print(paint("bold", `\n${shown(cause)} changed. Deploying.`));
@@ -67,10 +80,10 @@ export class Loop {
   }
 
   /** False if the function's runtime or entrypoint no longer fits, which the engine works out anew. */
-  private async swap(live: LiveFunction, path: string): Promise<boolean> {
+  private async swap(live: LiveFunction, path: string, cache: Map<string, unknown>): Promise<boolean> {
     const [start, { name }] = [Date.now(), live.deployed];
     try {
-      if (await live.swap())
+      if (await live.swap({ cache, signal: this.parts.cancel }))
         print(`${shown(path)} changed. ${paint("green", `Reloaded ${name} in ${Date.now() - start} ms.`)}`);
     } catch (error) {
       if (error instanceof SourceError && ["runtime", "entrypoint"].includes(error.property)) return false;
@@ -104,6 +117,8 @@ export class Loop {
       await this.readStack().catch(() => {});
       this.parts.saves.add(this.outside(this.folders()));
       print(`Save a file to try again; ${atTheEnd}`);
+    } finally {
+      this.deployedAt = Date.now();
     }
   }
 

@@ -1,4 +1,4 @@
-import { Command } from "@commander-js/extra-typings";
+import { Command, Option } from "@commander-js/extra-typings";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { Problem } from "../../../base/problem";
@@ -21,10 +21,11 @@ export const init: Verb = new Command("init")
   .description("Writes a project with a function, a database, a migration and a test. It overwrites no file.")
   .argument("[dir]", "where to write it", ".")
   .option("--python", "write the handler in Python")
+  .addOption(new Option("--go", "write a server in Go").conflicts("python"))
   .addHelpText("after", NOTES)
-  .action((dir, { python }) => writeProject(resolve(dir), python ? "python" : "node"));
+  .action((dir, { python, go }) => writeProject(resolve(dir), go ? "go" : python ? "python" : "node"));
 
-function writeProject(dir: string, language: "node" | "python"): void {
+function writeProject(dir: string, language: "node" | "python" | "go"): void {
   const name =
     basename(dir)
       .toLowerCase()

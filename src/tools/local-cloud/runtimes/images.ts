@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { readFile, symlink } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import type { Children } from "./children";
 import type { HostSettings } from "./hosts";
 import { Libraries } from "./libraries";
 import { nodeHost } from "./node-host";
+import { installForNode } from "./node-install";
 import { pythonHost } from "./python-host";
 import { type Python, Pythons } from "./pythons";
 
@@ -25,7 +26,6 @@ interface Launch {
   scaffoldingMb: number;
 }
 
-const NPM_INSTALL = ["install", "--omit=dev", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"];
 const PIP_INSTALL = ["install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt"];
 const VENV = ".sless-venv";
 const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -78,7 +78,7 @@ export class Images {
     const envWith = (programs: string) => ({ PATH: `${programs}:${SYSTEM_PATH}`, HOME: home });
 
     if (runtime.startsWith("nodejs")) {
-      const libraries = installs ? await this.installForNode(dir) : [];
+      const libraries = installs ? await installForNode(dir, this.libraries, this.children) : [];
       const host = join(this.root, "server.js");
       const above = createRequire(host).resolve.paths("any-package")!;
       const guardsImports = above.some((folder) => basename(folder) === "node_modules" && existsSync(folder));
@@ -101,30 +101,6 @@ export class Images {
       return { dir, runtime, start };
     }
     return { dir, runtime };
-  }
-
-  private async installForNode(codeDir: string): Promise<string[]> {
-    const files = await readFiles(codeDir, "package.json", "package-lock.json", ".npmrc");
-    const { dependencies, optionalDependencies, overrides } = await step(
-      "package.json",
-      () => ({ ...JSON.parse(textOf(files["package.json"]) || "{}") }) as Record<string, object | undefined>,
-    );
-    const versions = Object.values({ ...dependencies, ...optionalDependencies });
-    if (versions.length === 0) return [];
-
-    const installed = await this.libraries.provide(
-      {
-        files: { ...files, "package.json": JSON.stringify({ dependencies, optionalDependencies, overrides }) },
-        platform: `node ${process.versions.modules} ${process.platform} ${process.arch}`,
-        local: versions.some((version) => /^(file:|\.)/.test(String(version))),
-        install: (dir) => step("npm install", () => this.children.run("npm", [...NPM_INSTALL, "--prefix", dir], dir)),
-      },
-      codeDir,
-    );
-    // Above the code, where Node also looks, since the upload may bring a node_modules of its own.
-    const link = join(dirname(codeDir), "node_modules");
-    if (!existsSync(link)) await symlink(join(installed, "node_modules"), link);
-    return [installed];
   }
 
   /** Returns a virtual environment, which hides this machine's own packages. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 
 /** What a function depends on, and how to install it. */
 interface Manifest {
@@ -46,7 +46,10 @@ export class Libraries {
     if (!existsSync(dir)) await rm(dir, { force: true });
     const installation = await mkdtemp(`${dir}-`);
     try {
-      for (const [name, data] of Object.entries(manifest.files)) await writeFile(join(installation, name), data);
+      for (const [name, data] of Object.entries(manifest.files)) {
+        await mkdir(dirname(join(installation, name)), { recursive: true });
+        await writeFile(join(installation, name), data);
+      }
       await manifest.install(installation);
       await symlink(basename(installation), dir);
     } catch (error) {

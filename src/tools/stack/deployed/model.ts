@@ -86,7 +86,7 @@ export class StackModel {
     this.functions = ofType(resources, "sless:Function", "sless:Service").map((resource) => {
       const { name, saved } = this.named<SavedWorkload>(resource);
       // A change of the folder alone is no update, so only the saved inputs have it as it now is.
-      const removable = { exclude: undefined, command: undefined, wrapper: undefined };
+      const removable = { exclude: undefined, command: undefined, build: undefined, wrapper: undefined };
       const inputs = { ...saved, ...removable, ...outputsOf<object>({ ...resource, outputs: resource.inputs }) };
       const code = codeOf({ ...inputs, runtime: saved.runtime, entrypoint: saved.entrypoint });
       const isIts = (other: SavedJob | SavedTrigger): boolean =>

@@ -13,6 +13,9 @@ def load_module(file: str) -> dict[str, Any]:
     """Returns its globals. `file` is its path from the top of the zip."""
     sys.path[:] = [ROOT, *(folder for folder in sys.path if folder != ROOT)]
     path = file.removesuffix(".py").removesuffix("/__init__")
+    # Under src/, the rest of the app imports the package by its own name, and each module must exist once.
+    if os.path.join(ROOT, "src") in sys.path and file.count("/") > 1:
+        path = path.removeprefix("src/")
     if "." not in path:
         name = path.replace("/", ".")
         # If the runtime has imported it as the former entrypoint, the wrapper has taken the place of its handler.

@@ -50,6 +50,7 @@ const LINES = {
     ["A40", "The wrapper can take the pod's port"],
     ["A41", "The proxy streams a reply"],
     ["A42", "An app learns its caller's address"],
+    ["A43", "Pods can start a Go binary", "it takes a Go server: its first `up` shows it"],
     ["database", "A function can reach a database"],
     ["clean-up", "The throwaway objects are removed"],
   ],

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Metafile } from "esbuild";
-import type { SourceFile } from "../files/folder";
+import type { SourceFile } from "../../files/folder";
 
 /**
  * Names each module by its place in the import graph, as "/<entry>/<number>/<file name>><numbers of its imports>".

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { archiveOf, faultsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
+import { archiveOf, artifactHashOf, faultsOf, folder, hashOf, refusalOf, resultOf } from "./folders";
 
 const app = {
   "api/handler.ts": `import { a } from "../shared/a"; import { b } from "../shared/b.js";
@@ -11,10 +11,10 @@ export const handle = (): string => a + b;`,
 };
 const api = (changes = {}) => join(folder({ ...app, ...changes }), "api");
 
-test("a handler is bundled with what it imports from outside its folder, and other files go along", async () => {
+test("a handler goes up with what it imports from outside its folder, and other files go along", async () => {
   const dir = api({ "api/page.html": "<p>", "api/handler.test.ts": "" });
   const names = Object.keys(await archiveOf(dir)).filter((name) => !name.startsWith("_sless"));
-  expect(names).toEqual(["handler.bundle.cjs", "page.html", "sless_entry.js"]);
+  expect(names).toEqual(["handler.test.ts", "handler.ts", "page.html", "sless_entry.js"]);
   expect(await resultOf(dir)).toBe("12");
 });
 
@@ -47,7 +47,7 @@ export const handle = (l: string) => [c, require("../texts/" + l + ".json")];`,
   expect(new Set(await Promise.all(hashes)).size).toBe(3);
 });
 
-test("a linked package is bundled, and where it lies does not move the hash", async () => {
+test("a linked package goes up, and where it lies does not move the hash", async () => {
   const withLinkedPackage = () => {
     const dir = folder({
       "handler.ts": `export { handle } from "ours";`,
@@ -60,7 +60,7 @@ test("a linked package is bundled, and where it lies does not move the hash", as
   expect(await hashOf(withLinkedPackage())).toBe(await hashOf(withLinkedPackage()));
   const archive = await archiveOf(withLinkedPackage());
   expect(await resultOf(withLinkedPackage())).toBe(7);
-  expect(JSON.parse(archive["package.json"]).dependencies).toEqual({});
+  expect(JSON.parse(archive["package.json"]).dependencies).toEqual({ ours: "file:_sless/packages/ours" });
 });
 
 test("declared dependencies are left for the platform to install", async () => {
@@ -145,6 +145,51 @@ const __filename = fileURLToPath(import.meta.url), __dirname = dirname(__filenam
   ]);
 });
 
+const LOADED_BY_PATH = {
+  "state.ts": `export const seen: string[] = []; export let count = 0; export const bump = () => void count++;`,
+  "tsconfig.json": JSON.stringify({ compilerOptions: { paths: { "@/*": ["./*"] } } }),
+  "routes/a.ts": `import { seen, bump } from "@/state"; seen.push("a"); bump(); export default "A"; export * from "../more";`,
+  "routes/b.js": `import { seen } from "../state.js"; seen.push("b"); export default "B";`,
+  "more.ts": `export const more: number = 1;`,
+  "worker.ts": `import { parentPort } from "node:worker_threads"; import { more } from "./more"; parentPort!.postMessage(more + 1);`,
+  "child.ts": `import { more } from "./more"; process.send!(more + 2, () => process.disconnect());`,
+  "broken.test.ts": `import { test } from "vitest"; const = ;`,
+  "uses-a-tool.config.ts": `import { x } from "not-installed"; import key from "./key.json";`,
+  "public/app.js": `import "./lib.js";`,
+};
+
+test.for([
+  ["commonjs", ""],
+  ["module", ""],
+  ["module", "await 0;"],
+])("a file that is loaded by its path runs, and each module exists once: %s %s", async ([type, wait]) => {
+  const dir = folder({
+    ...LOADED_BY_PATH,
+    "package.json": JSON.stringify({ type }),
+    "handler.ts": `import { fork } from "node:child_process"; import { once } from "node:events";
+import { readdirSync } from "node:fs"; import { Worker } from "node:worker_threads"; import { seen, count } from "./state"; ${wait}
+export async function handle() {
+  const routes = [];
+  for (const name of readdirSync(__dirname + "/routes")) routes.push({ ...(await import(__dirname + "/routes/" + name)) });
+  const [fromWorker] = await once(new Worker(new URL("./worker.ts", import.meta.url)), "message");
+  const [fromChild] = await once(fork(__dirname + "/child.ts"), "message");
+  return { routes, seen, count, fromWorker, fromChild };
+}`,
+  });
+  const routes = [{ default: "A", more: 1 }, { default: "B" }];
+  expect(await resultOf(dir)).toEqual({ routes, seen: ["a", "b"], count: 1, fromWorker: 2, fromChild: 3 });
+  expect((await archiveOf(dir))["public/app.js"]).toBe(LOADED_BY_PATH["public/app.js"]);
+});
+
+test("a file that no import leads to rebuilds the function, and takes no credential up", async () => {
+  expect(await artifactHashOf(api({ "api/m/1.ts": "1" }))).not.toBe(await artifactHashOf(api({ "api/m/1.ts": "2" })));
+  const dir = api({
+    "api/seed.ts": `export { default } from "../secrets.json";`,
+    "secrets.json": `{ "token": "hush" }`,
+  });
+  expect(JSON.stringify(await archiveOf(dir))).not.toContain("hush");
+});
+
 test("classes and functions keep their names", async () => {
   const dir = folder({
     "handler.ts": `import { Order as Other } from "./other";
@@ -203,7 +248,7 @@ test("decorators are refused only where tsc would give their types to something 
 });
 
 test.each([
-  [{ "shared/b.ts": "\nexport const = 1" }, /Cannot bundle handler.ts in .*\n {2}\.\.\/shared\/b.ts:2: Expected/],
+  [{ "shared/b.ts": "\nexport const = 1" }, /Cannot compile handler.ts in .*\n {2}\.\.\/shared\/b.ts:2: Expected/],
   [{ "shared/b.ts": `export { b } from "absent";` }, /Could not resolve "absent". Install it/],
   [{ "api/package.json": "{," }, /api\/package.json" is not valid/],
 ])("%j is refused with its place", async (changes, message) => {

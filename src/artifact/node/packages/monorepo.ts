@@ -1,10 +1,11 @@
 // What the npm, pnpm, Yarn or Bun workspace around a function's folder says about its dependencies.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import satisfies from "semver/functions/satisfies";
 import { globSync } from "tinyglobby";
 import { parse as parseYaml } from "yaml";
 import { z } from "zod";
-import { SourceError, whyInvalid } from "../files/error";
+import { SourceError, whyInvalid } from "../../files/error";
 
 const Catalog = z.record(z.string(), z.string());
 const Settings = z.object({
@@ -25,46 +26,54 @@ const Sibling = z.object({
 export type Sibling = z.infer<typeof Sibling> & { dir: string };
 
 export interface Monorepo {
+  root: string;
   isPnpm: boolean;
   siblings: Map<string, Sibling>;
+  /** The folders of its members, also of those with no name. */
+  dirs: Set<string>;
+  /** Whether it has a member of that name, with a version in the range. */
+  meets(name: string, range: string): boolean;
   /** The range that "catalog:" or "catalog:<name>" stands for. */
   lookUp(catalog: string, dependency: string): string | undefined;
 }
 
 /** The nearest one at or above `dir`. Without `cache`, n functions in one would read n² manifests. */
 export function findMonorepo(dir: string, cache = new Map<string, unknown>()): Monorepo | undefined {
+  const key = `monorepo ${dir}`;
+  if (!cache.has(key)) cache.set(key, search(dir, cache));
+  return cache.get(key) as Monorepo | undefined;
+}
+
+function search(dir: string, cache: Map<string, unknown>): Monorepo | undefined {
   const pnpm = read(join(dir, "pnpm-workspace.yaml"), Settings);
-  if (pnpm) return describe(dir, pnpm, true, cache);
+  if (pnpm) return describe(dir, pnpm, true);
   const { workspaces, ...top } = read(join(dir, "package.json"), Root.catch({})) ?? {};
-  if (workspaces)
-    return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false, cache);
+  if (workspaces) return describe(dir, { ...read(join(dir, ".yarnrc.yml"), Settings), ...top, ...workspaces }, false);
   return dirname(dir) === dir ? undefined : findMonorepo(dirname(dir), cache);
 }
 
-function describe(
-  root: string,
-  { packages, catalog, catalogs }: z.infer<typeof Settings>,
-  isPnpm: boolean,
-  cache: Map<string, unknown>,
-): Monorepo {
-  const key = JSON.stringify([root, packages]);
-  if (!cache.has(key)) cache.set(key, findSiblings(root, packages ?? []));
+function describe(root: string, { packages, catalog, catalogs }: z.infer<typeof Settings>, isPnpm: boolean): Monorepo {
+  const { siblings, dirs } = findSiblings(root, packages ?? []);
   const byName: Record<string, Record<string, string> | null | undefined> = { default: catalog, ...catalogs };
   return {
+    root,
     isPnpm,
-    siblings: cache.get(key) as Monorepo["siblings"],
+    siblings,
+    dirs,
+    meets: (name, range) => satisfies(siblings.get(name)?.version ?? "", range, { includePrerelease: true }),
     lookUp: (name, dependency) => byName[name || "default"]?.[dependency],
   };
 }
 
-function findSiblings(root: string, packages: string[]): Monorepo["siblings"] {
+function findSiblings(root: string, packages: string[]): Pick<Monorepo, "siblings" | "dirs"> {
   const patterns = packages.map((pattern) => `${pattern.replace(/\/+$/, "")}/package.json`);
   const siblings = new Map<string, Sibling>();
-  for (const file of globSync(patterns, { cwd: root, absolute: true, ignore: ["**/node_modules/**"] })) {
+  const files = globSync(patterns, { cwd: root, absolute: true, ignore: ["**/node_modules/**"] }).sort();
+  for (const file of files) {
     const sibling = read(file, Sibling.optional().catch(undefined));
     if (sibling) siblings.set(sibling.name, { ...sibling, dir: dirname(file) });
   }
-  return siblings;
+  return { siblings, dirs: new Set(files.map((file) => dirname(file))) };
 }
 
 function read<T>(file: string, schema: z.ZodType<T>): T | undefined {

@@ -3,10 +3,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies";
 import { z } from "zod";
-import { refuseAll, SourceError, whyInvalid } from "../files/error";
-import type { Folder, SourceFile } from "../files/folder";
+import { refuseAll, SourceError, whyInvalid } from "../../files/error";
+import type { Folder, SourceFile } from "../../files/folder";
 import { findMonorepo, type Monorepo, type Sibling } from "./monorepo";
-import { decodeText } from "../files/text";
+import { decodeText } from "../../files/text";
 
 export const MANIFEST = "package.json";
 
@@ -22,6 +22,7 @@ export type Manifest = z.infer<typeof Manifest>;
 const AT_RUN_TIME = ["dependencies", "optionalDependencies"] as const;
 /** npm asks the registry about these too, even with --omit=dev. */
 const SECTIONS = [...AT_RUN_TIME, "peerDependencies", "devDependencies"] as const;
+export type Section = (typeof SECTIONS)[number];
 const ON_THIS_MACHINE = /^(workspace:|link:|portal:|(file:)?(\.\.|\/))/;
 
 export interface Packages {

@@ -1,0 +1,94 @@
+// Follows the entrypoint's imports, by bundling it. The bundle is thrown away: the upload keeps the files apart.
+import { resolve } from "node:path";
+import { build, type BuildFailure, type Plugin } from "esbuild";
+import { SourceError } from "../../files/error";
+import type { SourceFile } from "../../files/folder";
+import { refuseBundled } from "../../files/left-out";
+import type { Member } from "../packages/members";
+import { type Graph, graphOf, isLeftToThePlatform, onDisk, readInput } from "./graph";
+import { importGraph } from "./import-graph";
+
+export interface Trace {
+  graph: Graph;
+  hasTopLevelAwait: boolean;
+  hasDecorators: boolean;
+  /** What `codeHash` covers of it. It does not depend on esbuild's version or the folder's place. */
+  inputs: SourceFile[];
+  /** Whether those hold anything but the folder's own files. */
+  reachesOutside: boolean;
+}
+
+export async function trace(members: Member[], entry: string): Promise<Trace> {
+  const { folder, packages } = members[0]!;
+  const loaded = new Map<string, Uint8Array>();
+  // A zip's name has its package's version and checksum.
+  const zipped = (path: string) => /[^/\\]+\.zip[/\\]node_modules[/\\].*/.exec(path)?.[0];
+
+  // Reading the files for esbuild makes sure that what is hashed is what goes up.
+  const record: Plugin = {
+    name: "record",
+    setup: (bundler) =>
+      bundler.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
+        const name = zipped(path);
+        if (!loaded.has(path)) loaded.set(path, name ? Buffer.from(name) : readInput(path));
+        return name ? undefined : { contents: loaded.get(path)!, loader: "default" };
+      }),
+  };
+  const leaveDependencies: Plugin = {
+    name: "dependencies",
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
+        isLeftToThePlatform(members, importer, path) ? { path, external: true } : undefined,
+      ),
+  };
+  const bundleAs = async (format: "cjs" | "esm", plugins: Plugin[]) => ({
+    format,
+    ...(await build({
+      entryPoints: [`./${entry}`],
+      bundle: true,
+      platform: "node",
+      target: "node20",
+      format,
+      absWorkingDir: folder.root,
+      outfile: "bundle.js",
+      external: packages.installed,
+      plugins,
+      metafile: true,
+      write: false,
+      logLevel: "silent",
+    })),
+  });
+  // CommonJS takes more: any name from any package. Only top-level await rules it out.
+  const bundle = (...plugins: Plugin[]) =>
+    bundleAs("cjs", plugins).catch((error: Error) =>
+      /Top-level await/.test(error.message) ? bundleAs("esm", plugins) : Promise.reject(error),
+    );
+  // `codeHash` covers what siblings import from their dependencies too, unless that cannot be followed, as into a native module.
+  const { format, outputFiles, metafile } = await bundle(record)
+    .catch((error: Error) => (members.length > 1 ? bundle(leaveDependencies, record) : Promise.reject(error)))
+    .catch((error: unknown) => Promise.reject(explain(error, members[0]!, entry)));
+  refuseBundled(folder, metafile);
+
+  const own = new Set(folder.files.map(({ realPath }) => realPath));
+  return {
+    graph: graphOf(metafile, members, (path) => (!zipped(path) && loaded.get(path)) || readInput(path)),
+    hasTopLevelAwait: format === "esm",
+    hasDecorators: outputFiles.some(({ text }) => text.includes("__decorateClass(")),
+    inputs: importGraph(metafile, entry, (input) => loaded.get(resolve(folder.root, input))),
+    reachesOutside: [...loaded.keys()].some((file) => !own.has(file)),
+  };
+}
+
+function explain(error: unknown, { folder, packages }: Member, entry: string): unknown {
+  const { errors } = error as Partial<BuildFailure>;
+  if (!errors) return error;
+  const lines = errors.slice(0, 5).map(({ location, text }) => {
+    const missing = /^Could not resolve "((?:@[^/]+\/)?[^./"][^/"]*)/.exec(text)?.[1];
+    const hint = packages.local.includes(missing!)
+      ? ". It comes from this machine: run the monorepo's install, and that package's build if it has one."
+      : ". Install it, or add it to the folder's package.json.";
+    return `\n  ${location ? `${location.file}:${location.line}: ` : ""}${text}${missing ? hint : ""}`;
+  });
+  const paths = errors.flatMap(({ location }) => (location ? onDisk(resolve(folder.root, location.file)) : []));
+  return new SourceError("sourceDir", `Cannot compile ${entry} in "${folder.shown}":${lines.join("")}`, paths);
+}
