@@ -72,6 +72,17 @@ const builtPulumi = {
   },
 };
 
+/** @type {(packages: string[], programs: string[]) => Source} */
+const fromPyPI = (packages, programs) => ({
+  id: `PyPI (${packages.join(", ")})`,
+  usable: () => which("python3"),
+  async provide(dir) {
+    await run("python3", ["-m", "venv", dir]);
+    await run(join(dir, "bin/pip"), ["install", "--quiet", ...packages]);
+    return paths(programs, (program) => join(dir, "bin", program));
+  },
+});
+
 /** @type {Record<string, Tool>} */
 export const tools = {
   pulumi: {
@@ -162,33 +173,11 @@ export const tools = {
   },
   "python-checks": {
     advice: "Install python3 with pip, or put mypy and ruff on PATH.",
-    sources: [
-      {
-        id: `PyPI (${PYTHON_CHECKS.join(", ")})`,
-        usable: () => which("python3"),
-        async provide(dir) {
-          await run("python3", ["-m", "venv", dir]);
-          await run(join(dir, "bin/pip"), ["install", "--quiet", ...PYTHON_CHECKS]);
-          return paths(["mypy", "ruff"], (program) => join(dir, "bin", program));
-        },
-      },
-      installed(["mypy", "ruff"]),
-    ],
+    sources: [fromPyPI(PYTHON_CHECKS, ["mypy", "ruff"]), installed(["mypy", "ruff"])],
   },
   "python-lockers": {
     advice: "Install python3 with pip, or put uv and poetry, with its export plugin, on PATH.",
-    sources: [
-      {
-        id: `PyPI (${PYTHON_LOCKERS.join(", ")})`,
-        usable: () => which("python3"),
-        async provide(dir) {
-          await run("python3", ["-m", "venv", dir]);
-          await run(join(dir, "bin/pip"), ["install", "--quiet", ...PYTHON_LOCKERS]);
-          return paths(["uv", "poetry"], (program) => join(dir, "bin", program));
-        },
-      },
-      installed(["uv", "poetry"]),
-    ],
+    sources: [fromPyPI(PYTHON_LOCKERS, ["uv", "poetry"]), installed(["uv", "poetry"])],
   },
   node24: {
     advice: "Install micromamba, or put Node.js 24 on PATH under the name node24.",

@@ -1,59 +1,29 @@
 import { randomBytes } from "node:crypto";
 import { Problem } from "../../../src/base/problem";
 import { keepSecret } from "../../../src/base/redact";
-import { RUN_KEY_VARIABLE } from "../../../src/pod/protocol/run-key";
-import { revisionOf, STAMP_VARIABLE, WRAPPER_ENTRYPOINT } from "../../../src/pod/protocol/wrapper";
-import { mayBeExpanded } from "../../../src/pod/protocol/variables";
+import { revisionOf, STAMP_VARIABLE } from "../../../src/pod/protocol/wrapper";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { OWNER_VARIABLE } from "../../../src/clients/sless/assumptions";
 import { awaitBuild, build, buildFailure } from "../../../src/clients/sless/build";
 import { createObject, deleteObject, differences, readBack } from "../../../src/clients/sless/objects";
 import { isDefault } from "../../../src/clients/sless/route";
 import type { SlessObject, WorkloadKind, WorkloadSpec } from "../../../src/clients/sless/wire";
-import {
-  loadedEntrypoint,
-  platformSpec,
-  programVariables,
-  wrapperVariables,
-} from "../../../src/clients/sless/workload";
+import { platformSpec } from "../../../src/clients/sless/workload";
 import type { Artifact } from "../../../src/artifact";
-import type { Definition, Observation, Result, Step, WriteStep } from "../../core/definition";
-import { pick } from "../../core/fields";
+import type { Definition, Result, WriteStep } from "../../core/definition";
 import { settleKeep } from "../../core/keep";
-import { mayBeOurs } from "../../core/naming";
 import type { Inputs, Saved } from "../../core/state";
-import { isKnown, knownOr, UNKNOWN } from "../../core/unknown";
+import { isKnown, UNKNOWN } from "../../core/unknown";
 import { idOf, keyOf, markerOn, sless, urlOf, warnOfLongName, wasClaimedByNamesake } from "../shared/cloud";
 import { naming } from "../shared/schemas";
 import { packContents } from "./changes";
 import { artifactOf, prepareCode, savedArtifactOf, sayCodeChanges } from "./code";
 import { refuseIfExposed } from "./exposure";
-import { type SavedArtifact, specFields, workloadFields, type WorkloadInputs } from "./fields";
+import { workloadFields, type WorkloadInputs } from "./fields";
 import { formerEntrypointOf, specWhileMoving } from "./move";
+import { isStrangers, isTakenOver, observation } from "./observation";
+import { statusOf, uploadOf, type WorkloadOutputs } from "./outputs";
 import { checkVariables, refuseChangedMeanings, refuseLostVariables } from "./variables";
-
-export interface WorkloadOutputs {
-  /** Of the last good build. */
-  codeHash: string;
-  /** Its `hash` is of that build too, since the job of a `Migrations` runs when that changes. */
-  artifact: SavedArtifact;
-  /** The files and packages of that build, for the next preview to compare with. A failed step may empty it. */
-  contents?: string;
-  imageRef?: string;
-  phase: string;
-  /** What the wrapper of the newest pods answers with. For a build without one, a random value at each update. */
-  revision: string;
-  /** What the wrapper in that build calls it. Absent if it has none, as in Go. */
-  uploadId?: string;
-  /** Which upload that build was of. Absent from the moment of an upload until it has been built. */
-  upload?: string;
-  /** The marker that we last gave it. */
-  marker?: string;
-  /** What callers of a private function must send. It lasts for as long as the function stays private. */
-  token?: string;
-  /** What the wrapper asks for before it gives its logs or runs a start check. It lasts as long as the function. */
-  wrapperKey?: string;
-}
 
 type Writing = WriteStep<SlessApi, WorkloadOutputs>;
 
@@ -216,59 +186,6 @@ function hasBuildOf(inputs: WorkloadInputs, live: SlessObject, saved: Saved<Work
   );
 }
 
-function observation(
-  step: Step<SlessApi>,
-  kind: WorkloadKind,
-  inputs: Inputs & WorkloadInputs,
-  live: SlessObject,
-): Observation<WorkloadInputs, WorkloadOutputs, SlessObject> {
-  const { marker } = step;
-  return {
-    live,
-    owner: () => ({ marker: markerOn(live) }),
-    async differences() {
-      // Throws if the command's folder stands in the way of the move.
-      const formerEntrypoint = inputs.artifact.hasCommand && formerEntrypointOf(inputs, live);
-      if (formerEntrypoint) await artifactOf(step.run, inputs, { formerEntrypoint });
-      if (isStrangers(step, inputs, live)) refuseLostVariables(inputs, live);
-      refuseChangedMeanings(inputs, live);
-      const found = { ...live, entrypoint: handlerOf(live, inputs), env: programVariables(live, inputs.artifact) };
-      const wanted = knownOr(pick(specFields, inputs), found);
-      return [...differences(wanted, found), "its code will be uploaded again"];
-    },
-    current(saved) {
-      const values = {
-        ...statusOf(live),
-        ...pick(specFields, live),
-        entrypoint: saved.artifact.hasWrapper ? saved.entrypoint : handlerOf(live, saved),
-        env: programVariables(live, saved.artifact),
-      };
-      return { values, repair: damageTo(live, saved) };
-    },
-    isSaved: (saved) => mayBeOurs(markerOn(live), marker) || (live.s3Key !== undefined && live.s3Key === saved.upload),
-  };
-}
-
-/** Behind the wrapper, sless does not know the handler. */
-function handlerOf(live: SlessObject, { entrypoint }: WorkloadInputs): string | undefined {
-  return live.entrypoint === WRAPPER_ENTRYPOINT ? entrypoint : live.entrypoint;
-}
-
-/** What a refresh finds wrong, though no input shows it. */
-function damageTo(live: SlessObject, saved: Saved<WorkloadInputs, WorkloadOutputs>): string | undefined {
-  if (live.phase === "Failed") return "its build has failed";
-  if (saved.upload !== undefined && saved.upload !== uploadOf(live)) return "other code was uploaded to it";
-  if (saved.artifact.needsRunKey && !live.env?.[RUN_KEY_VARIABLE]) return `it has lost ${RUN_KEY_VARIABLE}`;
-  if (!saved.artifact.hasWrapper) return undefined;
-  if (live.entrypoint !== WRAPPER_ENTRYPOINT || loadedEntrypoint(live) !== WRAPPER_ENTRYPOINT) {
-    return "its entrypoint on the platform is not the wrapper's";
-  }
-  const [changed] = Object.entries(wrapperVariables(saved)).find(([name, value]) => live.env?.[name] !== value) ?? [];
-  if (changed) return `its ${changed} was changed or removed`;
-  const [name] = Object.entries(live.env ?? {}).find(([, value]) => mayBeExpanded(value)) ?? [];
-  return name && `env.${name} has a "$" that Kubernetes may expand`;
-}
-
 async function deploy(
   step: Writing,
   kind: WorkloadKind,
@@ -317,24 +234,6 @@ function wrapperKeyFor({ artifact }: WorkloadInputs, saved?: WorkloadOutputs): s
 
 function stampOn(live: SlessObject): string | undefined {
   return live.env?.[STAMP_VARIABLE];
-}
-
-function isTakenOver({ marker }: Step<SlessApi>, live: SlessObject, saved: WorkloadOutputs): boolean {
-  const found = markerOn(live);
-  return found !== undefined && found !== saved.marker && !mayBeOurs(found, marker);
-}
-
-/** Of one that is not in the state: whether it is anything but what an interrupted run of ours has left. */
-function isStrangers({ marker }: Step<SlessApi>, { adopt }: Inputs, live: SlessObject): boolean {
-  return Boolean(adopt) || !mayBeOurs(markerOn(live), marker);
-}
-
-function statusOf(live: SlessObject): Pick<WorkloadOutputs, "imageRef" | "phase"> {
-  return { imageRef: live.imageRef, phase: live.phase ?? "Pending" };
-}
-
-function uploadOf(live: SlessObject): string {
-  return live.s3Key ?? "unnamed";
 }
 
 function randomId(): string {

@@ -8,7 +8,8 @@ import type { Definition, Result, Step } from "../../core/definition";
 import type { Inputs } from "../../core/state";
 import { aboutStack, urlOf } from "../shared/cloud";
 import { artifactOf } from "../function/code";
-import { workload, type WorkloadOutputs } from "../function/definition";
+import { workload } from "../function/definition";
+import type { WorkloadOutputs } from "../function/outputs";
 import { serviceFields, type ServiceInputs } from "./fields";
 
 const base = workload("service");

@@ -91,7 +91,7 @@ function askToSettle(folder: Folder, items: Unsettled[], opening: string): strin
   );
 }
 
-const nameIn = ({ root }: Folder, path: string): string => relative(root, path).replaceAll(sep, "/");
+export const nameIn = ({ root }: Folder, path: string): string => relative(root, path).replaceAll(sep, "/");
 
 /** Refuses a line that leaves out nothing, while a file goes up that it was probably meant for. */
 export function refuseNearMisses(folder: Folder, seen: { path: string; verdict: Verdict }[]): void {

@@ -1,10 +1,10 @@
 // What a binary is made from: the files of this machine, wherever they are, and versions of other modules.
 import { readFileSync, realpathSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { patternFor } from "../../pod/protocol/messages";
 import { SourceError } from "../files/error";
 import type { Folder, SourceFile } from "../files/folder";
-import { WHY_LEFT_OUT } from "../files/left-out";
+import { nameIn, WHY_LEFT_OUT } from "../files/left-out";
 import { IGNORE_FILE } from "../files/slessignore";
 import type { GoPackage } from "./toolchain";
 
@@ -34,8 +34,6 @@ export function sourcesOf(folder: Folder, packages: GoPackage[]): Sources {
   const paths = [...local];
   return { files: paths.map((path) => ({ path: nameIn(folder, path), bytes: readFileSync(path) })), paths, versions };
 }
-
-const nameIn = ({ root }: Folder, path: string): string => relative(root, path).replaceAll(sep, "/");
 
 /** What git ignores may be embedded, as a front end's build is. */
 function refuseIfLeftOut(folder: Folder, path: string): void {

@@ -1,11 +1,12 @@
 // The team's own packages: one under src/, and a workspace's siblings. They are not built or installed. Their sources go
 // up, and onto the module path.
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, join, posix, relative, sep } from "node:path";
+import { basename, join, posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
 import { SourceError } from "../files/error";
 import { type Folder, listFolder, readFiles, type SourceFile } from "../files/folder";
+import { nameIn } from "../files/left-out";
 import { pathFrom } from "../files/pattern";
 import { normalName, PYPROJECT } from "./syntax/lines";
 import type { Locked } from "./locks";
@@ -53,7 +54,7 @@ export function ownPackages(
   };
   const addSource = (file: SourceFile, realPath: string, pathInZip: string): void => {
     own.files.push({ ...file, path: pathInZip });
-    own.sources.push({ ...file, path: relative(folder.root, realPath).replaceAll(sep, "/") });
+    own.sources.push({ ...file, path: nameIn(folder, realPath) });
     own.paths.push(realPath);
   };
 
