@@ -36,7 +36,7 @@ const MANAGERS = [
     "pnpm-lock.yaml",
     "workspace:*",
     { pnpm: { overrides: forced } },
-    [bin("pnpm"), "install", "--config.update-notifier=false"],
+    [bin("pnpm"), "install", "--no-frozen-lockfile", "--config.update-notifier=false"],
   ],
   ["Yarn 1", "yarn.lock", "*", { resolutions: forced }, YARN],
   [
