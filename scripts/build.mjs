@@ -1,4 +1,4 @@
-// Compiles the package into dist/, and bundles the functions that run migrations and other SQL.
+// Compiles the package into dist/, and bundles the functions of src/pod/tasks.
 import { execFileSync } from "node:child_process";
 import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -30,7 +30,9 @@ for (const file of readdirSync("dist", { recursive: true, encoding: "utf8" }).fi
 await Promise.all([
   ...VENDORED.map((name) => bundle(name, `dist/vendor/${name}.js`)),
   // With `pg` inside, so that the platform's build has nothing to install.
-  ...["migrations", "sql"].map((name) => bundle(`./src/pod/tasks/${name}/main.ts`, `dist/${name}-runner.js`)),
+  ...["migrations", "sql", "command", "tunnel"].map((name) =>
+    bundle(`./src/pod/tasks/${name}/main.ts`, `dist/${name}-runner.js`),
+  ),
 ]);
 
 /** @type {(entry: string, outfile: string) => Promise<void>} */

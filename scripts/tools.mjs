@@ -26,7 +26,7 @@ const PYTHON_CHECKS = ["mypy==2.5.0", "ruff==0.17.8"];
 const PYTHON_LOCKERS = ["uv==0.14.0", "poetry==2.5.4", "poetry-plugin-export==1.10.1"];
 const GO = "1.25.11";
 
-const POSTGRES_PROGRAMS = ["postgres", "initdb", "pg_ctl", "psql"];
+const POSTGRES_PROGRAMS = ["postgres", "initdb", "pg_ctl", "psql", "pg_dump", "pg_restore"];
 const KUBERNETES_PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"];
 
 const DYNAMIC_PROVIDER_SHIM = `#!/bin/sh

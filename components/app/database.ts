@@ -8,12 +8,12 @@ import {
   type PostgresUserArgs,
 } from "../../providers/nubes";
 import { providerOf } from "../../providers/core/provider-resource";
+import { fill, hasCopiedData, isThrowaway } from "../../providers/core/throwaway";
 import { typeTest } from "../../providers/core/type-test";
 import { readAuthority } from "./authority";
 import type { ArgumentNames } from "./component";
 import { ConnectionComponent } from "./connection-component";
 import { externalHostOf, guardedAccess, guardedInstance } from "./network";
-import { isThrowaway } from "./throwaway";
 
 /** The arguments of a {@link Database}. */
 export interface DatabaseArgs extends Pick<PostgresArgs, "adopt" | "timeouts" | "endpoint"> {
@@ -47,6 +47,11 @@ export interface DatabaseArgs extends Pick<PostgresArgs, "adopt" | "timeouts" | 
    */
   ca?: pulumi.Input<string>;
   /**
+   * A .sql file that replaces what is private in the rows. It runs only in an environment with `--data-from`, on the
+   * copy, before its migrations and before anything can use it. No trigger fires meanwhile.
+   */
+  mask?: pulumi.Input<string>;
+  /**
    * What `destroy` does with the database, and with the instance if it was made here. `retain` leaves both
    * running; `delete` destroys the data; `suspend` stops the instance, which Nubes may then purge after 14 days.
    * @default the stack's `nubes:onDelete`, or else `retain`
@@ -64,6 +69,7 @@ const ARGUMENTS: ArgumentNames<DatabaseArgs> = {
   owner: true,
   network: true,
   ca: true,
+  mask: true,
   onDelete: true,
 };
 
@@ -135,16 +141,29 @@ export class Database extends ConnectionComponent {
       optionsWith({ name: "name", onDelete: "onDelete" }),
     );
 
-    this.giveConnection(this.postgresDatabase, {
+    const target = {
       host: postgres.apply((one) => (isExternal ? externalHostOf(label, one) : pulumi.output(one.host))),
       port: postgres.apply(({ port }) => pulumi.output(port)),
       database: this.postgresDatabase.name,
       user: this.postgresUser.name,
       password: this.postgresUser.password,
       ca,
+    };
+    const { generation } = this.postgresDatabase;
+    // Whatever uses the database needs one of these, and so waits.
+    const filled =
+      hasCopiedData() &&
+      pulumi.output({ name, generation, target, mask: args.mask }).apply((known) => fill(label, known));
+    const onceFilled = <T>(value: pulumi.Output<T>): pulumi.Output<T> =>
+      filled ? (pulumi.unsecret(filled).apply(() => value) as pulumi.Output<T>) : value;
+
+    this.giveConnection(this.postgresDatabase, {
+      ...target,
+      host: onceFilled(target.host),
+      database: onceFilled(target.database),
       origin: {
         instanceId,
-        generation: this.postgresDatabase.generation,
+        generation: onceFilled(generation),
         throwaway: isThrowaway() || undefined,
         endpoint,
         provider: providerOf({ parent: this }),

@@ -16,7 +16,7 @@ export interface LinkedFunctionArgs extends Omit<sless.FunctionArgs, "probe" | "
   triggerName?: pulumi.Input<string>;
 }
 
-type Internal = "code" | "isPrivate" | "unpublished";
+type Internal = "code" | "task" | "isPrivate" | "unpublished";
 
 /** @internal */
 export const FUNCTION_ARGUMENTS: ArgumentNames<Omit<LinkedFunctionArgs, Internal>> = {
@@ -72,7 +72,8 @@ export function createLinkedFunction(
   return { fn, trigger };
 }
 
-function withLinks(
+/** `env` with the variables of `links`. */
+export function withLinks(
   component: Component,
   args: sless.FunctionArgs,
   links: Links,

@@ -33,6 +33,7 @@ const REPORTS: Record<string, (given: NonNullable<unknown>) => unknown> = {
   sourceDir: portablePath,
   dir: portablePath,
   seed: portablePath,
+  mask: portablePath,
   database: kindOf,
   postgres: (given) => (pulumi.Resource.isInstance(given) ? kindOf(given) : "lookup"),
   link: (given) => (pulumi.Output.isInstance(given) ? undefined : mapValues(given, kindOf)),

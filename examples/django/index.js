@@ -1,18 +1,16 @@
-// Before the first `pulumi up`:
-//   pulumi config set --secret secretKey "$(openssl rand -hex 32)"
-//   pulumi config set --secret adminPassword
 const pulumi = require("@pulumi/pulumi");
-const { Database, HttpFunction } = require("pulumi-sless");
+const { Database, HttpFunction, Migrations } = require("pulumi-sless");
 
-const config = new pulumi.Config();
-const db = new Database("site");
+const env = { SECRET_KEY: new pulumi.Config().requireSecret("secretKey") };
 
-// The folder has no handler, so the `web` line of its Procfile runs.
-const web = new HttpFunction("web", {
+const db = new Database("site", { mask: "./mask.sql" });
+const schema = new Migrations("schema", {
+  database: db,
   sourceDir: "./web",
-  link: { db },
-  env: { SECRET_KEY: config.requireSecret("secretKey"), ADMIN_PASSWORD: config.requireSecret("adminPassword") },
-  probe: { expectStatus: 200 },
+  command: "python manage.py migrate --no-input",
+  env,
 });
+// The `web` line of its Procfile starts it.
+const web = new HttpFunction("web", { sourceDir: "./web", link: { db: schema }, env });
 
 exports.url = web.url;

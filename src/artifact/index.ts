@@ -16,7 +16,7 @@ export { isEntrypoint } from "./shared/handler";
 /** A user's own code is known by its `language`. Any other kind is asked for by its name. */
 type Kind =
   | { language: Language; load(): Promise<{ build(project: Project, request: BuildRequest): Build | Promise<Build> }> }
-  | { language?: undefined; load(): Promise<{ build(request: BuildRequest): Build }> };
+  | { language?: undefined; load(): Promise<{ build(request: BuildRequest): Build | Promise<Build> }> };
 
 const nodeFiles = (module: string): string[] =>
   ["js", "ts", "mjs", "cjs", "mts", "cts", "tsx", "jsx"].map((extension) => `${module}.${extension}`);
@@ -38,6 +38,7 @@ const KINDS = {
   },
   migrations: { load: () => import("./migrations/index.js") },
   sql: { load: () => import("./sql/index.js") },
+  tunnel: { load: () => import("./tunnel/index.js") },
 } satisfies Record<string, Kind>;
 
 const ROWS = new Map<string, Kind>(Object.entries(KINDS));
@@ -86,7 +87,7 @@ interface DetectedStart {
 export function detectStart(code: Code): DetectedStart | undefined {
   const { runtime, start } = tryToOpen(code)?.handler ?? {};
   if (!runtime) return code.build && typeof code.dir === "string" ? startBeforeBuild(code) : undefined;
-  return { runtime, hasCommand: start !== undefined, isGo: start?.goPrograms !== undefined };
+  return { runtime, hasCommand: start !== undefined && !code.task, isGo: start?.goPrograms !== undefined };
 }
 
 /** Why `buildArtifact` would refuse the folder as being for another version of its language, if it would. */
@@ -106,17 +107,17 @@ function tryToOpen(code: Code): Project | undefined {
 }
 
 /** The program asks before the provider has run `build`, so the handler's file may not be there yet. */
-function startBeforeBuild({ dir = "", runtime, command }: Code): DetectedStart {
+function startBeforeBuild({ dir = "", runtime, command, task }: Code): DetectedStart {
   const { language } = existsSync(join(dir, "package.json")) ? KINDS.node : KINDS.python;
-  return { runtime: runtime ?? language.runtime, hasCommand: command !== undefined, isGo: false };
+  return { runtime: runtime ?? language.runtime, hasCommand: command !== undefined && !task, isGo: false };
 }
 
 /** The code of a function with these inputs. A program writes its parts as arguments, each of which it can ignore. */
 export function codeOf(inputs: { code?: Code; sourceDir?: string } & Omit<Code, "kind" | "dir">): Code {
-  const { code, sourceDir, exclude, runtime, command, build, wrapper, unpublished } = inputs;
+  const { code, sourceDir, exclude, runtime, command, task, build, wrapper, unpublished } = inputs;
   // That of a function that starts by a command comes back from the state, and names no handler.
   const entrypoint = inputs.entrypoint === WRAPPER_ENTRYPOINT && wrapper !== false ? undefined : inputs.entrypoint;
-  return code ?? { dir: sourceDir, exclude, runtime, entrypoint, command, build, wrapper, unpublished };
+  return code ?? { dir: sourceDir, exclude, runtime, entrypoint, command, task, build, wrapper, unpublished };
 }
 
 /** Whether the uploads of this runtime get the wrapper. */

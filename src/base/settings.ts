@@ -59,6 +59,10 @@ export interface Settings {
   stackId?: string;
   /** Set by test environments: nothing is adopted, and data goes with the stack. */
   throwaway: boolean;
+  /** Set by an environment that has copied data: where its program asks for each database to be filled. */
+  fillUrl?: string;
+  /** Set by such an environment too: no cron trigger is made. */
+  schedulesOff: boolean;
   sless: SlessSettings;
   nubes: NubesSettings;
 }
@@ -120,6 +124,8 @@ function stackSettings({ config, env }: SettingSources, args: SettingArguments):
     local,
     stackId: first(config("sless:stackId")),
     throwaway: first(config("sless:throwaway"))?.toLowerCase() === "true",
+    fillUrl: first(config("sless:fillUrl")),
+    schedulesOff: first(config("sless:schedulesOff"))?.toLowerCase() === "true",
     sless: {
       endpoint: endpoint("sless:endpoint", "SLESS_ENDPOINT", args.endpoint),
       namespace: first(args.namespace, setting("sless:namespace", "SLESS_NAMESPACE")),

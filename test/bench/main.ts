@@ -5,6 +5,7 @@ import { execa } from "execa";
 import { cleanEnv } from "../support/project";
 import { app, realistic } from "./rows/app";
 import { idleScale, preview, scale } from "./rows/functions";
+import { dump } from "./rows/dump";
 import { history } from "./rows/history";
 import { http } from "./rows/http";
 import { lateness } from "./rows/lateness";
@@ -16,7 +17,7 @@ import { state } from "./rows/state";
 import { type Figure, PARALLEL, REALISTIC, type Row, SHORT } from "./setup";
 
 // `startup` is first, while nothing is warm. `state` puts the app's packages in the local cloud's cache.
-const USUAL = { startup, lateness, user, state, members, app, history, preview, save, reset, http };
+const USUAL = { startup, lateness, user, state, members, app, history, preview, save, reset, http, dump };
 const ROWS: Record<string, Row> = { ...USUAL, realistic, scale, idleScale };
 
 const DECIMALS = { x: 3, s: 1, MB: 0, bytes: 0, "": 1 };

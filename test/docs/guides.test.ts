@@ -1,5 +1,5 @@
 // Each guide's example, as it is printed, on top of the app of the first guide.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -8,7 +8,7 @@ import { query } from "../support/habits";
 import { cleanEnv, root } from "../support/project";
 import { RawNubes } from "../support/raw-nubes";
 import { rawSless } from "../support/raw-sless";
-import { filesIn, page, TYPESCRIPT_PROJECT } from "./pages";
+import { filesIn, page, shellOf, TYPESCRIPT_PROJECT } from "./pages";
 
 const TEA = [{ text: "Buy tea" }];
 const get = async (url: string) => (await fetch(url)).json();
@@ -27,7 +27,15 @@ test("the app keeps its row from guide to guide", async () => {
     return project.outputs();
   }
   const { url } = await follow("apps");
-  await fetch(url, { method: "POST", body: "Buy tea" });
+  const data = shellOf("data", project.dir, project.env);
+  const [queries, ownTool, backUp, restore] = data.blocks;
+  expect(await data.run(queries)).toMatch(/INSERT 1[^]*count\n1\n/);
+  expect([await get(url), readFileSync(join(project.dir, "notes.csv"), "utf8")]).toEqual([TEA, "id,text\n1,Buy tea\n"]);
+  expect(await data.run(ownTool)).toContain("1 | Buy tea");
+  await data.run(backUp);
+  await fetch(url, { method: "POST", body: "After the dump" });
+  expect(await get(url)).toHaveLength(2);
+  await data.run(restore);
   expect(await get(url)).toEqual(TEA);
 
   await follow("functions");

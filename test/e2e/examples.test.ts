@@ -43,32 +43,6 @@ test("express starts by its own package.json, and its redirect stays inside the 
   await expectSettled(project, cloud);
 });
 
-test("django starts by its Procfile, and a note is added through its admin", async () => {
-  const { project } = await example("django");
-  await project.run("config", "set-all", "--secret=secretKey=not-a-real-key", "--secret=adminPassword=pa$$ word");
-  await project.up();
-  const { url } = await project.outputs();
-
-  const cookies = new Map<string, string>();
-  const open = async (link: string, form?: Record<string, string>) => {
-    const headers = { cookie: [...cookies.values()].join("; "), origin: new URL(url).origin };
-    const body = form && new URLSearchParams(form);
-    const reply = await fetch(new URL(link, url), { method: form ? "POST" : "GET", headers, body });
-    for (const cookie of reply.headers.getSetCookie()) cookies.set(cookie.split("=")[0], cookie.split(";")[0]);
-    expect(reply.status, link).toBe(200);
-    return reply.text();
-  };
-  const tokenIn = (page: string) => ({ csrfmiddlewaretoken: /csrfmiddlewaretoken" value="(\w+)/.exec(page)![1] });
-
-  const add = /href="(.*)">Add a note/.exec(await open(url))![1];
-  const login = await open(add);
-  expect(await open(/href="([^"]+base\.css)"/.exec(login)![1])).toContain("--primary");
-  const action = /<form action="([^"]+)"/.exec(login)![1];
-  const form = await open(action, { ...tokenIn(login), username: "admin", password: "pa$$ word", next: add });
-  expect(await open(add, { ...tokenIn(form), text: "Купить <чай>" })).toContain("was added successfully");
-  expect(await open(url)).toContain("<li>Купить &lt;чай&gt;</li>");
-});
-
 test("postgres stores a row, and a default destroy and up gives it back", async () => {
   const { project, cloud } = await example("postgres");
   await project.up();

@@ -82,7 +82,7 @@ test("the next up deletes a killed one's start check, with its copy of a service
   expect(JSON.stringify(saved(world.project, "Service web").outputs.wrapperKey)).toContain("ciphertext");
 });
 
-test("the job of a killed `sql`, with its password, goes by itself; after a dead machine, by destroy or a later command", async () => {
+test("the function of a killed `sql` goes by itself; after a dead machine, by destroy or a later command", async () => {
   const program = 'new Database("shop"); new sless.Function("worker", { name: "worker", sourceDir: "api" });';
   const world = await startProject({ program, files });
   const { project, sless } = world;
@@ -97,7 +97,7 @@ test("the job of a killed `sql`, with its password, goes by itself; after a dead
     });
 
   const command = sql("SELECT pg_sleep(600)");
-  await expect.poll(async () => (await sless.list("jobs"))[0]?.phase, { timeout: 300_000 }).toBe("Running");
+  await expect.poll(async () => (await sless.list("triggers")).length, { timeout: 300_000 }).toBe(1);
   process.kill(-command.pid!, "SIGKILL");
   await expect.poll(() => held(world), { timeout: 120_000 }).toEqual(["worker"]);
 
@@ -107,7 +107,8 @@ test("the job of a killed `sql`, with its password, goes by itself; after a dead
     [identity, 600_000],
     ["other", 600_000],
   ].map(([id, ms]) => temporaryName(id, ms));
-  for (const name of [expired, recent, anothers]) await sless.post("jobs", { name, function: "worker", run_id: 0 });
+  for (const name of [expired, recent, anothers])
+    await sless.post("functions", { name, runtime: "nodejs20", entrypoint: "a.b" });
   expect((await sql("SELECT 1")).exitCode).toBe(0);
   expect(await held(world)).toEqual([recent, anothers, "worker"].sort());
   await project.destroy();

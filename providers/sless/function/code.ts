@@ -16,14 +16,14 @@ import type { SavedArtifact, WorkloadInputs } from "./fields";
 import { refusalToUpload, whyUploadIsNeeded } from "./ignored-code";
 import { formerEntrypointIn } from "./move";
 
-/** A server is a process of its own beside the wrapper, and often a whole framework. */
-const SERVER_MEMORY_MB = 512;
+/** A command is a process of its own beside the wrapper, and often a whole framework. */
+const COMMAND_MEMORY_MB = 512;
 
 /** Hashes the code, and takes from it the runtime, the entrypoint and the default for memory. */
 export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
   const { inputs } = draft;
   await readCode(draft);
-  const memoryMb = inputs.artifact.hasCommand ? SERVER_MEMORY_MB : DEFAULTS.memoryMb;
+  const memoryMb = inputs.artifact.hasCommand || inputs.artifact.runsToEnd ? COMMAND_MEMORY_MB : DEFAULTS.memoryMb;
   const isKindKnown = inputs.code !== undefined || isKnown(inputs.artifact);
   Object.assign(inputs, { memoryMb: inputs.memoryMb ?? (isKindKnown ? memoryMb : UNKNOWN) });
 }

@@ -68,6 +68,7 @@ export const workloadFields = {
   sourceDir: field(folder.optional(), "ignore"),
   code: field(code.optional(), "ignore"),
   command: field(z.string('must be text, such as "node server.js".').optional(), "ignore"),
+  task: field(z.enum(["schedule", "migrations"]).optional(), "ignore"),
   build: field(build.optional(), "ignore"),
   wrapper: field(z.boolean("must be true or false.").optional(), "ignore"),
   isPrivate: field(z.literal(true).optional(), "update"),

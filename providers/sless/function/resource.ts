@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { codeOf, detectStart, detectWrongRuntime } from "../../../src/artifact";
+import type { TaskKind } from "../../../src/pod/protocol/command";
 import type { Fields } from "../../core/fields";
 import { halt } from "../../core/halt";
 import type { KeepArgs } from "../../core/keep";
@@ -77,7 +78,7 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
    * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
    * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Functions on `go1.21`, and those
    * with `wrapper: false`, cannot take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP`, `PULUMI_SLESS_RUN_KEY`,
-   * `PULUMI_SLESS_ROUTE` and `PULUMI_SLESS_PROBE` are reserved.
+   * `PULUMI_SLESS_ROUTE`, `PULUMI_SLESS_PROBE` and `PULUMI_SLESS_TIMEOUT` are reserved.
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /**
@@ -89,6 +90,8 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
   exclude?: pulumi.Input<pulumi.Input<string>[]>;
   /** @internal Code that this package makes, in place of `sourceDir` and the arguments that go with it. */
   code?: pulumi.Input<{ kind: string; dir?: string; seedFile?: string }>;
+  /** @internal Its `command` runs to its end. */
+  task?: TaskKind;
   /** @internal */
   isPrivate?: true;
   /** @internal Its HTTP trigger's, for the pods. */
@@ -207,8 +210,8 @@ function haltIfWrongRuntime(label: string, args: FunctionArgs, opts?: pulumi.Cus
 
 /** @internal How a function with these arguments will start. Undefined for code at fault, which the function reports. */
 export function startOf(args: FunctionArgs): pulumi.Output<ReturnType<typeof detectStart>> {
-  const { sourceDir, runtime, entrypoint, command, build, wrapper, exclude } = args ?? {};
-  const given = pulumi.output({ sourceDir, runtime, entrypoint, command, build, wrapper, exclude });
+  const { sourceDir, runtime, entrypoint, command, task, build, wrapper, exclude } = args ?? {};
+  const given = pulumi.output({ sourceDir, runtime, entrypoint, command, task, build, wrapper, exclude });
   return given.apply((known) => detectStart(codeOf(known)));
 }
 

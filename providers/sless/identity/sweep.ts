@@ -51,7 +51,7 @@ function isStartCheckOf(job: SlessObject, identity: string): boolean {
 /** Deletes what this stack's killed runs and commands have left. */
 export async function sweep({ api, run, say }: Step<SlessApi>, { site, __sless }: Inputs): Promise<void> {
   const identity = __sless.identity!;
-  const [jobs, functions] = await Promise.all([api.list("job"), api.list("function")]);
+  const jobs = await api.list("job");
 
   for (const note of notesAmong(jobs, identity)) {
     const { kind, name } = note;
@@ -66,7 +66,8 @@ export async function sweep({ api, run, say }: Step<SlessApi>, { site, __sless }
     await dropNote(api, identity, note);
   }
 
-  for (const [kind, objects] of [["job", jobs] as const, ["function", functions] as const]) {
+  for (const kind of ["trigger", "job", "function"] as const) {
+    const objects = kind === "job" ? jobs : await api.list(kind);
     for (const { name } of objects.filter((one) => readTemporary(one)?.identity === identity)) {
       await deleteObject(api, kind, name);
       say(`deleted the ${kind} "${name}", which a killed command had left.`);

@@ -63,6 +63,7 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     if (!inputs.schedule) refuse("schedule", 'is required for the type "cron".');
     if (inputs.probe && Object.keys(inputs.probe).length > 0) refuse("probe", 'is only for the type "http".');
     Object.assign(inputs, { probe: undefined, revision: undefined, wrapperKey: undefined });
+    if (draft.settings.schedulesOff) inputs.isOff = true;
   },
   /** A replacement deletes first, so a mistyped function must not take a working URL down. */
   async validateChange({ api, run }, inputs, _state, changed) {
@@ -89,6 +90,10 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
   },
 
   async create(step, inputs, saved) {
+    if (inputs.isOff) {
+      step.say("the schedule is off, since this environment has copied data. --schedules turns it on.");
+      return { id: idOf(inputs), outputs: {} };
+    }
     await mustGet(step.api, "function", inputs.function);
     if (inputs.type === "http") await refuseSecondRoute(step.api, inputs);
     // No connection to an old pod can have come through a new route, unless this one is made again.

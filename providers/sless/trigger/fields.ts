@@ -13,6 +13,8 @@ export const triggerFields = {
   function: field(objectName, "replace"),
   type: field(oneOf("http", "cron"), "replace"),
   schedule: field(schedule.optional(), "replace"),
+  /** It is a schedule that the stack keeps off, and so is not on the platform. */
+  isOff: derived<true | undefined>("replace"),
   probe: field(probe, "update"),
   /** The function's, so that an update of the function ends only when its new pods answer. */
   revision: field(z.string().optional(), "update"),

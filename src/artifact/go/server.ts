@@ -37,9 +37,13 @@ export async function build(project: Project, request: BuildRequest): Promise<Bu
     shipped.push({ path: `${BINARIES}/${program.name}`, bytes: await toolchain.compile(program), executable: true });
   }
 
-  const command = `${preparation(programs[0]!)}\n${start.command}`;
-  const built = await packWrapped(project, contents, request, (wrapping) =>
-    wrap({ shipped }, { ...wrapping, settings: { ...wrapping.settings, app: { command } } }),
+  const prelude = preparation(programs[0]!);
+  const command = `${prelude}\n${start.command}`;
+  const built = await packWrapped(project, contents, request, ({ settings, task, formerEntrypoint }) =>
+    wrap(
+      { shipped },
+      { settings: { ...settings, app: { command }, prelude }, task: task && { ...task, command }, formerEntrypoint },
+    ),
   );
   const zip = (): Uint8Array => {
     if (!isCompiled) throw new Error("This build was only for a check, and has no binary.");
@@ -52,7 +56,7 @@ export async function build(project: Project, request: BuildRequest): Promise<Bu
 function preparation(program: GoProgram): string {
   const bin = BINARIES_VARIABLE;
   return `${bin}="$PWD/${BINARIES}"
-chmod +x "$${bin}"/* 2>/dev/null
+chmod +x "$${bin}"/* 2>/dev/null || :
 [ -x ${pathInPod(program)} ] || { ${bin}=$(mktemp -d) && cp ${BINARIES}/* "$${bin}" && chmod +x "$${bin}"/*; } || exit
 export PATH="$${bin}:$PATH" SSL_CERT_DIR="\${SSL_CERT_DIR:-/etc/ssl/certs:$PWD/${AUTHORITIES}}"`;
 }

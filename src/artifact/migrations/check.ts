@@ -4,10 +4,11 @@ import { listSome } from "../../pod/protocol/messages";
 import { describeDoubts } from "../../pod/protocol/migrations/doubts";
 import { SourceError } from "../files/error";
 import { findMemoryProblem } from "./memory";
-import { readMigrations, readSeed } from "./plan";
+import { NO_MIGRATIONS, readMigrations, readSeed } from "./plan";
 
 interface Arguments {
-  dir: string;
+  /** Absent after a `command`. */
+  dir?: string;
   baseline: string;
   memoryMb: number;
   seed?: string;
@@ -16,7 +17,7 @@ interface Arguments {
 }
 
 interface CheckedMigrations {
-  code: { kind: string; dir: string; seedFile?: string };
+  code: { kind: string; dir?: string; seedFile?: string };
   /** In the order in which they run. */
   names: string[];
   /** The same, each with a digest if a change runs it again, for a preview to compare. */
@@ -30,7 +31,8 @@ export function checkMigrations(
   { dir, baseline, memoryMb, seed, runsSeed }: Arguments,
   badArgument: (property: string, reason: string) => Error,
 ): CheckedMigrations {
-  if (typeof dir !== "string") throw badArgument("dir", "must be the path of a folder of .sql files.");
+  if (dir !== undefined && typeof dir !== "string")
+    throw badArgument("dir", "must be the path of a folder of .sql files.");
   if (seed !== undefined && typeof seed !== "string") throw badArgument("seed", "must be the path of a .sql file.");
   const blaming = <T>(property: string, read: () => T): T => {
     try {
@@ -39,9 +41,9 @@ export function checkMigrations(
       throw error instanceof SourceError ? badArgument(property, error.message) : error;
     }
   };
-  const folder = blaming("dir", () => readMigrations(dir));
+  const folder = dir === undefined ? NO_MIGRATIONS : blaming("dir", () => readMigrations(dir));
   const migrations = folder.files.map(({ migration }) => migration);
-  if (seed && migrations.some(({ name }) => resolve(dir, name) === resolve(seed).normalize("NFC"))) {
+  if (seed && migrations.some(({ name }) => resolve(dir!, name) === resolve(seed).normalize("NFC"))) {
     throw badArgument(
       "seed",
       `"${seed}" is one of the migrations too, and so would run in every stack. Move it out of "${dir}".`,
@@ -55,7 +57,7 @@ export function checkMigrations(
     throw badArgument("baseline", `"${baseline}" is not one of the files in "${dir}": ${listSome(versioned)}.`);
   }
   // The function's own check refuses what is not a number.
-  const problem = typeof memoryMb === "number" && findMemoryProblem(files, memoryMb);
+  const problem = typeof memoryMb === "number" && files.length > 0 && findMemoryProblem(files, memoryMb);
   if (problem) throw badArgument("memoryMb", problem);
 
   const all = files.map(({ migration }) => migration);
@@ -66,7 +68,8 @@ export function checkMigrations(
     warnings: folder.warnings,
     findDoubts(placeholders) {
       const doubts = describeDoubts(all, placeholders);
-      return doubts && `some files in "${relative(".", dir) || "."}" are in doubt.\n  ${doubts}`;
+      const subject = dir === undefined ? "the seed is" : `some files in "${relative(".", dir) || "."}" are`;
+      return doubts && `${subject} in doubt.\n  ${doubts}`;
     },
   };
 }

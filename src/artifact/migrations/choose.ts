@@ -47,7 +47,9 @@ export function chooseFiles(folder: Omit<Listing, "sql">, settled: Set<string>):
     const found = `Files found: ${listSome(paths.toSorted())}.`;
     throw new SourceError(
       "sourceDir",
-      `"${dir}" has no .sql file${tool ? ` of ${tool.name}'s` : ""} to apply. ${found}`,
+      `"${dir}" has no .sql file${tool ? ` of ${tool.name}'s` : ""} to apply. ${found} ` +
+        "For migrations that are code, as those of Django, Alembic, Knex, Sequelize and TypeORM are, give sourceDir and " +
+        'the tool\'s command in place of dir, as in command: "alembic upgrade head".',
     );
   }
   const foreign = paths.filter((path) => cannotRun(path, files));

@@ -3,7 +3,7 @@ import { type Plan, PLAN_FILE, sqlFile } from "../../pod/protocol/migrations/for
 import { hashFiles, prepareZip } from "../files/archive";
 import type { Build, BuildRequest } from "../shared/builder";
 import { readRunner } from "../shared/runner";
-import { type MigrationFile, type MigrationFolder, readMigrations, readSeed } from "./plan";
+import { type MigrationFile, type MigrationFolder, NO_MIGRATIONS, readMigrations, readSeed } from "./plan";
 
 /** Stands for the runner's bytes in the hash. Raise it only when all deployed runners must be replaced. */
 const RUNNER_VERSION = 1;
@@ -11,8 +11,9 @@ const HASH_FORMAT = "sless-migrations-1";
 
 export const DEFAULT_TIMEOUT_SEC = 600;
 
-export function build({ dir = ".", exclude, timeoutSec = DEFAULT_TIMEOUT_SEC, seedFile }: BuildRequest): Build {
-  const folder = readMigrations(dir, exclude);
+/** With no `dir` it follows the app's own tool, and only runs the seed and checks the logins. */
+export function build({ dir, exclude, timeoutSec = DEFAULT_TIMEOUT_SEC, seedFile }: BuildRequest): Build {
+  const folder = dir === undefined ? NO_MIGRATIONS : readMigrations(dir, exclude);
   const seed = seedFile === undefined ? undefined : readSeed(seedFile);
   const plan: Plan = { ...planOf(folder), seed: seed?.migration, timeoutSec };
   const files = folder.files.concat(seed ?? []);
@@ -27,7 +28,7 @@ export function build({ dir = ".", exclude, timeoutSec = DEFAULT_TIMEOUT_SEC, se
     codeHash: codeHashOf(folder),
     settings: [RUNNER_VERSION, timeoutSec, plan.unused.toSorted(), files.map(outlineOf)],
     traits: { needsRunKey: true, getsDatabase: true },
-    zip: prepareZip(shipped, dir),
+    zip: prepareZip(shipped, dir ?? "the seed"),
   };
 }
 

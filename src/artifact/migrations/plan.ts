@@ -33,6 +33,8 @@ export interface MigrationFolder {
   warnings: string[];
 }
 
+export const NO_MIGRATIONS: MigrationFolder = { files: [], skipped: [], undo: [], ignored: [], warnings: [] };
+
 /** Reads a folder of SQL. Throws a `SourceError` for anything that the user can put right. */
 export function readMigrations(dir: string, exclude?: string[]): MigrationFolder {
   const { folder, settled, contested, ignored } = listMigrations(dir, exclude);

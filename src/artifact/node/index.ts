@@ -42,7 +42,9 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
   const entry = handler.file;
   const files = readFiles(folder);
   const isSource = NEEDS_COMPILING.test(entry ?? "");
-  const members = findMembers(folder, files, readManifest(folder, files, isSource) ?? {}, { cache, programDir });
+  const own = readManifest(folder, files, isSource) ?? {};
+  const wanted = request.task === "migrations" ? withDevelopmentDependencies(own) : own;
+  const members = findMembers(folder, files, wanted, { cache, programDir });
   const [app, ...siblings] = members as [Member, ...Member[]];
   const install = planInstall(members);
 
@@ -56,7 +58,7 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
 
   const placed = ({ place }: Member, file: SourceFile): SourceFile => ({ ...file, path: posix.join(place, file.path) });
   const ofSiblings = siblings.flatMap((member) => uploadOf(member, install).map((file) => placed(member, file)));
-  const written = writtenFor(members, install);
+  const written = writtenFor([{ ...app, given: own }, ...siblings], install);
   const isWritten = new Set(written.map(({ path }) => path));
   const shipped = [
     ...members
@@ -71,8 +73,8 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
   // These are as they were when TypeScript was bundled, since users' jobs run again when `codeHash` changes.
   const { fromCatalogs } = app.packages;
   const catalogs = fromCatalogs.length > 0 ? [{ path: "/catalogs", bytes: Buffer.from(fromCatalogs.join("\n")) }] : [];
-  const own = isSource ? files.filter(({ path }) => !TYPESCRIPT.test(path)) : files;
-  const hashed = [...own, ...catalogs, ...(traced && (isSource || traced.reachesOutside) ? traced.inputs : [])];
+  const uncompiled = isSource ? files.filter(({ path }) => !TYPESCRIPT.test(path)) : files;
+  const hashed = [...uncompiled, ...catalogs, ...(traced && (isSource || traced.reachesOutside) ? traced.inputs : [])];
   const isLoadedByPath = ({ path }: SourceFile): boolean => !traced?.graph.get(join(folder.root, path))?.isReached;
   const otherCode = [
     ...(isSource ? files.filter((file) => TYPESCRIPT.test(file.path) && isLoadedByPath(file)) : []),
@@ -96,6 +98,11 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
       ...install.paths,
     ],
   };
+}
+
+/** The platform may install with --omit=dev. */
+function withDevelopmentDependencies({ devDependencies, ...manifest }: Manifest): Manifest {
+  return devDependencies ? { ...manifest, dependencies: { ...devDependencies, ...manifest.dependencies } } : manifest;
 }
 
 /** The team's own lock may name a registry with its token, and npm would read a yarn.lock too. */

@@ -1,13 +1,16 @@
 // Adds the wrapper (src/pod/server) and the file that sless loads.
 import { posix } from "node:path";
 import { build } from "esbuild";
+import type { Task } from "../../pod/protocol/command";
 import { WRAPPER_MODULE, type WrapperSettings } from "../../pod/protocol/wrapper";
 import type { SourceFile } from "../files/folder";
 import { splitEntrypoint } from "../shared/handler";
+import { readRunner } from "../shared/runner";
 import { WRAPPERS, type Wrapping } from "../shared/wrapped";
 import { moveAside, type Shipment } from "./bridge";
 
 const NODE_WRAPPER = "_sless_wrapper.cjs";
+const [TASK, TASK_RUNNER] = ["_sless_task.cjs", "_sless_command.cjs"];
 
 let nodeWrapper: Uint8Array | undefined;
 
@@ -16,7 +19,8 @@ export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<Sour
   const { shipped, module } = former ? moveAside(shipment, `${former.module}.js`) : shipment;
   const file = shipped.find(({ path }) => path === module);
   const loaded = file && { file: file.path, hasSourceMap: Buffer.from(file.bytes).includes("//# sourceMappingURL=") };
-  const settings: WrapperSettings = { ...wrapping.settings, app: { ...wrapping.settings.app, ...loaded } };
+  const app = wrapping.task ? { file: TASK, shownFile: TASK, name: "handle" } : { ...wrapping.settings.app, ...loaded };
+  const settings: WrapperSettings = { ...wrapping.settings, app };
 
   const entryAt = (path: string, exported: string): SourceFile => {
     const reach = (to: string): string => JSON.stringify(`./${posix.relative(posix.dirname(`/${path}`), `/${to}`)}`);
@@ -30,8 +34,17 @@ export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<Sour
   return [
     ...shipped,
     ...(former ? [entryAt(`${former.module}.js`, former.name)] : []),
+    ...(wrapping.task ? handlerOf(wrapping.task) : []),
     entryAt(`${WRAPPER_MODULE}.js`, "handle"),
     { path: NODE_WRAPPER, bytes: (nodeWrapper ??= await buildNodeWrapper()) },
+  ];
+}
+
+function handlerOf(task: Task): SourceFile[] {
+  const text = `exports.handle = require("./${TASK_RUNNER}").handlerFor(${JSON.stringify(task)});\n`;
+  return [
+    { path: TASK, bytes: Buffer.from(text) },
+    { path: TASK_RUNNER, bytes: readRunner("command") },
   ];
 }
 

@@ -12,6 +12,7 @@ import { pathsOutside, requirementsFromManifest } from "./requirements";
 
 /** The first that the folder has is its list. */
 const LISTS = [REQUIREMENTS, "requirements/production.txt", "requirements/prod.txt"];
+const DEVELOPMENT_LIST = /^(requirements[-_./](dev|development|local)|dev[-_]requirements)\.txt$/;
 
 export interface Dependencies {
   /** The text of the zip's requirements.txt, unless the folder's own serves. */
@@ -37,7 +38,8 @@ export async function readDependencies(
   const list = LISTS.find((path) => byPath.has(path));
   const listed = list ? linesOf(byPath, list) : [];
   const lock = findLock(folder, list !== undefined || byPath.has(PYPROJECT) || byPath.has("Pipfile"));
-  const locked = lock && (await readLocked(lock, request.cache));
+  const withDevelopment = request.task === "migrations";
+  const locked = lock && (await readLocked(lock, withDevelopment, request.cache));
   const own = ownPackages(folder, files, locked?.local ?? [], request.programDir);
 
   if (locked) {
@@ -45,11 +47,17 @@ export async function readDependencies(
     if (list) refuseDisagreement(lock, [...lines, ...own.pins], `${folder.shown}/${list}`, listed);
     return { written: textOf(lines), lines, own, lock: join(lock.root, lock.name), paths: lock.paths, warnings: [] };
   }
-  if (list) refuseAll(pathsOutside(folder, byPath, list));
-  const lines = list ? listed : requirementsFromManifest(folder, byPath);
-  const included = list ? [`-r ${list}`] : lines;
-  const written = list === REQUIREMENTS || included.length === 0 ? undefined : textOf(included);
-  return { written, lines, own, paths: [], warnings: floating(lines) };
+  const further = withDevelopment ? [...byPath.keys()].filter((path) => DEVELOPMENT_LIST.test(path)) : [];
+  for (const one of [list ?? [], further].flat()) refuseAll(pathsOutside(folder, byPath, one));
+  const main = list ? listed : requirementsFromManifest(folder, byPath, withDevelopment);
+  const lines = [...main, ...further.flatMap((path) => linesOf(byPath, path))];
+  if (list === REQUIREMENTS) {
+    // Those files often include this one, so they cannot be included in it.
+    const written = further.length > 0 ? textOf([...new Set(lines)]) : undefined;
+    return { written, lines, own, paths: [], warnings: floating(lines) };
+  }
+  const included = [...(list ? [`-r ${list}`] : main), ...further.map((path) => `-r ${path}`)];
+  return { written: textOf(included) || undefined, lines, own, paths: [], warnings: floating(lines) };
 }
 
 function floating(lines: string[]): string[] {

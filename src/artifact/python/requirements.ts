@@ -19,26 +19,42 @@ const NAMES_A_PATH =
   /^(?:(?<option>-[rcef]|--(?:requirement|constraint|editable|find-links))[\s=]*|[^\s@]+\s*@\s*(?=file:|[./])|(?=file:|[./]|[a-z]:\\))["']?(?<path>[^"';]+)/i;
 
 const Table = z.record(z.string(), z.unknown());
+const Groups = z.object({ dev: z.array(z.unknown()).optional() }).optional();
 const Pyproject = z.object({
+  "dependency-groups": Groups,
   project: z
-    .object({ dependencies: z.array(z.string()).optional(), dynamic: z.array(z.string()).optional() })
+    .object({
+      dependencies: z.array(z.string()).optional(),
+      dynamic: z.array(z.string()).optional(),
+      "optional-dependencies": Groups,
+    })
     .optional(),
   tool: z
     .object({
       uv: z
         .object({ sources: Table.optional(), index: z.unknown().optional(), "index-url": z.unknown().optional() })
         .optional(),
-      poetry: z.object({ dependencies: Table.optional(), source: z.unknown().optional() }).optional(),
+      poetry: z
+        .object({
+          dependencies: Table.optional(),
+          group: z.object({ dev: z.object({ dependencies: Table.optional() }).optional() }).optional(),
+          source: z.unknown().optional(),
+        })
+        .optional(),
       pdm: z.object({ source: z.unknown().optional() }).optional(),
     })
     .optional(),
 });
 
 /** For a folder with neither a lock nor a requirements file. */
-export function requirementsFromManifest(folder: Folder, files: Map<string, Uint8Array>): string[] {
+export function requirementsFromManifest(
+  folder: Folder,
+  files: Map<string, Uint8Array>,
+  withDevelopment = false,
+): string[] {
   const [other, command] = Object.entries(EXPORTS).find(([name]) => files.has(name)) ?? [];
   const pyproject = files.get(PYPROJECT);
-  const lines = pyproject ? requirementsOf(pyproject, `${folder.shown}/${PYPROJECT}`) : [];
+  const lines = pyproject ? requirementsOf(pyproject, `${folder.shown}/${PYPROJECT}`, withDevelopment) : [];
   if (lines instanceof Error || (lines.length === 0 && other === "Pipfile")) {
     const cause = lines instanceof Error ? lines.message : "they are in a Pipfile";
     const advice = command ? `Run \`${command}\`.` : "List them in a requirements.txt, or lock them with uv or Poetry.";
@@ -52,7 +68,7 @@ export function requirementsFromManifest(folder: Folder, files: Map<string, Uint
 }
 
 /** The lines of a requirements.txt that says the same, or why there can be none. */
-function requirementsOf(bytes: Uint8Array, shown: string): string[] | Error {
+function requirementsOf(bytes: Uint8Array, shown: string, withDevelopment: boolean): string[] | Error {
   let parsed: z.infer<typeof Pyproject>;
   try {
     parsed = Pyproject.parse(parseToml(decodeText(bytes, shown)));
@@ -61,13 +77,18 @@ function requirementsOf(bytes: Uint8Array, shown: string): string[] | Error {
     return new Error(`${PYPROJECT} is not valid (${whyInvalid(error)})`);
   }
   const { project, tool: { uv, poetry, pdm } = {} } = parsed;
-  const fromPoetry = Object.entries(poetry?.dependencies ?? {}).filter(([name]) => name !== "python");
+  const groups = withDevelopment ? [parsed["dependency-groups"], project?.["optional-dependencies"]] : [];
+  const forDevelopment = groups.flatMap((group) => group?.dev ?? []).filter((line) => typeof line === "string");
+  const tables = { ...(withDevelopment && poetry?.group?.dev?.dependencies), ...poetry?.dependencies };
+  const fromPoetry = Object.entries(tables).filter(([name]) => name !== "python");
   if (!project?.dependencies?.length && fromPoetry.length === 0) {
-    return project?.dynamic?.includes("dependencies") ? new Error(`${PYPROJECT} has them as dynamic`) : [];
+    if (project?.dynamic?.includes("dependencies")) return new Error(`${PYPROJECT} has them as dynamic`);
+    if (forDevelopment.length === 0) return [];
   }
+  const listed = [...(project?.dependencies ?? []), ...forDevelopment];
   // pip would look for these names in the public index, where anyone may have taken them.
   const elsewhere = uv?.index ?? uv?.["index-url"] ?? poetry?.source ?? pdm?.source;
-  const names = project?.dependencies?.map((line) => normalName(/^[\w.-]*/.exec(line.trim())![0])) ?? [];
+  const names = listed.map((line) => normalName(/^[\w.-]*/.exec(line.trim())![0]));
   const sourced = Object.keys(uv?.sources ?? {}).find((name) => names.includes(normalName(name)));
   if (elsewhere || sourced)
     return new Error(`${PYPROJECT} says where ${sourced ?? "packages"} must come from, which pip ignores`);
@@ -75,7 +96,7 @@ function requirementsOf(bytes: Uint8Array, shown: string): string[] | Error {
   const translated = fromPoetry.map(([name, constraint]) => poetryRequirement(name, constraint));
   const unclear = fromPoetry[translated.indexOf(undefined)]?.[0];
   if (unclear) return new Error(`only Poetry can read what ${PYPROJECT} says of ${unclear}`);
-  return [...(project?.dependencies ?? []), ...(translated as string[]).filter(Boolean)];
+  return [...listed, ...(translated as string[]).filter(Boolean)];
 }
 
 const PoetryConstraint = z.union([

@@ -1,6 +1,7 @@
 // Adds the wrapper (src/pod/server/python) and the file that sless loads.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
+import type { Task } from "../../pod/protocol/command";
 import { WRAPPER_MODULE } from "../../pod/protocol/wrapper";
 import type { SourceFile } from "../files/folder";
 import { pythonFiles, splitEntrypoint } from "../shared/handler";
@@ -8,13 +9,15 @@ import { WRAPPERS, type Wrapping } from "../shared/wrapped";
 import { withGateway } from "./gateway";
 
 const PACKAGE = "_sless_wrapper";
+const TASK = "_sless_task.py";
 
 /** `importPaths` are further folders of the zip that hold modules. */
 export function wrap(
   shipped: SourceFile[],
-  { settings, formerEntrypoint }: Wrapping,
+  { settings: given, formerEntrypoint, task }: Wrapping,
   importPaths: string[],
 ): SourceFile[] {
+  const settings = task ? { ...given, app: { file: TASK, name: "handle" } } : given;
   const entry = `import os, sys
 root = os.path.dirname(os.path.abspath(__file__))
 sys.path += [root, *(os.path.join(root, folder) for folder in ${JSON.stringify(importPaths)})]
@@ -22,10 +25,18 @@ from ${PACKAGE}.entry import start
 handle = start(${JSON.stringify(JSON.stringify(settings))})
 `;
   return [
-    ...withGateway(formerEntrypoint ? bridge(shipped, formerEntrypoint) : shipped),
+    ...withGateway(formerEntrypoint ? bridge(shipped, formerEntrypoint) : shipped, task?.kind),
+    ...(task ? [handlerOf(task)] : []),
     { path: `${WRAPPER_MODULE}.py`, bytes: Buffer.from(entry) },
     ...wrapperFiles(),
   ];
+}
+
+function handlerOf(task: Task): SourceFile {
+  const text = `from ${PACKAGE}.task.handler import handler_for
+handle = handler_for(${JSON.stringify(JSON.stringify(task))})
+`;
+  return { path: TASK, bytes: Buffer.from(text) };
 }
 
 function wrapperFiles(): SourceFile[] {

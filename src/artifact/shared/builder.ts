@@ -1,4 +1,5 @@
 // What every builder is given, and what it returns.
+import type { TaskKind } from "../../pod/protocol/command";
 import type { Traits } from "../../pod/protocol/traits";
 import type { BuildStep } from "../build/step";
 import type { SourceFile } from "../files/folder";
@@ -14,6 +15,8 @@ export interface Code {
   entrypoint?: string;
   /** Starts a web server, in place of a handler. */
   command?: string;
+  /** The command runs to its end instead. For migrations, the development dependencies are installed too. */
+  task?: TaskKind;
   /** Runs in the folder before that is read. With `false`, something else has built it. */
   build?: BuildStep | false;
   /** With `false`, sless loads the handler itself. */

@@ -31,7 +31,7 @@ export interface Handler {
   start?: Start;
 }
 
-type Given = Pick<Code, "runtime" | "entrypoint" | "command" | "wrapper" | "unpublished">;
+type Given = Pick<Code, "runtime" | "entrypoint" | "command" | "task" | "wrapper" | "unpublished">;
 
 const DEFAULT_MODULE = "handler";
 /** The files that sless cannot load as they are. */
@@ -62,7 +62,7 @@ export function findHandler(folder: Folder, given: Given, languages: Language[])
   };
   if (given.command !== undefined) {
     refuseBesideCommand(given);
-    return startedBy(givenStart(folder, given.command, given.runtime));
+    return startedBy(givenStart(folder, given.command, given));
   }
 
   const paths = new Set(folder.files.map((file) => file.path));
@@ -92,7 +92,7 @@ export function findHandler(folder: Folder, given: Given, languages: Language[])
       `"${folder.shown}" has no ${wanted}. Files found: ${listSome(byDepth)}. ` +
         `Add the file, or set entrypoint to "module.funcName" of another.` +
         (mayBeServer ? ` For an app that listens on a port, set command to what starts it.` : "") +
-        (given.unpublished ? ` A function with no HTTP trigger needs a handler, and takes no command.` : ""),
+        (given.unpublished ? ` A function with no HTTP trigger needs a handler or, as a CronFunction, a command.` : ""),
     );
   }
 
@@ -119,21 +119,18 @@ function isPartOfGoProgram(folder: Folder, path: string, { runtime, entrypoint }
   );
 }
 
-function refuseBesideCommand({ entrypoint, wrapper, unpublished }: Given): void {
+function refuseBesideCommand({ entrypoint, task, wrapper, unpublished }: Given): void {
   if (entrypoint !== undefined) {
-    throw new SourceError(
-      "entrypoint",
-      "cannot go with command: a function has a handler or starts a server. Remove one.",
-    );
+    throw new SourceError("entrypoint", "cannot go with command: a function has a handler or a command. Remove one.");
   }
   if (wrapper === false) {
     throw new SourceError("wrapper", "cannot be false with command, since the wrapper is what runs it. Remove one.");
   }
-  if (unpublished) {
+  if (unpublished && !task) {
     throw new SourceError(
       "command",
-      "starts a web server, and this function has no HTTP trigger. Declare one right after it. For a schedule or a " +
-        "job, write a handler in place of command.",
+      "starts a web server, and this function has no HTTP trigger. Declare one right after it. For a command that " +
+        "runs to its end, use a CronFunction or Migrations.",
     );
   }
 }

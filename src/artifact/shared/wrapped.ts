@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../base/sha256";
+import type { Task } from "../../pod/protocol/command";
 import type { WrapperSettings } from "../../pod/protocol/wrapper";
 import { prepareZip } from "../files/archive";
 import { SourceError } from "../files/error";
@@ -17,6 +18,8 @@ export interface Wrapping {
   settings: WrapperSettings;
   /** An entrypoint that sless still has for this function, and that must lead to the wrapper too. */
   formerEntrypoint?: string;
+  /** The app is then a handler of ours, which runs this. */
+  task?: Task;
 }
 
 /** `wrap` gives the shipped files with the wrapper and the file that sless loads. No hash covers those two. */
@@ -36,7 +39,8 @@ export async function packWrapped(
   const app = start
     ? { command: start.command }
     : { file: file!, shownFile: file!, name: splitEntrypoint(entrypoint).name };
-  const wrapped = await wrap({ settings: { uploadId, tokenHash, keyHash, app }, formerEntrypoint });
+  const task = start?.task && { kind: start.task, command: start.command };
+  const wrapped = await wrap({ settings: { uploadId, tokenHash, keyHash, app }, formerEntrypoint, task });
 
   const paths = new Set<string>();
   for (const { path } of wrapped) {
@@ -46,6 +50,14 @@ export async function packWrapped(
   }
   const zip = (): Uint8Array => prepareZip(wrapped, folder.shown)();
   const build: Build = { ...packProject(project, contents), traits: { hasWrapper: true }, uploadId, zip };
+  if (task) {
+    const needsRunKey = task.kind === "migrations" || undefined;
+    return {
+      ...build,
+      settings: task,
+      traits: { ...build.traits, runsToEnd: true, ...(needsRunKey && { needsRunKey }) },
+    };
+  }
   return start ? { ...build, settings: app, traits: { ...build.traits, hasCommand: true } } : build;
 }
 

@@ -37,7 +37,7 @@ export function checkStart(folder: Folder, start: Start, runtime: string): void 
   const first = firstCallOf(start);
   const isBuilt = from && INSTALL_SCRIPTS.some((name) => hasScript(from, name));
   const faults = [
-    ...start.calls.map((call) => from && (missingPackage(call, from) ?? uncompiled(call, runtime))),
+    ...start.calls.map((call) => from && (missingPackage(call, from, start) ?? uncompiled(call, runtime))),
     first && missingFile(folder, first, { mayBeMade: Boolean(isBuilt) }),
   ];
   const lines = [...new Set(faults)].flatMap((fault) => (fault ? `${capitalised(start.shown)} ${fault}` : []));
@@ -46,8 +46,9 @@ export function checkStart(folder: Folder, start: Start, runtime: string): void 
 
 const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-function missingPackage(call: Call, from: Package): string | undefined {
-  const installed = { ...from.dependencies, ...from.optionalDependencies, ...from.peerDependencies };
+function missingPackage(call: Call, from: Package, { task }: Start): string | undefined {
+  const forMigrations = task === "migrations" ? from.devDependencies : {};
+  const installed = { ...forMigrations, ...from.dependencies, ...from.optionalDependencies, ...from.peerDependencies };
   const preloaded = readNodeArguments(call).preloads.map((name) => /^(@[^/]+\/)?[^/]*/.exec(name)![0]);
   for (const used of [call.program, ...preloaded]) {
     const name = (used === call.program && TOOLS.get(used)) || used;
@@ -56,8 +57,8 @@ function missingPackage(call: Call, from: Package): string | undefined {
     if (!isForDevelopment && !TOOLS.has(used)) continue;
     return (
       `needs ${used}, and the platform does not install it: ${name} is ` +
-      `${isForDevelopment ? "only in devDependencies" : "not in the folder's package.json"}. Set command to what starts ` +
-      `the server in production, such as "node dist/main.js", or put ${name} in dependencies.`
+      `${isForDevelopment ? "only in devDependencies" : "not in the folder's package.json"}. ` +
+      `${task ? "Put" : 'Set command to what starts the server in production, such as "node dist/main.js", or put'} ${name} in dependencies.`
     );
   }
   return undefined;

@@ -6,13 +6,13 @@ import type { Call } from "./shell";
 
 const FAMILIES = {
   nodejs: {
-    programs: /^(node|npm|npx|yarn|pnpm|.*\.[cm]?js)$/,
+    programs: /^(node|npm|npx|yarn|pnpm|knex|sequelize|typeorm|prisma|.*\.[cm]?js)$/,
     manifests: /^package\.json$/,
     sources: /^[^/]*\.[cm]?js$/,
   },
   python: {
     programs:
-      /^(python[\d.]*|gunicorn|uvicorn|hypercorn|daphne|granian|uwsgi|waitress-serve|flask|fastapi|django-admin|streamlit|.*\.py)$/,
+      /^(python[\d.]*|gunicorn|uvicorn|hypercorn|daphne|granian|uwsgi|waitress-serve|flask|fastapi|django-admin|alembic|streamlit|.*\.py)$/,
     manifests: /^(requirements\.txt|pyproject\.toml|Pipfile|manage\.py)$/,
     sources: /^[^/]*\.py$/,
   },

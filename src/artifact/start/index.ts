@@ -1,5 +1,6 @@
-// Finds the command that starts a folder's web server: the program's, or else the folder's own.
+// Finds the command that a function runs: the program's, or else the one that starts the folder's web server.
 import { posix } from "node:path";
+import type { TaskKind } from "../../pod/protocol/command";
 import { SourceError } from "../files/error";
 import type { Folder } from "../files/folder";
 import { type Family, familyOfPrograms, familyOfRuntime, findFamily, refuseIfAlsoPython } from "./family";
@@ -17,21 +18,30 @@ export interface Start extends Reading {
   /** The argument to blame for it. */
   property: "command" | "sourceDir";
   warnings: string[];
+  /** Present if it runs to its end, and is no server. */
+  task?: TaskKind;
   /** Those that are to be compiled for it. Its family is then Node's, whose wrapper runs it. */
   goPrograms?: GoProgram[];
 }
 
-type Written = Pick<Start, "command" | "shown" | "property" | "warnings">;
+type Written = Pick<Start, "command" | "shown" | "property" | "warnings" | "task">;
 
-export function givenStart(folder: Folder, command: string, runtime?: string): Start {
+export function givenStart(
+  folder: Folder,
+  command: string,
+  { runtime, task }: { runtime?: string; task?: TaskKind },
+): Start {
   const text = command.replace(/\r\n?/g, "\n").trim();
   if (text.split("\n").every((line) => /^\s*(#|$)/.test(line))) {
-    throw new SourceError("command", `is empty. Give the command that starts the server, such as "node server.js".`);
+    const example = task
+      ? `to run, such as "npm run ${task === "schedule" ? "report" : "migrate"}"`
+      : 'that starts the server, such as "node server.js"';
+    throw new SourceError("command", `is empty. Give the command ${example}.`);
   }
   if (runtime !== undefined && !familyOfRuntime(runtime)) {
     throw new SourceError("command", `needs a Node or Python runtime. For a Go program, leave runtime out.`);
   }
-  return readStart(folder, { command: text, shown: "the command", property: "command", warnings: [] }, runtime);
+  return readStart(folder, { command: text, shown: "the command", property: "command", warnings: [], task }, runtime);
 }
 
 /** The `web` line of its Procfile, or else the `start` of its package.json, or else its Go program. */
@@ -65,7 +75,12 @@ function readStart(folder: Folder, written: Written, runtime?: string): Start {
   const family = runtime === undefined ? findFamily(folder, reading.calls, shown) : familyOfRuntime(runtime)!;
   if (family !== "nodejs") return { ...written, ...reading, family };
   const from = readPackage(folder);
-  return { ...written, ...readWithScripts(command, from), command: withoutNpm(command, from), family };
+  return {
+    ...written,
+    ...readWithScripts(command, from),
+    command: withoutNpm(command, from, written.task !== undefined),
+    family,
+  };
 }
 
 /** Undefined unless the command is for the folder's Go programs. */

@@ -34,8 +34,8 @@ export const hasScript = ({ scripts }: Package, name: string): boolean =>
   Object.hasOwn(scripts, name) && scripts[name]!.trim() !== "";
 
 /** A command that is just "npm start" or "npm run x" becomes that script's text. Any other stays as it is. */
-export function withoutNpm(command: string, from: Package): string {
-  const text = expand(command, from, []);
+export function withoutNpm(command: string, from: Package, runsToEnd = false): string {
+  const text = expand(command, from, runsToEnd, []);
   if (text === command) return command;
   const variables = { npm_package_name: from.name, npm_package_version: from.version };
   // Only npm knows the rest of its variables.
@@ -44,11 +44,11 @@ export function withoutNpm(command: string, from: Package): string {
   return exports.join("") + text;
 }
 
-function expand(command: string, from: Package, running: string[]): string {
+function expand(command: string, from: Package, runsToEnd: boolean, running: string[]): string {
   const [program = "", ...args] = command.trim().split(/[ \t]+/);
   const name = args.length === (/^run(-script)?$/.test(args[0] ?? "") ? 2 : 1) && scriptOf({ program, args }, from);
   if (!name || running.includes(name)) return command;
-  const texts = scriptsRunBy(name, from).map((text) => expand(text, from, [...running, name]));
+  const texts = scriptsRunBy(name, from, runsToEnd).map((text) => expand(text, from, runsToEnd, [...running, name]));
   // Each has a shell of its own, as under npm. The line break ends a comment.
   return texts.length > 1 ? texts.map((text) => `(${text}\n)`).join(" && ") : texts[0]!;
 }
@@ -74,7 +74,9 @@ function scriptOf({ program, args }: Call, from: Package): string | undefined {
   return isRun || name === "start" || program !== "npm" ? name : undefined;
 }
 
-/** Its "post" script would run only once the server had ended. */
-function scriptsRunBy(name: string, from: Package): string[] {
-  return [`pre${name}`, name].filter((one) => hasScript(from, one)).map((one) => from.scripts[one]!.trim());
+/** A server's "post" script would run only once that had ended. */
+function scriptsRunBy(name: string, from: Package, runsToEnd = false): string[] {
+  return [`pre${name}`, name, ...(runsToEnd ? [`post${name}`] : [])]
+    .filter((one) => hasScript(from, one))
+    .map((one) => from.scripts[one]!.trim());
 }

@@ -1,6 +1,7 @@
 // A function's settings as the program has them, and as sless is given them.
 import { DATABASE_VARIABLE } from "../../pod/protocol/migrations/variables";
 import { keepSecret } from "../../base/redact";
+import { TIMEOUT_VARIABLE } from "../../pod/protocol/command";
 import { newRunKey, RUN_KEY_VARIABLE } from "../../pod/protocol/run-key";
 import { decodesVariables, type Traits } from "../../pod/protocol/traits";
 import {
@@ -24,7 +25,14 @@ export interface WorkloadSettings extends WorkloadSpec {
 }
 
 /** The package sets these itself. */
-export const RESERVED_VARIABLES = [OWNER_VARIABLE, STAMP_VARIABLE, RUN_KEY_VARIABLE, ROUTE_VARIABLE, PROBE_VARIABLE];
+export const RESERVED_VARIABLES = [
+  OWNER_VARIABLE,
+  STAMP_VARIABLE,
+  RUN_KEY_VARIABLE,
+  ROUTE_VARIABLE,
+  PROBE_VARIABLE,
+  TIMEOUT_VARIABLE,
+];
 /** What the runtimes read. The operator sets it from the entrypoint, but for services only from v0.1.50. */
 export const ENTRYPOINT_VARIABLE = "SLESS_ENTRYPOINT";
 
@@ -46,11 +54,12 @@ export function platformSpec(kind: WorkloadKind, settings: WorkloadSettings, liv
 }
 
 /** What the wrapper is told. A variable can change without a build. */
-export function wrapperVariables({ artifact, route, probe }: WorkloadSettings): Variables {
+export function wrapperVariables({ artifact, route, probe, timeoutSec }: WorkloadSettings): Variables {
   if (!artifact.hasWrapper) return {};
   const variables = {
     ...(route && { [ROUTE_VARIABLE]: route }),
     ...(probe && !isDefault(probe) && { [PROBE_VARIABLE]: probeText(probe) }),
+    ...(artifact.runsToEnd && { [TIMEOUT_VARIABLE]: String(timeoutSec) }),
   };
   return mapValues(variables, encodeAndMask);
 }

@@ -46,28 +46,12 @@ export interface Requests {
     /** In a destroy, the login's name: a role that the owner has restricted is kept for it. */
     keepFor?: string;
   };
-  /** With `values` for its $1, $2…, it is one statement. */
-  query: { sql: string; write: boolean; values?: (string | null)[] };
 }
 
 export interface Results {
   login: { warnings: string[] };
   /** `kept` completes the sentence "The role is still there, since ...". */
   revoke: { kept?: string; endedSessions: number };
-  query: QueryResult;
-}
-
-export interface QueryResult {
-  /** Of the last statement that returns rows. */
-  columns: string[];
-  /** The id of each one's type. */
-  types: number[];
-  /** Each value as PostgreSQL writes it. */
-  rows: (string | null)[][];
-  /** There were more rows than `QUERY_LIMITS` allow. */
-  truncated: boolean;
-  /** What each statement did, such as "UPDATE 3". */
-  commands: string[];
 }
 
 /** What to do about a role that was made on PostgreSQL 15 without the ADMIN option, once the server is 16 or later. */
@@ -79,9 +63,6 @@ export function adminCure(role: string, owner: string): string {
     `then try again:\n  GRANT ${quote(role)} TO ${quote(owner)} WITH ADMIN OPTION;`
   );
 }
-
-/** The result has to fit in a job's message. */
-export const QUERY_LIMITS = { rows: 1000, bytes: 32 * 1024, seconds: 300 };
 
 export type Operation = keyof Requests;
 export type Request = { [Op in Operation]: { op: Op; target: Target } & Requests[Op] }[Operation];

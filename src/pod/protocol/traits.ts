@@ -4,6 +4,8 @@ export interface Traits {
   hasWrapper?: true;
   /** The wrapper starts a web server by a command, and there is no handler. */
   hasCommand?: true;
+  /** It has a command that runs to its end, and is ended at its time limit. */
+  runsToEnd?: true;
   /** It is a task (src/pod/tasks), which refuses any event that lacks the function's key. */
   needsRunKey?: true;
   /** Its job adds a database's URL to its variables. */

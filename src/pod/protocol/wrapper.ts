@@ -10,9 +10,11 @@ export interface WrapperSettings {
   uploadId: string;
   /** SHA-256 of a private function's token. It is built in, so that no edit of the variables can open the function. */
   tokenHash?: string;
-  /** SHA-256 of the key for logs and start checks. Without one, both are refused. */
+  /** SHA-256 of the key for logs, start checks and `run`. Without one, all are refused. */
   keyHash?: string;
   app: ModuleSettings | CommandSettings;
+  /** Shell lines that put the upload's own programs on the PATH of `pulumi-sless run`. */
+  prelude?: string;
 }
 
 /** An app or a plain handler that is loaded into the wrapper's own process. */

@@ -2,6 +2,7 @@
 // The list of verbs. All of their files load at start-up, so each imports what is heavy in its handler.
 import { run } from "./program";
 import { backup } from "./verbs/backup";
+import { connect } from "./verbs/connect";
 import { dev } from "./verbs/dev";
 import { doctor } from "./verbs/doctor";
 import { env } from "./verbs/env";
@@ -11,7 +12,8 @@ import { invoke } from "./verbs/invoke";
 import { local } from "./verbs/local";
 import { logs } from "./verbs/logs";
 import { platform } from "./verbs/platform";
+import { runVerb } from "./verbs/run";
 import { sql } from "./verbs/sql";
 import { status } from "./verbs/status";
 
-run([init, dev, local, status, logs, invoke, sql, backup, env, doctor, importVerb, platform]);
+run([init, dev, local, status, logs, invoke, runVerb, connect, sql, backup, env, doctor, importVerb, platform]);

@@ -11,7 +11,7 @@ const NOTES = `
 
 Results go to standard output, and progress and errors to standard error.
 Exit code: 0 for success, 1 for a failure, 2 for a usage error, and 130 for an
-interrupted verb other than dev and local.
+interrupted verb other than dev and local. run and connect give their command's.
 
 In dev and env, the first Ctrl-C lets Pulumi finish the steps that it has begun,
 and then cleans up. A second stops it at once, which can leave real resources.`;

@@ -7,6 +7,8 @@ import type { ScratchProject } from "./scratch";
 
 export const STACK_ID = "sless:stackId";
 const THROWAWAY = "sless:throwaway";
+export const [FILL_URL, SCHEDULES_OFF] = ["sless:fillUrl", "sless:schedulesOff"];
+const SET_BY_ENVIRONMENT = [STACK_ID, THROWAWAY, FILL_URL, SCHEDULES_OFF];
 export const NAMESPACE = "sless:namespace";
 
 function fullKey(project: Project, key: string): string {
@@ -17,8 +19,7 @@ export function givenConfig(project: Project, given: EnvironmentConfig = {}): Co
   const config: Config = {};
   for (const [name, item] of Object.entries(given)) {
     const key = fullKey(project, name.trim());
-    if (key === STACK_ID || key === THROWAWAY)
-      throw new Error(`Config ${key} cannot be set: an environment sets its own.`);
+    if (SET_BY_ENVIRONMENT.includes(key)) throw new Error(`Config ${key} cannot be set: an environment sets its own.`);
     const entry = typeof item === "object" && item !== null ? item : { value: item };
     if (entry.value === undefined || entry.value === null) {
       throw new Error(`Config ${key} has no value. Give text, a number, a boolean or { value, secret }.`);
@@ -31,7 +32,8 @@ export function givenConfig(project: Project, given: EnvironmentConfig = {}): Co
 /** Decrypts another stack's config, with the user's own login and passphrase. */
 export async function configOfStack(pulumi: Pulumi, project: Project, stack: string): Promise<Config> {
   if (!project.dir) throw new Error("configFrom needs dir: the folder of the project that the stack belongs to.");
-  return new Stack(pulumi, project.dir, stack.trim()).config();
+  const config = await new Stack(pulumi, project.dir, stack.trim()).config();
+  return Object.fromEntries(Object.entries(config).filter(([key]) => !SET_BY_ENVIRONMENT.includes(key)));
 }
 
 /**

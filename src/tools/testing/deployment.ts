@@ -1,19 +1,22 @@
 import { randomBytes } from "node:crypto";
+import { Problem } from "../../base/problem";
+import { explain } from "../../base/redact";
 import type { LocalCloud } from "../local-cloud";
 import { Deployed } from "../stack/deployed";
 import { settingsFrom, settingsOfStack } from "../stack/settings";
 import type { Config } from "../stack/stack";
-import { configOfStack, givenConfig, NAMESPACE, withoutPlatformSettings } from "./config";
+import { configOfStack, FILL_URL, givenConfig, NAMESPACE, SCHEDULES_OFF, withoutPlatformSettings } from "./config";
+import { type DataRecord, Filler } from "./data/filler";
 import { INLINE_PROJECT, type Project, readProject } from "../stack/project";
 import { type Interrupts, Pulumi } from "../stack/pulumi";
 import type { KeptState } from "./kept-state";
-import { checkName, DEFAULT_TTL, expiryAfter, findEnvironment, newId, register, setExpiry } from "./registry";
+import { checkName, DEFAULT_TTL, expiryAfter, findEnvironment, newId, register, setData, setExpiry } from "./registry";
 import { ThrowawayStack } from "./stack";
 import type { EnvironmentConfig, EnvironmentOptions, RemoteOptions } from "./types";
 import { ScratchProject } from "./scratch";
 
-/** With `kept`, a local stack outlasts this process. */
-type Options = EnvironmentOptions & { kept?: KeptState };
+/** With `kept`, a local stack outlasts this process. With `startsAnew`, the caller drops its databases before the first `up`. */
+type Options = EnvironmentOptions & { kept?: KeptState; startsAnew?: boolean };
 
 /** What `Deployment.open` has settled before it makes anything. */
 interface Setup extends Options {
@@ -29,6 +32,7 @@ export class Deployment {
   expires?: Date;
   /** False if an earlier run made the stack. */
   isNew = true;
+  private filler?: Filler;
 
   private constructor(
     readonly stack: ThrowawayStack,
@@ -61,6 +65,8 @@ export class Deployment {
       if (deployment.isNew) await deployment.stack.init();
       kept?.keepSalt(scratch.configFile(name));
       await deployment.configure({ ...withoutPlatformSettings(project, setup.copied ?? {}), ...setup.given });
+      const isEmpty = deployment.isNew || setup.startsAnew;
+      await deployment.planData(isEmpty ? undefined : kept!.data, (data) => void (kept && (kept.data = data)));
       return deployment;
     } catch (error) {
       scratch.remove();
@@ -87,7 +93,9 @@ export class Deployment {
       } else if (!setup.copied) await stack.restoreConfig();
       await setExpiry(scratch, name, expires);
       await stack.configure({ ...setup.copied, ...setup.given });
-      return Object.assign(new Deployment(stack, setup), { expires, isNew: !existing });
+      const deployment = Object.assign(new Deployment(stack, setup), { expires, isNew: !existing });
+      await deployment.planData(existing?.data, (data) => setData(scratch, name, stack.id, data));
+      return deployment;
     } catch (error) {
       await cleanUpAfter(error, async () => created?.destroy()).finally(() => scratch.remove());
       throw error;
@@ -96,7 +104,35 @@ export class Deployment {
 
   async up({ config, refresh = false }: { config?: EnvironmentConfig; refresh?: boolean } = {}): Promise<void> {
     if (config) await this.configure(givenConfig(this.setup.project, config));
-    await this.stack.up(this.setup.program, refresh);
+    const deploy = (): Promise<void> => this.stack.up(this.setup.program, refresh);
+    if (this.filler) return this.filler.during(deploy);
+    if (this.setup.kept?.data.source) this.setup.kept.data = { filled: [] };
+    await deploy();
+  }
+
+  /** `known` is absent while the stack has no data. */
+  private async planData(
+    known: DataRecord | undefined,
+    save: (data: DataRecord) => Promise<void> | void,
+  ): Promise<void> {
+    const { dataFrom, schedules, remote, project, pulumi, onOutput } = this.setup;
+    if (dataFrom?.trim() === "")
+      throw new Problem("the source of the data is empty.", { next: "Name a stack or a dump." });
+    const source = dataFrom?.trim() ?? known?.source;
+    if (source === undefined) return;
+    if (known && known.source !== source) {
+      const has = known.source === undefined ? "data of its own" : `its data from "${known.source}"`;
+      throw new Problem(`"${this.stack.name}" has ${has} already, and only a new environment is filled.`, {
+        next: `To start anew and lose that data, ${remote ? "run `pulumi-sless env down` first" : "add --reset"}.`,
+      });
+    }
+    // No state is needed for that: the function goes where the stack's settings put a new one.
+    const through = async () =>
+      remote ? { stack: new Deployed([], await settingsOfStack(this.stack)), site: undefined } : undefined;
+    const record = { source, filled: known?.filled ?? [] };
+    this.filler = new Filler({ record, save, project, pulumi, through, say: (line) => onOutput?.(`${line}\n`) });
+    const fillUrl = { value: await this.filler.listen(), secret: true };
+    await this.configure({ [FILL_URL]: fillUrl, [SCHEDULES_OFF]: { value: !schedules } });
   }
 
   /** What the stack holds now. A local one takes its platform from the variables alone. */
@@ -133,6 +169,7 @@ export class Deployment {
 
   /** Removes the temporary files, which for a local one include the state. */
   close(): void {
+    this.filler?.close();
     this.stack.scratch.remove();
   }
 
@@ -153,8 +190,11 @@ async function cleanUpAfter(failure: unknown, undo: () => Promise<void>): Promis
   try {
     await undo();
   } catch (error) {
-    throw new Error(`${(failure as Error).message}\nThe clean-up failed too: ${(error as Error).message}`, {
-      cause: error,
-    });
+    throw new Error(
+      `${failure instanceof Problem ? explain(failure) : (failure as Error).message}\nThe clean-up failed too: ${(error as Error).message}`,
+      {
+        cause: error,
+      },
+    );
   }
 }

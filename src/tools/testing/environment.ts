@@ -3,11 +3,12 @@ import { Mutex } from "async-mutex";
 import { type LocalCloud, type LogLine, startLocalCloud } from "../local-cloud";
 import { Problem } from "../../base/problem";
 import { explain } from "../../base/redact";
+import { Ways } from "../stack/data/way";
 import type { Deployed } from "../stack/deployed";
 import type { Invocation } from "../stack/deployed/invocation";
 import { invoke } from "../stack/deployed/invoke";
 import { isOf, LocalJournal } from "../stack/deployed/logs";
-import { queryRows, SeededData } from "./databases";
+import { Databases } from "./data/databases";
 import { Deployment } from "./deployment";
 import type { Environment, EnvironmentConfig, EnvironmentOptions } from "./types";
 
@@ -36,7 +37,7 @@ export async function createEnvironment<Exports = Record<string, any>>(
     return environment;
   } catch (error) {
     await ownCloud?.stop();
-    throw error;
+    throw inFull(error);
   }
 }
 
@@ -48,7 +49,8 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
   #journal?: LocalJournal;
   #destroyed = false;
   readonly #lines: LogLine[] = [];
-  readonly #data = new SeededData();
+  readonly #ways = new Ways();
+  readonly #data = new Databases(this.#ways);
   readonly #turns = new Mutex();
   readonly #deployment: Deployment;
   readonly #ownCloud?: LocalCloud;
@@ -63,9 +65,10 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
   async read(): Promise<Outputs> {
     const { stack, isNew } = this.#deployment;
     const [outputs, deployed] = await Promise.all([stack.outputs({ showSecrets: true }), this.#deployment.read()]);
+    if (!isNew && !this.#stack) this.#data.passOver(deployed);
     [this.outputs, this.#stack] = [outputs as Outputs, deployed];
     if (deployed.settings.local) this.#journal ??= await LocalJournal.open(deployed.settings.sless);
-    if (isNew) await this.#data.note(deployed);
+    await this.#data.note(deployed);
     return this.outputs;
   }
 
@@ -94,8 +97,8 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
   sql = <Row>(first: string, second?: string | unknown[], third?: unknown[]): Promise<Row[]> =>
     this.#unlessDestroyed(() =>
       typeof second === "string"
-        ? queryRows(this.#stack, first, second, third)
-        : queryRows(this.#stack, undefined, first, second),
+        ? this.#data.query(this.#stack, first, second, third)
+        : this.#data.query(this.#stack, undefined, first, second),
     ) as Promise<Row[]>;
 
   resetData = (): Promise<void> =>
@@ -109,6 +112,8 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
     this.#turns.runExclusive(async () => {
       if (this.#destroyed) return;
       this.#collect();
+      // What this cannot delete, the destroy does.
+      await this.#ways.close().catch(() => {});
       // Even after a failure, or its servers would keep the test process alive.
       await this.#deployment
         .destroy({ cloudStops: this.#ownCloud !== undefined })
@@ -130,11 +135,15 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
     return this.#turns.runExclusive(() => this.#unlessDestroyed(work));
   }
 
-  /** A test runner shows an error's message alone, so that must hold the server's words and the next step. */
   async #unlessDestroyed<T>(work: () => Promise<T>): Promise<T> {
     if (this.#destroyed) throw new Error(`The environment "${this.name}" has been destroyed.`);
     return work().catch((error: unknown) => {
-      throw error instanceof Problem ? new Error(explain(error), { cause: error }) : error;
+      throw inFull(error);
     });
   }
+}
+
+/** A test runner shows an error's message alone, so that must hold the server's words and the next step. */
+function inFull(error: unknown): unknown {
+  return error instanceof Problem ? new Error(explain(error), { cause: error }) : error;
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import writeFileAtomic from "write-file-atomic";
 import type { Project } from "../stack/project";
+import type { DataRecord } from "./data/filler";
 import { newId } from "./registry";
 
 interface Saved {
@@ -13,6 +14,7 @@ interface Saved {
   endpoint?: string;
   /** The salt of that passphrase, which Pulumi keeps in a stack's config file. */
   encryptionsalt?: string;
+  data?: DataRecord;
 }
 
 /** The file backend of a local stack that outlasts its process. The caller sees to it that only one process has it. */
@@ -34,6 +36,14 @@ export class KeptState {
 
   get passphrase(): string {
     return this.saved.passphrase;
+  }
+
+  get data(): DataRecord {
+    return this.saved.data ?? { filled: [] };
+  }
+
+  set data(data: DataRecord) {
+    this.save({ data });
   }
 
   /** Clears what a killed run has left, and points the state at today's port. False if there is no stack yet. */

@@ -2,12 +2,14 @@
 import { randomUUID } from "node:crypto";
 import { parseDuration } from "../../base/duration";
 import { STACK_ID } from "./config";
+import type { DataRecord } from "./data/filler";
 import { PulumiError } from "../stack/pulumi";
 import { shortName, type ScratchProject } from "./scratch";
 
 /** Holds the environment's id, which begins with its stack's name: a stack that was renamed is no longer one. */
 const ID_TAG = "sless:environment";
 const EXPIRY_TAG = "sless:expires";
+const [SOURCE_TAG, FILLED_TAG] = ["sless:dataFrom", "sless:filled"];
 
 export const DEFAULT_TTL = "24h";
 
@@ -16,6 +18,7 @@ export interface RemoteEnvironment {
   id: string;
   /** Absent if its tag was removed or is no date. Such an environment never expires. */
   expires?: Date;
+  data: DataRecord;
 }
 
 class NotAnEnvironment extends Error {}
@@ -45,6 +48,21 @@ export async function setExpiry(scratch: ScratchProject, name: string, expires: 
   await scratch.run(["stack", "tag", "set", `--stack=${name}`, EXPIRY_TAG, expires.toISOString()]);
 }
 
+/** Each value starts with the environment's id, since a stack may inherit the tags of an earlier one of its name. */
+export async function setData(scratch: ScratchProject, name: string, id: string, data: DataRecord): Promise<void> {
+  const [tag, value] = data.filled.length > 0 ? [FILLED_TAG, data.filled.join(" ")] : [SOURCE_TAG, data.source];
+  await scratch.run(["stack", "tag", "set", `--stack=${name}`, "--", tag, `${shortId(id)}${value}`]);
+}
+
+const shortId = (id: string): string => `${id.slice(-8)} `;
+
+function dataIn(tags: Record<string, string>, id: string): DataRecord {
+  const [source, filled] = [SOURCE_TAG, FILLED_TAG].map((tag) =>
+    tags[tag]?.startsWith(shortId(id)) ? tags[tag].slice(shortId(id).length) : undefined,
+  );
+  return { source, filled: filled?.split(" ") ?? [] };
+}
+
 /** Undefined if there is no such stack. Throws if there is one, and it is not an environment. */
 export async function findEnvironment(scratch: ScratchProject, name: string): Promise<RemoteEnvironment | undefined> {
   let tags: Record<string, string> | null;
@@ -67,7 +85,7 @@ export async function findEnvironment(scratch: ScratchProject, name: string): Pr
     throw new NotAnEnvironment(`The stack "${name}" was last deployed by something else, so it is left alone.`);
   }
   const expires = new Date(tags?.[EXPIRY_TAG] ?? NaN);
-  return { name, id, expires: Number.isNaN(expires.getTime()) ? undefined : expires };
+  return { name, id, data: dataIn(tags!, id), expires: Number.isNaN(expires.getTime()) ? undefined : expires };
 }
 
 /**

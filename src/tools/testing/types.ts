@@ -37,14 +37,25 @@ export interface EnvironmentOptions<Exports = unknown> {
    */
   configFrom?: string;
   /**
+   * Fills each new database before its migrations run, in place of the seed. It is a stack of the same project, whose
+   * databases are matched by their names in the program; or a file made by `pg_dump -Fc`; or a folder of such files, named
+   * as in shop.dump. It needs `pg_dump` and `pg_restore` on PATH. Schedules are then off.
+   */
+  dataFrom?: string;
+  /**
+   * Lets the schedules run though the data is copied.
+   * @default false
+   */
+  schedules?: boolean;
+  /**
    * A local cloud to share. It is left running. `{ env }` will do for one in another process, which must list the
    * stack's `sless:namespace` in its `namespaces`.
    * @default one of its own
    */
   cloud?: Pick<LocalCloud, "env">;
   /**
-   * Deploys to the real services, and keeps the stack on your own backend. There, each `sql()` costs a build, and has
-   * the limits of `pulumi-sless sql`. While `SLESS_LOCAL` is set, it deploys to that local cloud, with a warning.
+   * Deploys to the real services, and keeps the stack on your own backend. There, `sql()` and `resetData()` share
+   * one temporary function, as `pulumi-sless connect` makes it. While `SLESS_LOCAL` is set, it deploys to that local cloud, with a warning.
    */
   remote?: boolean | RemoteOptions;
   /** Variables for `pulumi`, on top of this process's. An undefined one is removed. */
@@ -79,9 +90,9 @@ export interface Environment<Outputs = Record<string, unknown>> extends AsyncDis
   /** The same, on the database of this name in the program. */
   sql<Row = Record<string, unknown>>(database: string, query: string, values?: unknown[]): Promise<Row[]>;
   /**
-   * Takes each database back to what its migrations and its seed gave it. That is one transaction, which fires no
-   * trigger and ends no connection. If the tables have changed, and on the real services, the database is made anew,
-   * which takes a deployment. It is refused where a seed is.
+   * Takes each database back to what its migrations gave it, with its seed or its copied data. That is one transaction,
+   * which fires no trigger and ends no connection, and which waits up to 30 s for the app's own. If the tables have
+   * changed, or hold over 256 MiB, the database is made anew, which takes a deployment. It is refused where a seed is.
    */
   resetData(): Promise<void>;
   /** Deletes the resources, their data and the stack. Once it has succeeded, a further call does nothing. */

@@ -38,7 +38,7 @@ describe.concurrent.for([{ faults: ["A6"] }, { faults: ["A6", "aws-event"] }])("
     await using world = await startWorld(...faults);
     const { name } = await world.stack.up(FN, { code: { kind: "sql" }, unpublished: true });
     await until(() => world.count("pod-start"));
-    const request = encode({ op: "query", sql: "SELECT 1" } as any);
+    const request = encode({ op: "revoke" });
     for (const guess of guesses) {
       const reply = await post(world, name, { id: "1", request, ...guess });
       expect(await reply.text()).toContain("lacks this function's key");

@@ -1,10 +1,11 @@
-// status, logs, invoke, sql and backup, on one stack that the real engine deployed.
+// status, logs, invoke, run, connect, sql and backup, on one stack that the real engine deployed.
 import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { execa } from "execa";
 import { Client } from "pg";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../../src/tools/local-cloud";
+import { query } from "../../support/habits";
 import { createProject, type Project } from "../../support/project";
 import { RawNubes } from "../../support/raw-nubes";
 import { rawSless } from "../../support/raw-sless";
@@ -20,6 +21,8 @@ const env = { API_KEY: pulumi.secret("sk-live-123456"), MODE: "plain-mode" };
 const mailer = new HttpFunction("mailer", { sourceDir: "echo", access: "linked" });
 const api = new HttpFunction("api", { name: "api", sourceDir: "echo", env, link: { db: schema, mailer } });
 new CronFunction("report", { name: "report", sourceDir: "echo", schedule: "0 3 1 1 *", link: { db: schema } });
+new DatabaseLogin("reader", { database: schema, access: "read" });
+new CronFunction("snake", { sourceDir: "snake", command: "python report.py", schedule: "0 3 1 1 *", env });
 new sless.Service("site", { name: "site", sourceDir: "echo" });
 new HttpFunction("mirror", { sourceDir: "mirror" });
 new CronFunction("noisy", { sourceDir: "mirror", entrypoint: "job.run", schedule: "0 3 1 1 *", env: { SORT_KEY: "email" } });
@@ -27,6 +30,7 @@ module.exports = { url: api.url, password: db.password, token: mailer.token, ins
 const files = {
   "sql/1_notes.sql":
     "CREATE TABLE notes (id serial, body text); INSERT INTO notes (body) VALUES ('чай'), (NULL), (E'a\\nb\\033[2J');",
+  "snake/report.py": 'print("reported")',
   "sql/2_more.sql": "SELECT;",
   "mirror/handler.mjs": `export default { async fetch(request) {
     const text = await request.text();
@@ -71,7 +75,9 @@ afterEach(async () => {
     cloud.env.SLESS_TOKEN,
   ];
   expect(secrets.filter((secret) => printed.join().includes(secret))).toEqual([]);
-  const objects = await Promise.all(["functions", "jobs"].map(async (kind) => (await rawSless(cloud).get(kind)).json));
+  const objects = await Promise.all(
+    ["functions", "jobs", "triggers"].map(async (kind) => (await rawSless(cloud).get(kind)).json),
+  );
   expect(objects.flat().filter(({ name }) => name.startsWith("pulumi-sless-"))).toEqual([]);
 });
 
@@ -108,10 +114,12 @@ test("status shows what runs, with reads alone and without running a handler", a
 test("a wrong name gets the right ones, and bad input is a usage error", async () => {
   expect(await run("invoke", "apy")).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringContaining("are: api, mailer, mirror, noisy, report, site."),
+    stderr: expect.stringContaining("are: api, mailer, mirror, noisy, report, site, snake."),
   });
-  expect((await run("logs", "apy")).stderr).toContain("are: api, mailer, mirror, noisy, report, schema, site.");
-  expect((await run("sql", "api", "SELECT")).stderr).toContain("Its databases are: shop, Склад.");
+  expect((await run("logs", "apy")).stderr).toContain(
+    "are: api, mailer, mirror, noisy, reader, report, schema, site, snake.",
+  );
+  expect((await run("sql", "api", "SELECT")).stderr).toContain("Its databases are: reader, shop, Склад.");
   expect(await run("invoke", "api", "--data", "{id: 7}")).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining("not JSON"),
@@ -160,7 +168,7 @@ test("logs prints a local function's output, that of its jobs too, and follows i
   expect((await follower).exitCode).toBe(130);
 });
 
-test("sql prints a table, reads unless told to write, and says when it cuts", async () => {
+test("sql prints a table, reads unless told to write, and has no limit", async () => {
   expect(await run("sql", "shop", "TABLE notes;")).toEqual({
     exitCode: 0,
     stdout: "id  body\n1   чай\n2   NULL\n3   a\nb\x1b[2J",
@@ -173,9 +181,78 @@ test("sql prints a table, reads unless told to write, and says when it cuts", as
   expect((await run("sql", "shop", "--write", "DELETE FROM notes WHERE body <> $$чай$$")).stdout).toBe("DELETE 1");
   expect(await json("sql", "склад", "SELECT current_database() ~ '^db'")).toMatchObject({
     rows: [["t"]],
-    truncated: false,
   });
-  expect((await run("sql", "shop", "SELECT generate_series(1, 5000)")).stderr).toContain("cut after 1000 rows");
+  const long = await run("sql", "shop", "-- all of them\nSELECT generate_series(1, 5000)");
+  expect([long.stdout.split("\n").slice(-2), long.stderr]).toEqual([["4999", "5000"], "(5000 rows)"]);
+  expect(await run("sql", "shop", "--wirte")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("unknown option"),
+  });
+  const endless = `"$0" "$@" "COPY (SELECT generate_series(1, 1e15)) TO STDOUT" | head -2`;
+  const piped = await execa("bash", ["-o", "pipefail", "-c", endless, ...command("sql", "shop")], {
+    env: project.env,
+    extendEnv: false,
+  });
+  expect(piped.stdout).toBe("1\n2");
+});
+
+test.for(["mailer", "snake"])("run gives %s's arguments, streams and exit code as they are", async (name) => {
+  const odd = ["два слова", "$(HOME) $$ `id`", "", "--stack", "a\nb", "'\"\\"];
+  const script = 'printf "[%s]" "$@"; ls handler.js report.py >&2 2>/dev/null; exit 42';
+  expect(await run("run", name, "--", "sh", "-c", script, "sh", ...odd)).toEqual({
+    exitCode: 42,
+    stdout: odd.map((one) => `[${one}]`).join(""),
+    stderr: name === "snake" ? "report.py" : "handler.js",
+  });
+  const long = await run("run", name, "--", "seq", "400000");
+  expect([long.exitCode, long.stdout.slice(0, 4), long.stdout.slice(-7)]).toEqual([1, "1\n2\n", "\n400000"]);
+  expect(long.stderr).toMatch(/exited with 0, and \d+ bytes from the middle/);
+});
+
+test("run has the function's variables, and takes no other run's output and no lost one for a result", async () => {
+  expect(await json("run", "api", "--", "sh", "-c", "echo $MODE $API_KEY; no-such")).toEqual({
+    exitCode: 127,
+    stdout: "plain-mode [secret]\n",
+    stderr: expect.stringContaining("not found"),
+  });
+  expect((await run("invoke", "snake")).stdout).toContain("reported");
+  expect((await run("run", "api", "ls")).stderr).toContain("must follow `--`");
+  expect((await run("run", "site", "--", "ls")).stderr).toContain("is a Service");
+  const earlier = `sless-output-abc end ${Buffer.from('{"code":0,"pieces":0}').toString("base64url")};`;
+  cloud.control.inject({
+    id: "earlier-output",
+    outcome: [{ api: "sless", operation: "job", verdict: "succeeded", message: earlier }],
+  });
+  expect(await run("run", "api", "--", "true")).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("unknown how the command ended"),
+  });
+});
+
+test("connect runs a command as a login, with its exit code, or prints a URL that works until Ctrl-C", async () => {
+  const asReader = await run(
+    "connect",
+    "reader",
+    "--",
+    "psql",
+    "-XAtc",
+    "SELECT count(*) > 0 FROM notes",
+    "-c",
+    "DELETE FROM notes",
+  );
+  expect(asReader).toMatchObject({
+    exitCode: 1,
+    stdout: "t",
+    stderr: expect.stringMatching(/permission denied|read-only/),
+  });
+
+  const open = cli(["connect", "shop", "-C", project.dir, "--stack", "test"], { env: project.env });
+  const [url] = await open.prints(/postgresql:\S+/);
+  expect(await query(url, "SELECT 1 AS one")).toEqual([{ one: 1 }]);
+  expect((await run("connect", "shop", "--port", new URL(url).port)).stderr).toContain("is in use");
+  open.kill("SIGINT");
+  expect((await open).exitCode).toBe(130);
+  await expect(query(url, "SELECT")).rejects.toThrow("ECONNREFUSED");
 });
 
 const LINK = "http://localhost:3000/reset?email=bob@example.com";

@@ -30,3 +30,28 @@ test("a save of an app that starts its own server reaches the URL, and a bad one
   await dev.prints(/not ready after 45 s: nothing listens on \$PORT/);
   expect(await json(web)).toBe("v2");
 });
+
+test("a save runs a migration command first, and the app gets its code only once that has succeeded", async () => {
+  const { run, save, remove } = devProject({
+    "index.js": `${PRELUDE}
+      const schema = new Migrations("schema", { database: new Database("shop"), sourceDir: "web", command: "node migrate.js" });
+      new HttpFunction("web", { sourceDir: "web", command: "node server.js", link: { db: schema } });`,
+    "web/migrate.js": 'console.log("first on", process.env.PGDATABASE);',
+    "web/server.js": server("v1"),
+  });
+  onTestFinished(remove);
+  const dev = run("dev");
+  const { web } = await ready(dev);
+
+  save({ "web/migrate.js": "process.exit(3);", "web/server.js": server("v2") });
+  await dev.prints(/schema failed, so the functions keep their last code: The command exited with code 3/);
+  expect(await json(web)).toBe("v1");
+
+  save({ "web/migrate.js": 'console.log("second on", process.env.PGDATABASE);' });
+  expect((await dev.prints(/[^]*?Reloaded web in/))[0]).toMatch(
+    /^(?![^]*Deploying)[^]*second on shop[^]*Ran schema in/,
+  );
+  expect(await json(web)).toBe("v2");
+  expect((await run("run", "web", "--", "node", "migrate.js")).stdout).toMatch(/^second on shop/);
+  expect((await run("connect", "shop", "--", "psql", "-XAtc", "SELECT 7")).stdout).toBe("7");
+});

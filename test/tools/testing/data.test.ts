@@ -28,6 +28,8 @@ const files = {
 };
 const SEEDED = [{ id: 1, body: "чай" }];
 
+const counted = (cloud, kind: string) => cloud.control.timeline.filter((one) => one.kind === kind).length;
+
 function machine() {
   const made = createMachine({ "index.js": PRELUDE + app(), ...files });
   onTestFinished(() => rmSync(made.scratch, { recursive: true }));
@@ -79,7 +81,7 @@ test("a test calls functions, reads their logs and the rows, and goes back to th
   expect(await env.sql("TABLE notes")).toEqual([]);
 });
 
-test("on what it takes for the real services, sql and resetData work through the platform", async () => {
+test("on what it takes for the real services, sql and resetData work through the platform, and its rows can be copied", async () => {
   const { dir, env: variables } = machine();
   await using cloud = await startLocalCloud();
   await using env = await createEnvironment({
@@ -91,9 +93,40 @@ test("on what it takes for the real services, sql and resetData work through the
   const sql = "SELECT $1::int AS n, $2::timestamptz AS at, $3::text[] AS list, $4::bytea AS bytes, $5::text AS none";
   expect(Object.values((await env.sql(sql, values))[0])).toEqual(values);
   await env.sql("DELETE FROM notes");
+  const [operations, builds] = [counted(cloud, "operation"), counted(cloud, "build")];
   await env.resetData();
   expect(await env.sql("TABLE notes")).toEqual(SEEDED);
+  expect([counted(cloud, "operation"), counted(cloud, "build")]).toEqual([operations, builds]);
+  expect(await env.sql("SELECT generate_series(1, 5000)")).toHaveLength(5000);
   expect(() => env.logs).toThrow("no known route for logs");
+
+  // A local environment takes its rows, and then runs a migration of its own.
+  await env.sql("UPDATE notes SET body = 'real'");
+  writeFiles(dir, { "sql/2.sql": "ALTER TABLE notes ADD n int DEFAULT 2;" });
+  const shell = { ...variables, ...cloud.env, SLESS_LOCAL: undefined };
+  await using local = await startLocalCloud();
+  const options = { dir, env: shell, cloud: local, dataFrom: env.name };
+  const crons = async () => (await rawSless(local).list("triggers")).filter(({ type }) => type === "cron");
+  await expect(createEnvironment({ ...options, dataFrom: "stagin" })).rejects.toThrow("no stack named");
+  expect(local.requests).toEqual([]);
+  const copy = await createEnvironment(options);
+  const COPIED = [{ id: 1, body: "real", n: 2 }];
+  expect([await copy.sql("TABLE notes"), await crons()]).toEqual([COPIED, []]);
+  for (const change of ["DELETE FROM notes", "DROP TABLE notes"]) {
+    await copy.sql(change);
+    await copy.resetData();
+    expect(await copy.sql("TABLE notes"), change).toEqual(COPIED);
+  }
+  await copy.destroy();
+
+  writeFiles(dir, {
+    "index.js": `${PRELUDE}new Database("renamed"); new CronFunction("report", { sourceDir: "report", schedule: "0 3 1 1 *" });`,
+  });
+  await expect(createEnvironment({ ...options, schedules: true })).rejects.toThrow(
+    /nothing was copied: the program has renamed, and "test-\w+" has shop/,
+  );
+  expect(local.requests.filter(({ method, path }) => method === "POST" && path.endsWith("/triggers"))).toHaveLength(2);
+  expect([await crons(), await env.sql("TABLE notes")]).toEqual([[], [{ id: 1, body: "real" }]]);
 });
 
 test("an ordinary stack is never seeded, and one that adopted its database is refused though it claims to be throwaway", async () => {

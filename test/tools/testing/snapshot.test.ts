@@ -1,6 +1,8 @@
-import { expect, test } from "vitest";
-import { Snapshot } from "../../../src/tools/testing/snapshot";
+import { expect, onTestFinished, test } from "vitest";
+import { explain } from "../../../src/base/redact";
+import { Snapshot } from "../../../src/tools/testing/data/snapshot";
 import { ask, clientOf, useServer } from "../../pod/tasks/sql/servers";
+import { until } from "../../support/until";
 
 const newDatabase = useServer("the installed PostgreSQL");
 
@@ -49,4 +51,59 @@ test("a restore gives every row and sequence back, whatever the schema's circles
   await ask(owner, "ALTER TABLE bare ADD more int");
   expect(await snapshot.restore(client)).toBe(false);
   await client.end();
+});
+
+async function connected(owner, settings = "") {
+  const client = clientOf(owner);
+  await client.connect();
+  onTestFinished(() => client.end());
+  if (settings) await client.query(settings);
+  return client;
+}
+
+async function snapshotOf(sql: string) {
+  const { owner } = await newDatabase(sql);
+  const client = await connected(owner);
+  const snapshot = await Snapshot.take(client);
+  return { owner, client, restore: (patienceMs?: number) => snapshot.restore(client, patienceMs) };
+}
+
+test("a request in flight is waited for and never made to fail, and one that stays is named", async () => {
+  const { owner, restore } = await snapshotOf(
+    "CREATE TABLE a (n int); CREATE TABLE b (n int); INSERT INTO a VALUES (1)",
+  );
+  const app = await connected(owner, "SET application_name = 'the app'; BEGIN; INSERT INTO b VALUES (2)");
+  expect(await restore(100).catch(explain)).toMatch(/gave up[^]*application "the app", idle in transaction/);
+
+  const restoring = restore();
+  await until(async () => (await ask(owner, "SELECT 1 FROM pg_locks WHERE NOT granted")).length);
+  // The reset holds a and waits for b.
+  await app.query("INSERT INTO a VALUES (3); COMMIT");
+  expect([await restoring, await ask(owner, "TABLE a UNION ALL TABLE b")]).toEqual([true, [1]]);
+});
+
+test("a view that reads a newer one, and large objects, are as the seed left them", async () => {
+  const { owner, client, restore } = await snapshotOf(`CREATE TABLE t (n int); INSERT INTO t VALUES (1);
+    CREATE VIEW between_them AS SELECT 0 AS n; CREATE MATERIALIZED VIEW older AS TABLE between_them;
+    CREATE MATERIALIZED VIEW newer AS TABLE t; CREATE OR REPLACE VIEW between_them AS TABLE newer; REFRESH MATERIALIZED VIEW older;
+    CREATE MATERIALIZED VIEW stale AS SELECT count(*)::int FROM t WHERE n = 7; INSERT INTO t VALUES (7);
+    REFRESH MATERIALIZED VIEW newer; REFRESH MATERIALIZED VIEW older; SELECT lo_from_bytea(11, 'one'), lo_from_bytea(12, '\\x00ff')`);
+  await ask(
+    owner,
+    `UPDATE t SET n = 5; REFRESH MATERIALIZED VIEW newer; REFRESH MATERIALIZED VIEW older;
+    SELECT lo_put(11, 1, 'ther and longer'), lo_unlink(12), lo_from_bytea(13, 'new')`,
+  );
+  expect(await restore()).toBe(true);
+  expect(await ask(owner, "TABLE older UNION ALL TABLE stale")).toEqual([1, 7, 0]);
+  expect(await ask(owner, "SELECT oid, encode(lo_get(oid), 'hex') FROM pg_largeobject_metadata ORDER BY 1")).toEqual([
+    11,
+    "6f6e65",
+    12,
+    "00ff",
+  ]);
+
+  // No refresh gives a view the rows that it had before the seed.
+  await ask(owner, "REFRESH MATERIALIZED VIEW stale; DELETE FROM t");
+  expect([await restore(), await ask(owner, "TABLE t")]).toEqual([false, []]);
+  expect(await Snapshot.take(client, 1)).toBeUndefined();
 });

@@ -16,9 +16,13 @@ export interface Locked {
 
 const LOCAL = /^(?:-e\s+)?(?:[^\s@]+\s*@\s*)?((?:file:|[./]).*?)(\s*;.*|\s+--hash.*)?$/;
 
-export async function readLocked(lock: Lock, cache = new Map<string, unknown>()): Promise<Locked> {
-  const key = JSON.stringify([lock.root, lock.member, lock.digest]);
-  if (!cache.has(key)) cache.set(key, lock.name === "uv.lock" ? exportUv(lock) : exportPoetry(lock));
+export async function readLocked(
+  lock: Lock,
+  withDevelopment: boolean,
+  cache = new Map<string, unknown>(),
+): Promise<Locked> {
+  const key = JSON.stringify([lock.root, lock.member, lock.digest, withDevelopment]);
+  if (!cache.has(key)) cache.set(key, (lock.name === "uv.lock" ? exportUv : exportPoetry)(lock, withDevelopment));
   const exported = await (cache.get(key) as Promise<string[]>).catch((error: unknown) => {
     throw error instanceof SourceError ? new SourceError(error.property, error.message, lock.paths) : error;
   });

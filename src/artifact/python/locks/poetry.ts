@@ -5,17 +5,21 @@ import type { Lock } from "./find";
 const PLUGIN = "`poetry self add poetry-plugin-export`";
 
 /** The lines of a requirements.txt, with hashes. */
-export async function exportPoetry(lock: Lock): Promise<string[]> {
+export async function exportPoetry(lock: Lock, withDevelopment: boolean): Promise<string[]> {
   const { root, shown, member } = lock;
-  const output = await runTool("poetry", ["export", "--no-interaction", ...(member ? ["--all-groups"] : [])], {
-    cwd: root,
-    env: { POETRY_VIRTUALENVS_CREATE: "false" },
-    ifMissing: `The versions come from "${shown}", and there is no poetry on PATH to read it. Install Poetry (https://python-poetry.org/docs/#installation), and run ${PLUGIN}.`,
-    ifFailed: (said) =>
-      /command "?export"? does not exist/.test(said)
-        ? `The versions come from "${shown}", and this Poetry cannot export it. Run ${PLUGIN}.`
-        : `Poetry cannot export "${shown}". If it disagrees with pyproject.toml, run \`poetry lock\`.\n${said}`,
-  });
+  const output = await runTool(
+    "poetry",
+    ["export", "--no-interaction", ...(member || withDevelopment ? ["--all-groups"] : [])],
+    {
+      cwd: root,
+      env: { POETRY_VIRTUALENVS_CREATE: "false" },
+      ifMissing: `The versions come from "${shown}", and there is no poetry on PATH to read it. Install Poetry (https://python-poetry.org/docs/#installation), and run ${PLUGIN}.`,
+      ifFailed: (said) =>
+        /command "?export"? does not exist/.test(said)
+          ? `The versions come from "${shown}", and this Poetry cannot export it. Run ${PLUGIN}.`
+          : `Poetry cannot export "${shown}". If it disagrees with pyproject.toml, run \`poetry lock\`.\n${said}`,
+    },
+  );
   const lines = split(output).map((line) => withoutOldestPython(line, lock));
   if (!member) return lines;
   // Poetry exports only a whole project, and the folder is one of its path dependencies.

@@ -4,12 +4,16 @@ import { normalName, packageOf, split } from "../syntax/lines";
 import type { Lock } from "./find";
 
 const PYPI = "https://pypi.org/simple";
-const EXPORT = ["export", "--locked", "--no-dev", "--no-editable", "--no-emit-project", "--no-header", "--no-annotate"];
+const EXPORT = ["export", "--locked", "--no-editable", "--no-emit-project", "--no-header", "--no-annotate"];
 
 /** The lines of a requirements.txt, with hashes. */
-export async function exportUv({ root, shown, member, package: packages }: Lock): Promise<string[]> {
+export async function exportUv(
+  { root, shown, member, package: packages }: Lock,
+  withDevelopment: boolean,
+): Promise<string[]> {
+  const choice = [...(withDevelopment ? [] : ["--no-dev"]), ...(member ? ["--package", member] : [])];
   const lines = split(
-    await runTool("uv", [...EXPORT, ...(member ? ["--package", member] : [])], {
+    await runTool("uv", [...EXPORT, ...choice], {
       cwd: root,
       ifMissing: `The versions come from "${shown}", and there is no uv on PATH to read it. Install uv: https://docs.astral.sh/uv/getting-started/installation/`,
       ifFailed: (said) => `uv cannot export "${shown}". If it disagrees with pyproject.toml, run \`uv lock\`.\n${said}`,

@@ -1,4 +1,5 @@
 // What the platform loads in place of a Node handler. src/artifact/node/wrap.ts bundles it into each upload.
+import { findRunRequest } from "../../protocol/command";
 import { findStartCheck, type RevisionAnswer, STARTED } from "../../protocol/questions";
 import { decodeEnvironment } from "../../protocol/variables";
 import { ROUTE_VARIABLE, type WrapperSettings } from "../../protocol/wrapper";
@@ -9,6 +10,7 @@ import { keepToLoopback } from "./listen/loopback";
 import { keepOutput } from "./output";
 import { takePort } from "./listen/port";
 import { asksForRevision, hasHash, revisionHere } from "./questions";
+import { runRequested } from "./run";
 import { drainOnSigterm } from "./shutdown";
 
 // The Node processes of a private function's command get this file by `--require`.
@@ -37,6 +39,8 @@ export function wrap(settings: WrapperSettings): (event: unknown, ...rest: unkno
     }
     const check = findStartCheck(event);
     if (check) return checkStart(settings, check);
+    const request = findRunRequest(event);
+    if (request) return runRequested(settings, request);
     if (settings.tokenHash)
       throw new Error("This function is private, so it runs only for an HTTP call with its token.");
     if ("command" in settings.app) throw new Error("This function is a web server, so a job cannot run it.");

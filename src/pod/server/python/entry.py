@@ -8,7 +8,7 @@ from typing import Any
 
 from .launch import become_server, check_start
 from .port import take_port
-from .protocol import QUESTION, START_CHECK, WRAPPED_VARIABLE, Settings, matches, revision_of
+from .protocol import QUESTION, RUN_REQUEST, START_CHECK, WRAPPED_VARIABLE, Settings, matches, revision_of
 
 
 def start(settings_json: str) -> Callable[..., Any]:
@@ -26,6 +26,10 @@ def start(settings_json: str) -> Callable[..., Any]:
             if not matches(check[1].encode(), settings.get("keyHash")):
                 raise PermissionError("This start check has the wrong key.")
             return check_start(settings, int(check[2]))
+        if request := re.search(RUN_REQUEST, json.dumps(event, default=str)):
+            from .task.requested import run_requested
+
+            return run_requested(settings, request[1])
         if settings.get("tokenHash"):
             raise PermissionError("This function is private, and only a call over HTTP can show its token.")
         # Imported late: a pod has no use for it, and should take its port as early as it can.

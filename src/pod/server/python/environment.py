@@ -2,9 +2,13 @@
 
 import base64
 import functools
+import glob
 import hashlib
 import os
 import pathlib
+import site
+import sys
+import sysconfig
 
 from .protocol import ENCODED, ROUTE_VARIABLE
 
@@ -33,3 +37,20 @@ def write_authorities() -> None:
             draft = file.with_suffix(f".{os.urandom(16).hex()}")
             draft.write_bytes(text)
             draft.replace(file)
+
+
+def program_variables() -> dict[str, str]:
+    """For a program that the wrapper starts, which must find the installed packages and their programs."""
+    variables = {name: value for name, value in os.environ.items() if name != "SLESS_ENTRYPOINT"}
+    # `pip install --target` puts packages where only the runtime looks for them, with their programs in bin/.
+    standard = site.getsitepackages()
+    targets = [folder for folder in sys.path if folder not in standard and glob.glob("*.dist-info", root_dir=folder)]
+    programs = [*(os.path.join(folder, "bin") for folder in targets), sysconfig.get_path("scripts")]
+    variables["PATH"] = joined(*programs, os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath))
+    if modules := joined(os.environ.get("PYTHONPATH", ""), *targets):
+        variables["PYTHONPATH"] = modules
+    return variables
+
+
+def joined(*folders: str) -> str:
+    return os.pathsep.join(dict.fromkeys(filter(None, folders)))

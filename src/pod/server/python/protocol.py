@@ -9,6 +9,8 @@ ENCODED = "pulumi-sless-base64:"
 STAMP_VARIABLE = "PULUMI_SLESS_STAMP"
 ROUTE_VARIABLE = "PULUMI_SLESS_ROUTE"
 PROBE_VARIABLE = "PULUMI_SLESS_PROBE"
+TIMEOUT_VARIABLE = "PULUMI_SLESS_TIMEOUT"
+RUN_KEY_VARIABLE = "PULUMI_SLESS_RUN_KEY"
 # Set in this process and its children. The lines that the builder adds to a former entrypoint look for it.
 WRAPPED_VARIABLE = "PULUMI_SLESS_WRAPPED"
 
@@ -17,12 +19,18 @@ KEY_HEADER = b"x-sless-key"
 FROM_HEADER = b"x-sless-from"
 ECHO_STATUS = 418
 START_CHECK = r"sless-start-check-([0-9a-f]+)-(\d+)"
+RUN_REQUEST = r"sless-command-(eyJ[\w-]+)"
 STARTED = "pulumi-sless: the app is ready."
 NOT_STARTED = "pulumi-sless: the app did not start: "
 
 KEPT_BYTES = 256 * 1024
 LINE_BYTES = 16 * 1024
 LINE_OVERHEAD = 32
+KEPT_HALF_BYTES = 256 * 1024
+PIECE_OVERHEAD = 32
+
+# That of tasks/postgres/lock.ts.
+MIGRATIONS_LOCK = 0x736C657373
 
 # The top of the zip.
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))

@@ -58,7 +58,7 @@ export async function migrate(options: MigrateOptions): Promise<Outcome> {
           { client, pid, ledger, watcher, deadline, timeoutSec, lockWaitMs, log, mask },
           { ...options, values },
         );
-        if (ahead) return { last: plan.migrations.at(-1)!.name, ahead };
+        if (ahead) return { last: plan.migrations.at(-1)?.name ?? "what its tool has made", ahead };
       } finally {
         // This also rolls back what was not committed, and gives up the lock.
         await client.end();
@@ -75,7 +75,9 @@ type Options = MigrateOptions & { values?: PlaceholderValues };
 async function advance(plan: Plan, session: Session, options: Options): Promise<string[] | undefined> {
   const { client, ledger, log } = session;
   const { entries } = ledger;
-  const { pending, ahead, conflicts } = compare(plan, entries, options.outOfOrder ?? false);
+  // After the app's own tool there are no files, and the ledger serves only the seed.
+  const hasFiles = plan.migrations.length > 0;
+  const { pending, ahead, conflicts } = compare(plan, hasFiles ? entries : [], options.outOfOrder ?? false);
   const isSeeded = entries.some(({ name, doneBytes }) => name.startsWith(SEED) && !doneBytes);
   const toRun = pending.concat((!isSeeded && plan.seed) || []);
   const doubts = describeDoubts(toRun, options.placeholders && Object.keys(options.placeholders));
@@ -84,7 +86,7 @@ async function advance(plan: Plan, session: Session, options: Options): Promise<
     throw new Error([`The files disagree with ${LEDGER}, so none was applied.`, ...conflicts].join("\n  "));
   }
 
-  const existing = entries.length === 0 ? await findBaseline(client, plan.migrations, options) : [];
+  const existing = hasFiles && entries.length === 0 ? await findBaseline(client, plan.migrations, options) : [];
   if (existing.length > 0) {
     await client.query("BEGIN");
     for (const file of existing) await ledger.record(file);

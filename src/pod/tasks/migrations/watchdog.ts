@@ -91,7 +91,18 @@ export async function watch(watcher: Client, watched: Watched, seen: Watch, work
 export async function describeAdvisoryHolders(client: Client, key: number): Promise<string> {
   const pids = `SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32) + objid::bigint = $1
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
-  const { rows } = await client.query<Pick<Wait, "holders">>(`SELECT ${holders(pids)} AS holders`, [key]);
+  return describeSessions(client, pids, [key]);
+}
+
+/** The other sessions that hold a lock on a relation of this database, the oldest first. */
+export async function describeLockHolders(client: Client): Promise<string> {
+  const pids = `SELECT pid FROM pg_locks WHERE locktype = 'relation' AND granted AND pid <> pg_backend_pid()
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+  return describeSessions(client, pids, []);
+}
+
+async function describeSessions(client: Client, pids: string, values: unknown[]): Promise<string> {
+  const { rows } = await client.query<Pick<Wait, "holders">>(`SELECT ${holders(pids)} AS holders`, values);
   return describeHolders(rows[0]!.holders ?? []) || "a session that has just ended";
 }
 

@@ -1,9 +1,8 @@
-// The handler of the function that runs SQL for logins and for `pulumi-sless sql`. scripts/build.mjs bundles it.
+// The handler of the function that runs SQL for logins. scripts/build.mjs bundles it.
 import type { DatabaseError } from "pg";
 import { type Answer, decode, describeAnswer, type Request, type SqlEvent } from "../../protocol/sql";
 import { requireRunKey } from "../../protocol/run-key";
 import { login } from "./login";
-import { query } from "./query";
 import { revoke } from "./revoke";
 
 export async function handle(event: SqlEvent): Promise<string> {
@@ -18,8 +17,7 @@ export async function handle(event: SqlEvent): Promise<string> {
 export async function answer(request: Request): Promise<Answer> {
   try {
     if (request.op === "login") return { result: await login(request.target, request) };
-    if (request.op === "revoke") return { result: await revoke(request.target, request) };
-    return { result: await query(request.target, request) };
+    return { result: await revoke(request.target, request) };
   } catch (error) {
     const { message, severity, detail, hint } = error as DatabaseError;
     return { error: [severity ? `PostgreSQL said: ${message}` : message, detail, hint].filter(Boolean).join("\n") };

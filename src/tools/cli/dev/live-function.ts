@@ -7,6 +7,7 @@ import type { Address } from "../../local-cloud/sless/objects";
 import { KEY_HEADER, REVISION_REQUEST, type RevisionAnswer } from "../../../pod/protocol/questions";
 import { findRevision, WRAPPER_ENTRYPOINT } from "../../../pod/protocol/wrapper";
 import { build } from "../../../clients/sless/build";
+import { hasSucceeded, runOnce } from "../../../clients/sless/jobs";
 import { mustGet } from "../../../clients/sless/objects";
 import { type Artifact, buildArtifact, SourceError } from "../../../artifact";
 import { type Caller, runBuildStep } from "../../../artifact/build/run";
@@ -14,6 +15,7 @@ import { GITIGNORE } from "../../../artifact/files/gitignore";
 import { IGNORE_FILE } from "../../../artifact/files/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
+import { withTemporary } from "../../stack/deployed/temporary";
 import { print } from "../shared/terminal";
 import { isWithin } from "./paths";
 import { Rebuilds } from "./rebuilds";
@@ -50,6 +52,11 @@ export class LiveFunction {
     this.dir = realpathSync(resolve(programDir, deployed.code.dir!));
     this.running = { hash: deployed.saved.artifact.hash };
     if (deployed.code.build) this.rebuilds = new Rebuilds(this.dir, deployed.code.build);
+  }
+
+  /** It is the function of a `Migrations` with a command, which runs after each swap. */
+  get migrates(): boolean {
+    return this.deployed.code.task === "migrations";
   }
 
   /** Learns what it reads, and keeps the code that was deployed, to go back to. */
@@ -95,6 +102,7 @@ export class LiveFunction {
     }
     this.warnings = artifact.warnings ?? [];
     if (artifact.hash === this.running.hash) {
+      if (wasBroken && this.migrates) await this.migrate();
       this.isBroken = false;
       return wasBroken;
     }
@@ -105,8 +113,19 @@ export class LiveFunction {
       else this.running.hash = "";
       throw new Error(failure);
     }
-    [this.running, this.isBroken] = [{ hash: artifact.hash, artifact }, false];
+    this.running = { hash: artifact.hash, artifact };
+    if (this.migrates) await this.migrate();
+    this.isBroken = false;
     return true;
+  }
+
+  private async migrate(): Promise<void> {
+    const { site, name } = this.deployed.saved;
+    const { result } = await withTemporary(this.stack, site, ["job"], (api, job) =>
+      runOnce(api, { name: job, function: name }, {}),
+    );
+    // Its output has been shown, as any job's is.
+    if (!hasSucceeded(result)) throw new Error(result.message?.trimEnd().split("\n").at(-1));
   }
 
   private async read(): Promise<Artifact> {
@@ -134,6 +153,7 @@ export class LiveFunction {
     const built = await build(api, kind, await mustGet(api, kind, saved.name), artifact.zip(), () => POLL_MS);
     if (built.phase !== "Ready") return `its build failed: ${built.message}`;
 
+    if (this.migrates) return undefined;
     return this.awaitStart({ namespace: api.namespace, name: saved.name }, artifact.entrypoint === WRAPPER_ENTRYPOINT);
   }
 

@@ -39,6 +39,8 @@ export class Loop {
   private forPulumi?: string[];
   /** The platform has changed behind the state's back. */
   private needsRefresh: boolean;
+  /** The saves that wait for a migration command to succeed. */
+  private readonly heldBack: string[] = [];
   private deployedAt = 0;
   /** The deployments in a row that a file written during the one before has set off. */
   private echoes = 0;
@@ -70,29 +72,40 @@ export class Loop {
     if (cause) this.echoes = changedAt(cause) <= this.deployedAt ? this.echoes + 1 : 0;
     // Functions with the same folder and command share one build.
     const builds = new Map<string, unknown>();
+    const fresh = [...new Set([...this.heldBack.splice(0), ...paths])];
     for (const live of this.functions) {
-      const saved = cause ? undefined : live.reasonAmong(paths);
-      if (saved && !(await this.swap(live, saved, builds))) cause = saved;
+      const saved = cause ? undefined : live.reasonAmong(fresh);
+      const outcome = saved && (await this.swap(live, saved, builds));
+      if (outcome === "needs Pulumi") cause = saved;
+      // No function gets code that is ahead of its database.
+      if (outcome === "failed" && live.migrates) return void this.heldBack.push(...fresh);
     }
     if (!cause) return;
     print(paint("bold", `\n${shown(cause)} changed. Deploying.`));
     await this.deploy();
   }
 
-  /** False if the function's runtime or entrypoint no longer fits, which the engine works out anew. */
-  private async swap(live: LiveFunction, path: string, cache: Map<string, unknown>): Promise<boolean> {
+  /** It needs Pulumi if the function's runtime or entrypoint no longer fits, which the engine works out anew. */
+  private async swap(
+    live: LiveFunction,
+    path: string,
+    cache: Map<string, unknown>,
+  ): Promise<"done" | "failed" | "needs Pulumi"> {
     const [start, { name }] = [Date.now(), live.deployed];
     try {
+      const verb = live.migrates ? "Ran" : "Reloaded";
       if (await live.swap({ cache, signal: this.parts.cancel }))
-        print(`${shown(path)} changed. ${paint("green", `Reloaded ${name} in ${Date.now() - start} ms.`)}`);
+        print(`${shown(path)} changed. ${paint("green", `${verb} ${name} in ${Date.now() - start} ms.`)}`);
+      return "done";
     } catch (error) {
-      if (error instanceof SourceError && ["runtime", "entrypoint"].includes(error.property)) return false;
-      if (this.parts.cancel.aborted) return true;
-      report(new Error(`${name} keeps its last good code: ${(error as Error).message}`));
+      if (error instanceof SourceError && ["runtime", "entrypoint"].includes(error.property)) return "needs Pulumi";
+      const fate = live.migrates ? "failed, so the functions keep their last code" : "keeps its last good code";
+      if (!this.parts.cancel.aborted) report(new Error(`${name} ${fate}: ${(error as Error).message}`));
+      return "failed";
+    } finally {
+      this.parts.saves.add(this.outside(live.paths));
+      this.parts.saves.addUploaded(live.dir, live.uploaded);
     }
-    this.parts.saves.add(this.outside(live.paths));
-    this.parts.saves.addUploaded(live.dir, live.uploaded);
-    return true;
   }
 
   private async deploy(): Promise<void> {
@@ -144,6 +157,7 @@ export class Loop {
     const { project, cloud, saves } = this.parts;
     const usersOwn = stack.functions.filter(({ isUsersOwn }) => isUsersOwn);
     this.functions = usersOwn.map((one) => new LiveFunction(stack, cloud, one, programDir(project)));
+    this.functions.sort((a, b) => Number(b.migrates) - Number(a.migrates));
     const [program] = await Promise.all([programFiles(project), ...this.functions.map((live) => live.learn())]);
     const runners = stack.functions.filter(({ isUsersOwn }) => !isUsersOwn);
     const seeds = runners.flatMap(({ code }) => code.seedFile ?? []);

@@ -56,7 +56,7 @@ export async function runDev(given: string, run: DevRun): Promise<void> {
     saves = await Saves.under([dir, programDir(project), ...watched]);
     print(paint("bold", "Deploying to a local cloud."));
     const kept = persists ? new KeptState(join(dir, HOME, "state")) : undefined;
-    deployment = await Deployment.open({ ...config, dir, cloud, kept, onOutput: relay }, interrupts);
+    deployment = await Deployment.open({ ...config, dir, cloud, kept, startsAnew: reset, onOutput: relay }, interrupts);
     withdraw = announce(dir, deployment.stack, persists);
     await new Loop({ project, cloud, deployment, saves, screen, cancel: interrupts.cancel, watched, persists }).run(
       reset,

@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import type { LogLine } from "../../local-cloud";
 import type { DevOptions } from "../../local-cloud/core/context";
+import { escapeForUrl as escape } from "../../stack/data/way";
 import type { Deployed } from "../../stack/deployed";
 import { targetOf } from "../../stack/deployed/database";
 import { shown } from "../shared/paths";
@@ -9,7 +10,7 @@ import { paint, print, printTable } from "../shared/terminal";
 
 /** Where the local cloud runs its copy of a function's folder. */
 const COPY = /(?:file:\/\/)?\/[^\s"'()]*\/sless-local-\w+\/sless\/\w+\/function\//g;
-const RUNNERS_ANSWER = /^answer-\w+\[/;
+const RUNNERS_ANSWER = /^(answer-\w+\[|sless-output-\w+ )/;
 
 export class Screen {
   /** Until the first deployment has ended, functions go by their names on the platform. */
@@ -36,8 +37,10 @@ export class Screen {
     const urls = [...stack.triggers, ...stack.functions].flatMap(({ name, saved }) =>
       saved.url ? [[name, saved.url]] : [],
     );
-    const crons = stack.triggers.flatMap(({ name, saved: { schedule, function: target } }) =>
-      schedule ? [[name, `${schedule}, or now with: pulumi-sless invoke ${this.find(target)?.name ?? target}`]] : [],
+    const crons = stack.triggers.flatMap(({ name, saved: { schedule, isOff, function: target } }) =>
+      schedule
+        ? [[name, `${isOff ? "off" : schedule}, or now with: pulumi-sless invoke ${this.find(target)?.name ?? target}`]]
+        : [],
     );
     const databases = stack.databases.map(async (one) => {
       const { host, port, database, user, password } = await targetOf(stack, one);
@@ -51,9 +54,4 @@ export class Screen {
       ({ saved, jobs }) => saved.name === name || jobs.some((job) => job.name === name),
     );
   }
-}
-
-/** For a URL that can go between a shell's single quotes. */
-function escape(text: string): string {
-  return encodeURIComponent(text).replaceAll("'", "%27");
 }

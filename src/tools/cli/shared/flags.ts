@@ -21,6 +21,12 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function portNumber(text: string): number {
+  const port = wholeNumber(text);
+  if (port < 1 || port > 65535) throw new UsageError("--port must be from 1 to 65535.");
+  return port;
+}
+
 /** Commander's own error would quote the text, which may be a secret. */
 const pairs =
   (flag: string) =>
@@ -76,6 +82,11 @@ export const cloudVerb = (name: string) =>
 export const withConfigFlags = <Flags extends OptionValues>(verb: Command<[], Flags>) =>
   verb
     .option("--config-from <stack>", "copy this stack's config, secrets included")
+    .option(
+      "--data-from <stack or dump>",
+      "fill new databases from this stack's, from a dump, or from a folder of dumps",
+    )
+    .option("--schedules", "with copied data, let the schedules run")
     .option("-c, --config <key=value>", "set a config value; may be repeated", pairs("--config"))
     .option("--secret <key=value>", "set a secret config value; may be repeated", pairs("--secret"));
 
@@ -97,9 +108,11 @@ export function cloudOptions(flags: FlagsOf<typeof cloudVerb>, logs: NodeJS.Writ
 
 export function configOptions({
   configFrom,
+  dataFrom,
+  schedules,
   config,
   secret = {},
 }: FlagsOf<typeof withConfigFlags<Record<never, never>>>): EnvironmentOptions {
   const secrets = Object.entries(secret).map(([key, value]) => [key, { value, secret: true }] as const);
-  return { configFrom, config: { ...config, ...Object.fromEntries(secrets) } };
+  return { configFrom, dataFrom, schedules, config: { ...config, ...Object.fromEntries(secrets) } };
 }

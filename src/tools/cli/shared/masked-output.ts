@@ -29,10 +29,10 @@ export function show(text: string): void {
 }
 
 /** A file or a pipe gets the very bytes. A terminal gets text, and its prompt on a new line. */
-export function showBytes(given: Buffer): void {
+export function showBytes(given: Buffer, stream: NodeJS.WriteStream = process.stdout): void {
   const bytes = maskedBytes(given);
-  if (!process.stdout.isTTY) return void process.stdout.write(bytes);
-  write(process.stdout, bytes.toString().replace(/[^\n]$/, "$&\n"));
+  if (!stream.isTTY) return void stream.write(bytes);
+  write(stream, bytes.toString().replace(/[^\n]$/, "$&\n"));
   if (!isUtf8(bytes)) say("That is not UTF-8 text. For its bytes, send the output to a file.");
 }
 
@@ -47,6 +47,9 @@ export function showJson(data: object): void {
   printJson(Object.fromEntries(Object.entries(data).map(([key, value]) => [key, within(value)])));
 }
 
-export function showTable(rows: string[][]): void {
-  printTable(rows.map((row) => row.map((cell) => masked(cell))));
+export function showTable(rows: string[][], widths?: number[]): void {
+  printTable(
+    rows.map((row) => row.map((cell) => masked(cell))),
+    widths,
+  );
 }

@@ -31,11 +31,11 @@ export function printJson(data: unknown): void {
   print(JSON.stringify(data, null, 2));
 }
 
-export function printTable(given: string[][]): void {
+/** `widths` are those of the rows before, if the table comes in parts. They are brought up to date. */
+export function printTable(given: string[][], widths: number[] = []): void {
   const onOneLine = (cell: string): string =>
     printable(cell.replace(/[\t\r\n]/g, (one) => JSON.stringify(one).slice(1, -1)));
   const rows = process.stdout.isTTY ? given.map((row) => row.map(onOneLine)) : given;
-  const widths: number[] = [];
   for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
   for (const row of rows) {
     // No padding follows the last value, whose own spaces stay.

@@ -2,8 +2,8 @@ import {
   cloudOptions,
   cloudVerb,
   configOptions,
+  portNumber,
   repeated,
-  wholeNumber,
   withConfigFlags,
   type Verb,
 } from "../shared/flags";
@@ -25,13 +25,12 @@ export const dev: Verb = withConfigFlags(cloudVerb("dev"))
   .argument("[dir]", "the folder that holds Pulumi.yaml", ".")
   .option("--persist", "keep the data and the addresses from run to run, in .pulumi-sless")
   .option("--reset", "with --persist, start from empty databases")
-  .option("--port <number>", "the port of the functions' URLs", wholeNumber)
+  .option("--port <number>", "the port of the functions' URLs", portNumber)
   .option("--inspect", "let a debugger attach to Node handlers, from port 9229 up")
   .option("--watch <path>", "also run Pulumi when this path changes; may be repeated", repeated)
   .addHelpText("after", NOTES)
   .action(async (dir, { persist = false, reset = false, port, inspect, watch = [], ...flags }) => {
     if (reset && !persist) throw new UsageError("--reset is for --persist. Without that, dev always starts empty.");
-    if (port !== undefined && (port < 1 || port > 65535)) throw new UsageError("--port must be from 1 to 65535.");
     const cloud = { ...cloudOptions(flags, process.stdout), dev: { port, inspect } };
     const { runDev } = await import("../dev/run.js");
     await runDev(dir, { cloud, config: configOptions(flags), persists: persist, reset, watch });

@@ -1,55 +1,84 @@
-import { QUERY_LIMITS, type QueryResult } from "../../../pod/protocol/sql";
+import { isUtf8 } from "node:buffer";
+import { buffer } from "node:stream/consumers";
+import type { Client } from "pg";
+import type { Request } from "../../stack/data/query";
+import { refuseIfMeantForDev } from "../shared/command-line";
 import { stackVerb, type Verb } from "../shared/flags";
-import { show, showJson, showTable } from "../shared/masked-output";
+import { show, showJson } from "../shared/masked-output";
+import { KeptResult, PrintedResults } from "../shared/query-output";
 import { fail, say } from "../shared/terminal";
 import { UsageError } from "../shared/usage";
 
 const NOTES = `
-Each run builds a function, and so leaves an image in the registry.
+It goes the way of connect, so on a deployed stack each run builds a function.
 
-It is one transaction, read-only without --write. A query may have 64 KiB. A
-statement may take 5 minutes, and wait 5 seconds for a lock. A result is cut at
-1,000 rows or 32 KiB, and says so. A write that had committed before Ctrl-C stays.
+It is one transaction, read-only without --write. A statement may wait 5 seconds
+for a lock. A write that had committed before Ctrl-C stays. Notices go to
+standard error. COPY … TO STDOUT prints, and COPY … FROM STDIN reads.
 
 In a project where you use dev, --write needs either that running, or --stack.
 
---json prints { columns, rows, truncated, commands }, with values as PostgreSQL
-writes them.`;
+--json prints { columns, rows, commands }, with values as PostgreSQL writes them.`;
+
+/** A query that starts with a comment has a space or a second line. */
+const FLAG = /^--?\w\S*$/;
 
 export const sql: Verb = stackVerb("sql")
-  .description("run a query inside the platform, as the database's owner")
-  .argument("<database>", "its name in the program")
-  .argument("<query>", "one statement, or with --write several")
+  .description("run a query, as the database's owner or as a login")
+  .argument("<database>", "its name in the program, or that of a DatabaseLogin to connect as")
+  .argument("[query]", "one statement, or with --write several (default: standard input)")
   .option("--write", "let it change the database")
+  .allowUnknownOption()
   .addHelpText("after", NOTES)
-  .action(async (name, query, { write = false, ...flags }) => {
-    if (!query.trim()) throw new UsageError("the query is empty.");
-    if (write && flags.stack === undefined) await refuseIfMeantForDev();
+  .action(async (name, given, { write = false, ...flags }) => {
+    const unknown = [name, given ?? ""].find((text) => FLAG.test(text));
+    if (unknown)
+      throw new UsageError(`unknown option '${unknown.split("=")[0]}'.`, { next: "Add --help for the usage." });
+    const text = (given === undefined || given === "-" ? await readInput() : given).trim();
+    if (!text) throw new UsageError("the query is empty.");
+    if (write) await refuseIfMeantForDev(flags, "--write would change");
     const { onStack } = await import("../shared/on-stack.js");
-    const { sql } = await import("../../stack/deployed/database.js");
-    await onStack(flags, async (stack) => {
-      const { result, leftover } = await sql(stack, name, { sql: query.trim(), write });
-      if (flags.json) showJson({ ...result, types: undefined });
-      else showResult(result, write);
-      if (result.truncated) {
-        const { rows, bytes } = QUERY_LIMITS;
-        say(`The result was cut after ${result.rows.length} rows: the limit is ${rows} rows or ${bytes / 1024} KiB.`);
-      }
+    const { accessTo } = await import("../../stack/deployed/database.js");
+    const { withWay } = await import("../../stack/data/way.js");
+    await onStack(flags, async (stack, isDev) => {
+      const { target, site } = await accessTo(stack, name);
+      const request = { sql: text, write, input: process.stdin.isTTY ? undefined : process.stdin };
+      const { leftover } = await withWay(target, { through: isDev ? undefined : { stack, site } }, (way) =>
+        way.withClient(target, (client) => ask(client, request, flags.json, stack.signal!)),
+      );
       if (leftover) fail(leftover);
     });
   });
 
-/** The same words that empty a table under `dev` would, once that has ended, empty it in the selected stack. */
-async function refuseIfMeantForDev(): Promise<void> {
-  const { findSession, hasRunDev } = await import("../shared/dev-session.js");
-  if (!hasRunDev(".") || (await findSession("."))) return;
-  throw new UsageError("dev is not running in this project, so --write would change the selected stack.", {
-    next: "Nothing was run. Start dev, or name the stack with --stack.",
+async function readInput(): Promise<string> {
+  if (process.stdin.isTTY)
+    throw new UsageError("there is no query.", { next: "Give it as an argument, or on standard input." });
+  const bytes = await buffer(process.stdin);
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  throw new UsageError("the query is not UTF-8 text (it may be UTF-16 or Windows-1251).", {
+    next: "Save it as UTF-8.",
   });
 }
 
-function showResult({ columns, rows, truncated, commands }: QueryResult, write: boolean): void {
-  if (columns.length > 0) showTable([columns, ...rows.map((row) => row.map((value) => value ?? "NULL"))]);
-  if (write || columns.length === 0) commands.forEach(show);
-  else if (!truncated) say(`(${rows.length} ${rows.length === 1 ? "row" : "rows"})`);
+async function ask(client: Client, request: Request, json: boolean | undefined, cancel: AbortSignal): Promise<void> {
+  const { runQuery } = await import("../../stack/data/query.js");
+  const hangUp = (): void => void client.connection.stream.destroy();
+  cancel.throwIfAborted();
+  cancel.addEventListener("abort", hangUp);
+  if (json) {
+    const kept = new KeptResult();
+    const commands = await runQuery(client, request, kept);
+    return showJson({ ...kept.result, commands });
+  }
+  // A reader that has had enough, as `head` has, ends a read. A write must run to its end.
+  let isUnwanted = false;
+  if (!request.write) process.stdout.once("error", () => ((isUnwanted = true), hangUp()));
+  const printed = new PrintedResults();
+  const commands = await runQuery(client, request, printed).catch((error: unknown) => {
+    if (!isUnwanted) throw error;
+  });
+  await printed.flush();
+  const { rowCount, hasCopied } = printed;
+  if (request.write || rowCount === undefined) commands?.forEach(hasCopied ? say : show);
+  else if (commands) say(`(${rowCount} ${rowCount === 1 ? "row" : "rows"})`);
 }

@@ -1,4 +1,3 @@
-import type { Client } from "pg";
 import type { NubesApi } from "../../../clients/nubes/api";
 import { awaitSettled, gone } from "../../../clients/nubes/idle";
 import { deleteDatabase } from "../../../clients/nubes/members";
@@ -8,44 +7,19 @@ import { storageOf } from "../../../clients/nubes/storage";
 import { readPassword } from "../../../clients/nubes/vault";
 import type { Instance } from "../../../clients/nubes/wire";
 import { Problem } from "../../../base/problem";
-import { newRunKey } from "../../../pod/protocol/run-key";
-import { connect, tlsFor } from "../../../pod/tasks/postgres/connect";
-import { DEFAULTS } from "../../../clients/sless/assumptions";
-import { build, buildFailure } from "../../../clients/sless/build";
 import { refuseIfShared } from "../../../clients/sless/links";
-import { createObject, readBack } from "../../../clients/sless/objects";
-import type { QueryResult, Requests, Target } from "../../../pod/protocol/sql";
-import { runSql } from "../../../clients/sless/run-sql";
-import { buildArtifact } from "../../../artifact";
+import type { Target } from "../../../pod/protocol/sql";
 import type { Deployed } from ".";
-import type { DeployedDatabase } from "./model";
-import { withTemporary } from "./temporary";
+import type { DeployedDatabase, Site } from "./model";
 
 const LOOK_MS = 60_000;
 const OPERATION_MS = 2 * 3600_000;
-/** The event reaches the pod in a variable or an argument, and Linux allows one 128 KiB. */
-const MAX_QUERY_BYTES = 64 * 1024;
 
-/** Runs a query as the database's owner, in a function that is built for it and then deleted. */
-export async function sql(
-  stack: Deployed,
-  name: string,
-  request: Requests["query"],
-): Promise<{ result: QueryResult; leftover?: Problem }> {
-  const database = stack.database(name);
-  if (Buffer.byteLength(JSON.stringify(request.sql)) > MAX_QUERY_BYTES) {
-    throw new Problem(`the query is longer than ${MAX_QUERY_BYTES / 1024} KiB.`, { next: "Make it a migration." });
-  }
-  const target = await targetOf(stack, database);
-  const site = stack.siteNear(database);
-  return withTemporary(stack, site, ["job", "function"], async (api, runner) => {
-    const { runtime, entrypoint, zip } = await buildArtifact({ kind: "sql" });
-    const spec = { name: runner, runtime, entrypoint, memoryMb: DEFAULTS.memoryMb, timeoutSec: 900, env: newRunKey() };
-    await createObject(api, "function", spec);
-    const built = await build(api, "function", await readBack(api, "function", spec), zip());
-    if (built.phase !== "Ready") throw buildFailure(built).advise("The query did not run. Try again.");
-    return runSql(api, { runner, job: runner }, { op: "query", target, ...request });
-  });
+/** Who connects to a database or as a login of this name, and where a function that is to reach it goes. */
+export async function accessTo(stack: Deployed, name: string): Promise<{ target: Target; site: Site | undefined }> {
+  const found = stack.databaseOrLogin(name);
+  if ("target" in found) return { target: found.target, site: found.saved.site };
+  return { target: await targetOf(stack, found), site: stack.siteNear(found) };
 }
 
 export async function targetOf(stack: Deployed, database: DeployedDatabase): Promise<Target> {
@@ -76,27 +50,6 @@ export async function refuseUnlessOwn(stack: Deployed, database: DeployedDatabas
   if (!site && !stack.settings.sless.endpoint) return;
   const isOurs = ({ name }: { name: string }): boolean => stack.functions.some(({ saved }) => saved.name === name);
   await refuseIfShared(stack.sless(site, LOOK_MS), await targetOf(stack, database), isOurs, "a reset");
-}
-
-/** Straight to the server, as only a local cloud allows. */
-export async function withConnection<T>(
-  stack: Deployed,
-  database: DeployedDatabase,
-  work: (client: Client) => Promise<T>,
-): Promise<T> {
-  // Everything is spelled out, since `pg` fills the gaps from the user's PG* variables.
-  const config = {
-    ...(await targetOf(stack, database)),
-    host: "127.0.0.1",
-    ssl: tlsFor(database.ca),
-    options: "-c lock_timeout=10s",
-  };
-  const client = await connect(config, 0);
-  try {
-    return await work(client);
-  } finally {
-    await client.end();
-  }
 }
 
 /** Backs up the database's whole instance. Nubes shows no backups, so its verdict is all there is to go by. */

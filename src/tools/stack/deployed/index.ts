@@ -9,7 +9,14 @@ import { SlessApi } from "../../../clients/sless/api";
 import { slessEndpoint, slessNamespace } from "../../../clients/sless/endpoint";
 import { ofType, outputOf, type SavedResource, secretInputs } from "../saved";
 import type { StackSettings } from "../settings";
-import { type DeployedDatabase, type DeployedFunction, type Named, type Site, StackModel } from "./model";
+import {
+  type DeployedDatabase,
+  type DeployedFunction,
+  type DeployedLogin,
+  type Named,
+  type Site,
+  StackModel,
+} from "./model";
 
 /** No resource has the name, or several do. */
 export class WrongName extends Problem {}
@@ -41,6 +48,10 @@ export class Deployed extends StackModel {
 
   database(name: string): DeployedDatabase {
     return find("database", name, this.databases);
+  }
+
+  databaseOrLogin(name: string): DeployedDatabase | DeployedLogin {
+    return find("database", name, [...this.databases, ...this.logins]);
   }
 
   /** Without a site, where the stack's settings would put a new function. */

@@ -3,6 +3,7 @@ import { type Code, codeOf } from "../../../artifact";
 import type { ProviderSettings } from "../../../base/settings";
 import type { WorkloadKind } from "../../../clients/sless/wire";
 import type { WorkloadSettings } from "../../../clients/sless/workload";
+import type { Target } from "../../../pod/protocol/sql";
 import type { Probe } from "../../../pod/protocol/wrapper";
 import { nameOf, ofType, outputsOf, type SavedResource } from "../saved";
 
@@ -38,7 +39,7 @@ export type SavedWorkload = Outputs &
     token?: string;
     wrapperKey?: string;
   };
-export type SavedTrigger = Outputs & Route & { function: string; type: string; schedule?: string };
+export type SavedTrigger = Outputs & Route & { function: string; type: string; schedule?: string; isOff?: true };
 export type SavedJob = Outputs & { function: string; phase: string; message?: string };
 type SavedMember = Outputs & { instanceId: string; owner?: string; password?: string };
 
@@ -52,7 +53,7 @@ export interface DeployedFunction extends Named<SavedWorkload> {
   kind: WorkloadKind;
   /** Its `dir` is relative to the program's folder. */
   code: Code;
-  /** False for the function that a `Migrations` or a `DatabaseLogin` makes. */
+  /** False for a function whose code this package makes. */
   isUsersOwn: boolean;
   triggers: Named<SavedTrigger>[];
   jobs: SavedJob[];
@@ -67,13 +68,22 @@ export interface DeployedDatabase extends Named<SavedMember & { owner: string; g
   address?: { host: string; port: number };
   /** Its certificate authority. */
   ca?: string;
-  migrations?: { last?: string; failed: boolean; function: string };
+  /** `functions` are those that migrate it, by their names on the platform. */
+  migrations?: { last?: string; failed: boolean; functions: string[] };
 }
+
+/** The present version of a `DatabaseLogin`. */
+export interface DeployedLogin extends Named<Outputs> {
+  target: Target;
+}
+
+type SavedLogin = Outputs & Omit<Target, "user">;
 
 export class StackModel {
   readonly functions: DeployedFunction[];
   readonly triggers: Named<SavedTrigger>[];
   readonly databases: DeployedDatabase[];
+  readonly logins: DeployedLogin[];
   /** What tells the stack from another of its name. One with nothing on sless has none. */
   readonly identity?: string;
   private readonly resources: SavedResource[];
@@ -86,7 +96,13 @@ export class StackModel {
     this.functions = ofType(resources, "sless:Function", "sless:Service").map((resource) => {
       const { name, saved } = this.named<SavedWorkload>(resource);
       // A change of the folder alone is no update, so only the saved inputs have it as it now is.
-      const removable = { exclude: undefined, command: undefined, build: undefined, wrapper: undefined };
+      const removable = {
+        exclude: undefined,
+        command: undefined,
+        task: undefined,
+        build: undefined,
+        wrapper: undefined,
+      };
       const inputs = { ...saved, ...removable, ...outputsOf<object>({ ...resource, outputs: resource.inputs }) };
       const code = codeOf({ ...inputs, runtime: saved.runtime, entrypoint: saved.entrypoint });
       const isIts = (other: SavedJob | SavedTrigger): boolean =>
@@ -94,8 +110,10 @@ export class StackModel {
         other.site.endpoint === saved.site.endpoint &&
         other.site.namespace === saved.site.namespace;
       const kind = resource.type.endsWith(":Service") ? "service" : "function";
+      // The component's name is for the function of its `command`.
+      const followsTool = code.kind === "migrations" && code.dir === undefined;
       return {
-        name,
+        name: followsTool ? nameOf(resource) : name,
         saved,
         kind,
         code,
@@ -105,6 +123,12 @@ export class StackModel {
       };
     });
     this.databases = ofType(resources, "nubes:PostgresDatabase").map((one) => this.readDatabase(one));
+    this.logins = ofType(resources, "sless:Login").flatMap((resource) => {
+      const { name, saved } = this.named<SavedLogin>(resource);
+      const { host, port, database, name: user, password, ca } = saved;
+      const isPresent = outputsOf<{ user?: string }>(this.componentOf(resource) ?? resource).user === user;
+      return isPresent ? { name, saved, target: { host, port, database, user, password, ca } } : [];
+    });
   }
 
   /** The component of ours that it is a child of. */
@@ -138,13 +162,15 @@ export class StackModel {
   }
 
   private migrationsOf(database: SavedResource): DeployedDatabase["migrations"] {
-    for (const job of ofType(this.resources, "sless:Job")) {
-      const component = this.componentOf(job);
-      if (component?.type !== "sless:index:Migrations" || !job.dependencies?.includes(database.urn)) continue;
-      const last = outputsOf<{ applied?: string[] }>(component).applied?.at(-1);
-      const run = outputsOf<SavedJob>(job);
-      return { last, failed: Boolean(run.__sless.unfinished), function: run.function };
-    }
-    return undefined;
+    const jobs = ofType(this.resources, "sless:Job").filter(
+      (job) => this.componentOf(job)?.type === "sless:index:Migrations" && job.dependencies?.includes(database.urn),
+    );
+    if (jobs.length === 0) return undefined;
+    const runs = jobs.map(outputsOf<SavedJob>);
+    return {
+      last: outputsOf<{ applied?: string[] }>(this.componentOf(jobs[0]!)!).applied?.at(-1),
+      failed: runs.some((run) => run.__sless.unfinished),
+      functions: runs.map((run) => run.function),
+    };
   }
 }

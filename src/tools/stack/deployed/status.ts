@@ -85,6 +85,7 @@ async function lookAtFunction(stack: Deployed, { kind, saved }: DeployedFunction
 }
 
 async function lookAtTrigger(stack: Deployed, saved: SavedTrigger): Promise<Findings> {
+  if (saved.isOff) return { phase: "Off", schedule: saved.schedule };
   const api = stack.sless(saved.site, LOOK_MS);
   const live = await api.get("trigger", saved.name);
   if (!live) return { ...MISSING, url: saved.url };

@@ -1,17 +1,15 @@
 // A server that a shell command starts, and that gets the pod's calls through a reverse proxy.
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { Agent, type ClientRequest } from "node:http";
 import { connect, createServer, type Socket } from "node:net";
-import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createProxyServer } from "httpxy";
-import { type CommandSettings, PROBE_VARIABLE } from "../../../protocol/wrapper";
+import { spawnInPod } from "../../../command/spawn";
+import type { CommandSettings } from "../../../protocol/wrapper";
 import { type App, MAX_HEADER_BYTES, type Progress, sendFailure } from "./app";
 import { collectSpentBuffers } from "./spent-buffers";
 
-/** The command has a process group of its own. This ends that group when descriptor 3 closes, as it does if we are killed. */
-const WITH_WATCHDOG = `(trap '' TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$0" 3<&-`;
 /** Below the time for which servers keep an idle connection, so that no call is sent into one that is closing. */
 const IDLE_MS = 1000;
 const LAST_OUTPUT_MS = 1000;
@@ -19,11 +17,11 @@ const [FIRST_PORT, PORTS] = [30_000, 2700];
 
 export async function startCommand({ command }: CommandSettings, progress: Progress, isPrivate: boolean): Promise<App> {
   const port = await freePort();
-  const child = spawn("/bin/sh", ["-c", WITH_WATCHDOG, command], {
-    cwd: __dirname,
-    env: variablesFor(port, isPrivate),
-    detached: true,
-    stdio: ["ignore", "pipe", "pipe", "pipe"],
+  const child = spawnInPod(["/bin/sh", "-c", command], {
+    HOST: process.env.HOST ?? "127.0.0.1",
+    PORT: String(port),
+    // See index.ts.
+    ...(isPrivate && { NODE_OPTIONS: `--require ${JSON.stringify(__filename)} ${process.env.NODE_OPTIONS ?? ""}` }),
   });
   child.stdout!.pipe(process.stdout);
   child.stderr!.pipe(process.stderr);
@@ -77,22 +75,6 @@ async function endOf(child: ChildProcess): Promise<string> {
   await Promise.race([Promise.all(outputs), sleep(signal === "SIGTERM" ? 4 * LAST_OUTPUT_MS : LAST_OUTPUT_MS)]);
   if (signal === "SIGKILL") return "was killed, as happens when it needs more than memoryMb,";
   return signal ? `was ended by ${signal}` : `exited with code ${code}`;
-}
-
-function variablesFor(port: number, isPrivate: boolean): NodeJS.ProcessEnv {
-  const folders: string[] = [];
-  for (let dir = __dirname; dir !== dirname(dir); dir = dirname(dir)) folders.push(join(dir, "node_modules", ".bin"));
-  const PATH = [...folders, "/node_modules/.bin", dirname(process.execPath), process.env.PATH ?? "/usr/bin:/bin"];
-  return {
-    HOST: "127.0.0.1",
-    ...process.env,
-    PORT: String(port),
-    PATH: PATH.join(delimiter),
-    // See index.ts.
-    ...(isPrivate && { NODE_OPTIONS: `--require ${JSON.stringify(__filename)} ${process.env.NODE_OPTIONS ?? ""}` }),
-    SLESS_ENTRYPOINT: undefined,
-    [PROBE_VARIABLE]: undefined,
-  };
 }
 
 /**

@@ -1,16 +1,13 @@
 """The variables that a command gets."""
 
-import glob
 import importlib.metadata
 import importlib.util
 import os
 import re
-import site
-import sys
-import sysconfig
 from urllib.parse import urlsplit
 
 from .. import django_host
+from ..environment import joined, program_variables
 
 
 def variables_for(port: int) -> dict[str, str]:
@@ -20,17 +17,12 @@ def variables_for(port: int) -> dict[str, str]:
         "UVICORN_PORT": str(port),
         "FLASK_RUN_PORT": str(port),
         "UVICORN_ROOT_PATH": urlsplit(os.environ.get("FUNCTION_URL", "")).path.rstrip("/"),
-        **os.environ,
+        **program_variables(),
         "PORT": str(port),
         "GUNICORN_CMD_ARGS": gunicorn_options(port),
     }
-    # `pip install --target` puts packages where only the runtime looks for them, with their programs in bin/.
-    standard = site.getsitepackages()
-    targets = [folder for folder in sys.path if folder not in standard and glob.glob("*.dist-info", root_dir=folder)]
-    programs = [*(os.path.join(folder, "bin") for folder in targets), sysconfig.get_path("scripts")]
-    variables["PATH"] = joined(*programs, os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath))
     for_django = os.path.dirname(django_host.__file__) if importlib.util.find_spec("django") else ""
-    if modules := joined(for_django, os.environ.get("PYTHONPATH", ""), *targets):
+    if modules := joined(for_django, variables.get("PYTHONPATH", "")):
         variables["PYTHONPATH"] = modules
     return variables
 
@@ -45,7 +37,3 @@ def gunicorn_options(port: int) -> str:
     if any(found.version.startswith("22.") for found in importlib.metadata.distributions(name="gunicorn")):
         options.append("--header-map=dangerous")
     return " ".join(options).strip()
-
-
-def joined(*folders: str) -> str:
-    return os.pathsep.join(dict.fromkeys(filter(None, folders)))

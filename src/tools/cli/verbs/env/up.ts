@@ -5,7 +5,10 @@ import { checkUsage } from "../../shared/usage";
 
 const NOTES = `
 A new environment that fails is destroyed; an older one stays. Without
---config-from, it starts from the config of its last deployment.`;
+--config-from, it starts from the config of its last deployment.
+
+--data-from fills each database once, when it is new. The environment remembers
+it, so the flag may be repeated or left out later, but not added or changed.`;
 
 export const up: Verb = withConfigFlags(new Command("up"))
   .description("create or update an environment, and renew its expiry")

@@ -1,6 +1,23 @@
 import { expect, test } from "vitest";
-import { describeAnswer, QUERY_LIMITS, readAnswer } from "../../../../src/pod/protocol/sql";
-import { ask, run, useServer } from "./servers";
+import { Readable } from "node:stream";
+import { describeAnswer, readAnswer } from "../../../src/pod/protocol/sql";
+import { explain } from "../../../src/base/redact";
+import { KeptResult } from "../../../src/tools/cli/shared/query-output";
+import { runQuery } from "../../../src/tools/stack/data/query";
+import { ask, clientOf, useServer } from "../../pod/tasks/sql/servers";
+
+async function run(owner, request: object, listener = new KeptResult()) {
+  const client = clientOf(owner);
+  await client.connect();
+  try {
+    const commands = await runQuery(client, { write: false, ...request } as any, listener);
+    return { ...listener.result, commands };
+  } catch (error) {
+    throw new Error(explain(error), { cause: error });
+  } finally {
+    await client.end();
+  }
+}
 
 const newDatabase = useServer("the installed PostgreSQL");
 const NOTES = `CREATE TABLE notes (id serial, body text); INSERT INTO notes (body) VALUES ('one');
@@ -9,11 +26,9 @@ const NOTES = `CREATE TABLE notes (id serial, body text); INSERT INTO notes (bod
 test("values come as PostgreSQL writes them, and columns may share a name", async () => {
   const { owner } = await newDatabase();
   const sql = `SELECT 9007199254740993 AS n, NULL AS n, 'чай', '2026-01-02 03:04:05.123456'::timestamp, '{"a": 1}'::jsonb; -- done`;
-  expect(await run("query", owner, { sql })).toEqual({
+  expect(await run(owner, { sql })).toEqual({
     columns: ["n", "n", "?column?", "timestamp", "jsonb"],
-    types: [20, 25, 25, 1114, 3802],
     rows: [["9007199254740993", null, "чай", "2026-01-02 03:04:05.123456", '{"a": 1}']],
-    truncated: false,
     commands: ["SELECT 1"],
   });
 });
@@ -32,17 +47,17 @@ test.each([
   "DROP TABLE notes",
 ])("without --write, this changes nothing: %s", async (sql) => {
   const { owner } = await newDatabase(NOTES);
-  await expect(run("query", owner, { sql })).rejects.toThrow("Without --write");
+  await expect(run(owner, { sql })).rejects.toThrow("Without --write");
   expect(await ask(owner, "SELECT body, last_value FROM notes, notes_id_seq")).toEqual(["one", "1"]);
 });
 
 test("with --write, several statements are one transaction, and one that is left open is no success", async () => {
   const { owner } = await newDatabase(NOTES);
-  const write = (sql: string) => run("query", owner, { sql, write: true });
+  const write = (sql: string) => run(owner, { sql, write: true });
   expect(
     await write("TABLE notes; INSERT INTO notes (body) VALUES ('two') RETURNING id; UPDATE notes SET body = 'x'"),
   ).toEqual({
-    ...{ columns: ["id"], types: [23], rows: [["2"]], truncated: false },
+    ...{ columns: ["id"], rows: [["2"]] },
     commands: ["SELECT 1", "INSERT 1", "UPDATE 2"],
   });
   expect((await write("TABLE notes; SELECT id FROM notes WHERE false")).rows).toEqual([]);
@@ -51,18 +66,28 @@ test("with --write, several statements are one transaction, and one that is left
   expect(await ask(owner, "SELECT body FROM notes")).toEqual(["x", "x"]);
 });
 
-test("a large result is cut, a read ends there, and a write runs to its end", async () => {
+test("no result is cut, notices are passed on, and COPY goes both ways", async () => {
   const { owner } = await newDatabase(NOTES);
-  const endless = await run("query", owner, { sql: "SELECT generate_series(1, 1e15)" });
-  expect([endless.rows.length, endless.truncated]).toEqual([QUERY_LIMITS.rows, true]);
-  const exact = await run("query", owner, { sql: `SELECT generate_series(1, ${QUERY_LIMITS.rows})` });
-  expect([exact.rows.length, exact.truncated]).toEqual([QUERY_LIMITS.rows, false]);
-  const wide = await run("query", owner, { sql: "SELECT repeat('я', 5000) FROM generate_series(1, 9)" });
-  expect([wide.rows.length, wide.truncated]).toEqual([3, true]);
+  const wide = await run(owner, { sql: "-- all\nSELECT repeat('я', 500) FROM generate_series(1, 5000)" });
+  expect([wide.rows.length, wide.rows[4999]]).toEqual([5000, ["я".repeat(500)]]);
 
-  const sql = "INSERT INTO notes (body) SELECT 'n' FROM generate_series(1, 5000) RETURNING id";
-  expect(await run("query", owner, { sql, write: true })).toMatchObject({ truncated: true, commands: ["INSERT 5000"] });
-  expect(await ask(owner, "SELECT count(*)::int FROM notes")).toEqual([5001]);
+  const notices: string[] = [];
+  const listener = Object.assign(new KeptResult(), { notice: (text) => notices.push(text) });
+  await run(owner, { sql: "DO $$ BEGIN RAISE NOTICE 'чай' USING HINT = 'hot'; END $$" }, listener);
+  expect(notices).toEqual(["NOTICE: чай\nhot"]);
+
+  const sql = "COPY notes (body) FROM STDIN";
+  const input = Readable.from([Buffer.from("tw"), Buffer.from("o\nthree\n")]);
+  expect((await run(owner, { sql, input, write: true })).commands).toEqual(["COPY 2"]);
+  await expect(run(owner, { sql, write: true })).rejects.toThrow("its rows on standard input");
+  const broken = Readable.from(
+    (function* () {
+      yield Buffer.from("four\n");
+      throw new Error("the disk failed");
+    })(),
+  );
+  await expect(run(owner, { sql, input: broken, write: true })).rejects.toThrow("the disk failed");
+  expect((await run(owner, { sql: "COPY notes (body) TO STDOUT" })).rows).toEqual([["one"], ["two"], ["three"]]);
 });
 
 test("only the whole answer to this very request counts", () => {

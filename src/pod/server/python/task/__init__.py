@@ -1,0 +1,1 @@
+"""Commands that run to their end. See protocol/command.ts."""
