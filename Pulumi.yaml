@@ -93,6 +93,15 @@ config:
     type: string
     default: ""
     description: NAMESPACE/NAME or NAMESPACE/NAME/LISTENER, of a Gateway to route through in place of an Ingress.
+  routingApiAllow:
+    type: array
+    items: { type: string }
+    default: []
+    description: The only networks that may call /v1, such as 10.0.0.0/8. It needs an Ingress.
+  routingApiHost:
+    type: string
+    default: ""
+    description: Serves /v1 on this host, and only /fn on the public one.
   routingTimeoutSec:
     type: integer
     default: 0
@@ -123,6 +132,23 @@ config:
     type: boolean
     default: false
     description: Only warn about latest and about versions before v0.1.51.
+  operatorAllowDowngrade:
+    type: boolean
+    default: false
+    description: Put an earlier version in place of the one that runs, though that has migrated its database.
+  operatorMetrics:
+    type: boolean
+    default: false
+    description: Make the Service sless-operator-metrics.
+  operatorServiceMonitor:
+    type: boolean
+    default: false
+    description: Make that Service, and a ServiceMonitor for the Prometheus Operator.
+  operatorServiceMonitorLabels:
+    type: array
+    items: { type: string }
+    default: []
+    description: Labels for the ServiceMonitor, each as KEY=value.
   operatorApiPort:
     type: integer
     default: 0
@@ -209,6 +235,44 @@ config:
     items: { type: string }
     default: []
     description: More tenants, each as the sub of its token, from which its namespace is derived.
+  quotaFunctions:
+    type: integer
+    default: 0
+    description: The most functions that each tenant may have. 0 is no limit.
+  quotaServices:
+    type: integer
+    default: 0
+    description: The most services that each tenant may have. 0 is no limit.
+  quotaTriggers:
+    type: integer
+    default: 0
+    description: The most triggers that each tenant may have. 0 is no limit.
+  quotaPods:
+    type: integer
+    default: 0
+    description: The most pods that each tenant may have. 0 is no limit.
+  quotaMemoryMb:
+    type: integer
+    default: 0
+    description: The most memory, in MiB, that each tenant may have. 0 is no limit.
+  quotaCpu:
+    type: string
+    default: ""
+    description: The most CPU that each tenant may have, in cores, such as 2.5.
+  tenantQuotas:
+    type: array
+    items: { type: string }
+    default: []
+    description: One tenant's own limits, each as TENANT.LIMIT=NUMBER, such as shop.pods=40.
+  isolation:
+    type: string
+    default: ""
+    description: The pod security level of the tenants' namespaces, or off for neither that nor network policies. By default baseline, or with adopt, as it is.
+  isolationAdmit:
+    type: array
+    items: { type: string }
+    default: []
+    description: Namespaces and networks that may reach every tenant's functions too.
   runtimes:
     type: array
     items: { type: string }
@@ -226,6 +290,10 @@ config:
     type: boolean
     default: true
     description: Turn off if the namespace sless already exists.
+  destroyWithFunctions:
+    type: boolean
+    default: false
+    description: Let a destroy take the tenants offline.
   onDelete:
     type: string
     default: retain

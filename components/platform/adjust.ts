@@ -1,6 +1,6 @@
 // What the cluster's contents change in an object's arguments and options, once the check has passed.
 import * as pulumi from "@pulumi/pulumi";
-import { titleOf, type Cluster, type FieldSet } from "../../src/clients/kubernetes/cluster";
+import { titleOf, type FieldSet } from "../../src/clients/kubernetes/cluster";
 import { DELETABLE } from "../../src/clients/kubernetes/deletion";
 import { explain } from "../../src/base/redact";
 import { valueAt } from "./edits";
@@ -14,7 +14,7 @@ export interface DeclaredObject extends ObjectWhereabouts {
   opts: pulumi.CustomResourceOptions;
   takeover?: takeover.TakeoverRules<unknown>;
   usedBy?: string;
-  ifAbsent?: { construct(): void; existsOtherwise?(cluster: Cluster): Promise<boolean> };
+  optional?: { construct(): void; isWanted(found: Partial<ObjectWhereabouts>): unknown };
   isLeftAlone?: boolean;
   resource?: pulumi.CustomResource;
   waitsFor?: pulumi.Resource;

@@ -32,7 +32,10 @@ export interface ProgramSettings {
 
 const POD = ["spec", "template", "spec"];
 
-function mainContainer({ spec }: Deployment, ourName: string): Container {
+export function mainContainer<C extends Pick<Container, "name" | "image">>(
+  { spec }: { spec: { template: { spec: { containers: C[] } } } },
+  ourName: string,
+): C {
   const { containers } = spec.template.spec;
   return (
     containers.find(({ name }) => name === ourName) ??

@@ -12,6 +12,11 @@ export const OPERATOR_PORTS = {
 };
 export const OPERATOR_PROBES = { live: "/healthz", ready: "/readyz" };
 
+export const METRICS_PATH = "/metrics";
+
+/** Of each function's Service, which is confirmed, and so of its pods. */
+export const FUNCTION_PORT = 8080;
+
 export const OPERATOR_VARIABLES = {
   /** The PostgreSQL connection string. */
   database: "POSTGRES_DSN",

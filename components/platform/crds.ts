@@ -1,12 +1,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { pluralOf, type Cluster } from "../../src/clients/kubernetes/cluster";
+import { pluralOf } from "../../src/clients/kubernetes/cluster";
 import { servedKinds } from "../../src/clients/kubernetes/sless";
 import { typeTest } from "../../providers/core/type-test";
 import { check, text } from "./arguments";
 import { CRD_VERSION } from "./assumptions";
 import { API_GROUP, keptMetadata, onDelete, type OnDelete } from "./objects";
+import type { ObjectWhereabouts } from "./ownership";
 import { Part } from "./part";
 
 /** What `Crds` takes. */
@@ -99,8 +100,9 @@ export class Crds extends Part {
         continue;
       }
       // Ours are guesses, plurals included, so a kind that the cluster serves is never written.
-      const isServed = async (cluster: Cluster): Promise<boolean> => (await servedKinds(cluster)).has(kind);
-      void this.installation.declareIfAbsent(Crd, logicalName, args, options, isServed).then((made) => {
+      const isWanted = async ({ live, savedAs, connection }: Partial<ObjectWhereabouts>): Promise<unknown> =>
+        live ? savedAs : !connection || !(await servedKinds(connection.cluster)).has(kind);
+      void this.installation.declareIf(isWanted, Crd, logicalName, args, options).then((made) => {
         if (made) this.definitions.push(made);
         else if (settings.runtimes && "Runtime" in columns) {
           void pulumi.log.warn(

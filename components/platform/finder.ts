@@ -21,7 +21,7 @@ export class ObjectFinder {
   }
 
   /** Nothing, if the provider only renders YAML. */
-  private connect(provider: pulumi.ProviderResource | undefined): Promise<Connection | undefined> {
+  connect(provider: pulumi.ProviderResource | undefined): Promise<Connection | undefined> {
     const open = async (): Promise<Connection | undefined> => {
       const settings = await settingsOf(provider);
       return settings.renderYamlToDirectory ? undefined : { settings, cluster: await Cluster.connect(settings) };
@@ -36,7 +36,8 @@ async function savedObjects(): Promise<Map<string, string[]>> {
   const saved = new Map<string, string[]>();
   for (const [urn, outputs] of await readSavedOutputs()) {
     const { kind, metadata } = outputs as Partial<KubernetesObject> & { kind?: string };
-    if (!kind || !metadata) continue;
+    // A patch has the outputs of an object that is somebody else's.
+    if (!kind || !metadata || urn.includes(`:${kind}Patch::`)) continue;
     const title = titleOf({ kind, ...metadata });
     saved.set(title, [...(saved.get(title) ?? []), urn]);
   }

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { GuardInputs } from "../../providers/kubernetes/guard";
 
-const FORWARDER = 'exports.handler = () => require("pulumi-sless/platform/provider");';
+export const FORWARDER = 'exports.handler = () => require("pulumi-sless/platform/provider");';
 
 /** It makes nothing, and only ever reads the cluster. */
 export class DeleteGuard extends pulumi.CustomResource {

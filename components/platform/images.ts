@@ -38,6 +38,12 @@ export function isBefore(image: string, minimum: string): boolean {
   return version !== null && lt(version, minimum);
 }
 
+/** Only where both tags are versions. */
+export function isDowngrade(from: string, to: string): boolean {
+  const { version } = inspect(from);
+  return version !== null && isBefore(to, version.version);
+}
+
 const floating = (image: string): string[] =>
   inspect(image).floats ? ["`latest` is not a fixed tag: a new image under it rolls no pod"] : [];
 

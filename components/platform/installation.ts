@@ -3,13 +3,13 @@
 // declared through here, and none is written until all of them have been looked up in the cluster.
 import * as pulumi from "@pulumi/pulumi";
 import { hasAliases } from "../../providers/core/engine";
-import type { Address, Cluster } from "../../src/clients/kubernetes/cluster";
+import { type Address, type Cluster, Objection } from "../../src/clients/kubernetes/cluster";
 import { hasOurLabel } from "../../src/clients/kubernetes/sless";
 import { explain } from "../../src/base/redact";
 import { adjust, guardOf, type DeclaredObject } from "./adjust";
 import { isChildOf, ObjectFinder } from "./finder";
 import * as ownership from "./ownership";
-import { isMocked, settingForOverwrite } from "./provider";
+import { isMocked, type ProviderSettings, settingForOverwrite } from "./provider";
 import { wasAdopted, type TakeoverContext, type TakeoverRules } from "./takeover";
 
 export type ResourceClass<A, R> = new (name: string, args: A, opts: pulumi.CustomResourceOptions) => R;
@@ -23,11 +23,12 @@ export interface DeclareOptions extends pulumi.CustomResourceOptions {
 /** Objects that pass or are refused together: all that the program has declared when the check begins. */
 interface Batch {
   objects: DeclaredObject[];
+  inspections: (() => Promise<void>)[];
   check?: Promise<void>;
 }
 
 /** Once the program's own code has returned, Pulumi prints the stack of any error, a `RunError` too. */
-const plainError = (message: string): Error => Object.assign(new pulumi.RunError(message), { stack: message });
+export const plainError = (message: string): Error => Object.assign(new pulumi.RunError(message), { stack: message });
 
 /** What one `Platform`, or one part that is used alone, puts in a cluster. */
 export class Installation {
@@ -36,7 +37,7 @@ export class Installation {
 
   private readonly finder = new ObjectFinder();
   private readonly adopted: DeclaredObject[] = [];
-  private batch: Batch = { objects: [] };
+  private batch: Batch = { objects: [], inspections: [] };
   /** Whether the stack has any of the installation's own objects, or is making them. */
   private isKnown = false;
 
@@ -57,6 +58,25 @@ export class Installation {
     return this.adoptedObject(kind, name);
   }
 
+  /**
+   * Reads the cluster of `parent` as a part of the check, which an `Objection` fails. The result is undefined where there
+   * is no cluster to read: under mocks, when rendering YAML, and in a preview that cannot reach it.
+   */
+  async inspect<T>(
+    parent: pulumi.Resource,
+    look: (cluster: Cluster, settings: ProviderSettings) => Promise<T>,
+  ): Promise<T | undefined> {
+    if (isMocked()) return undefined;
+    let result: T | undefined;
+    this.batch.inspections.push(async () => {
+      const connection = await this.finder.connect(parent.getProvider("kubernetes:core/v1:Namespace"));
+      result = connection && (await look(connection.cluster, connection.settings));
+    });
+    // Whatever waits for the result waits for the check too, which reports its own failure.
+    await this.checked().catch(() => {});
+    return result;
+  }
+
   declare<A, R extends pulumi.CustomResource>(
     Type: ResourceClass<A, R>,
     name: string,
@@ -68,19 +88,19 @@ export class Installation {
   }
 
   /**
-   * Leaves alone an object that exists and is not in this stack, as it does when `existsOtherwise` says so. Which it is
-   * shows only after the check, so the resource is made then, before anything else goes on.
+   * Makes the resource only if `isWanted` says so of what the cluster and the state have. That shows only after the
+   * check, so it is made then, before anything else goes on.
    */
-  declareIfAbsent<A, R extends pulumi.CustomResource>(
+  declareIf<A, R extends pulumi.CustomResource>(
+    isWanted: (found: Partial<ownership.ObjectWhereabouts>) => unknown,
     Type: ResourceClass<A, R>,
     name: string,
     args: A,
     opts: DeclareOptions,
-    existsOtherwise?: (cluster: Cluster) => Promise<boolean>,
   ): Promise<R | undefined> {
-    if (isMocked()) return Promise.resolve(new Type(name, args, opts));
+    if (isMocked()) return Promise.resolve(isWanted({}) ? new Type(name, args, opts) : undefined);
     const [object, checked] = [this.addToBatch(Type, name, args, opts), this.checked()];
-    object.ifAbsent = { existsOtherwise, construct: () => this.construct(Type, object, checked) };
+    object.optional = { isWanted, construct: () => this.construct(Type, object, checked) };
     return checked.then(() => object.resource as R | undefined);
   }
 
@@ -119,18 +139,20 @@ export class Installation {
   private checked(): Promise<void> {
     const { batch } = this;
     return (batch.check ??= new Promise<string>((resolve) => this.root.urn.apply(resolve)).then((urn) => {
-      this.batch = { objects: [] };
-      return this.check(batch.objects, urn);
+      this.batch = { objects: [], inspections: [] };
+      return this.check(batch, urn);
     }));
   }
 
-  private async check(objects: DeclaredObject[], urn: string): Promise<void> {
+  private async check({ objects, inspections }: Batch, urn: string): Promise<void> {
     let refusal: string | undefined;
     try {
       await Promise.all(objects.map((object) => this.look(object, urn)));
       const written = objects.filter(({ isLeftAlone }) => !isLeftAlone);
       refusal = this.refusalOf(written, urn) ?? overwriteRefusal(written) ?? (await this.objectionTo(written));
+      if (!refusal) await Promise.all(inspections.map((inspection) => inspection()));
     } catch (error) {
+      if (error instanceof Objection) throw plainError(`${this.title} wrote nothing: ${explain(error)}`);
       const unknown = `${this.title} cannot tell what is in its cluster: ${explain(error)}`;
       // A preview writes nothing, and may run before the cluster exists.
       if (!pulumi.runtime.isDryRun()) {
@@ -140,8 +162,10 @@ export class Installation {
     }
     if (refusal) throw plainError(`${this.title} ${refusal}`);
 
-    for (const object of objects.filter(({ isLeftAlone }) => !isLeftAlone)) {
-      object.ifAbsent?.construct();
+    for (const object of objects) {
+      // A preview that could not look takes it to be absent.
+      if (object.optional && (object.isLeftAlone ?? !(await object.optional.isWanted({})))) continue;
+      object.optional?.construct();
       const guard = guardOf(object, this.adopted);
       if (object.kind === "Namespace") object.waitsFor = guard;
     }
@@ -149,9 +173,9 @@ export class Installation {
 
   private async look(object: DeclaredObject, urn: string): Promise<void> {
     await this.finder.find(object, urn);
-    const { live, savedAs, connection, ifAbsent } = object;
-    if (ifAbsent) {
-      object.isLeftAlone = live ? !savedAs : connection && (await ifAbsent.existsOtherwise?.(connection.cluster));
+    const { live, savedAs, optional } = object;
+    if (optional) {
+      object.isLeftAlone = !(await optional.isWanted(object));
     } else if (this.adopt && live && (!savedAs || !hasOurLabel(live) || wasAdopted(live))) {
       object.isAdopted = true;
       this.adopted.push(object);

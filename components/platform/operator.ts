@@ -2,16 +2,20 @@ import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { typeTest } from "../../providers/core/type-test";
+import { type Cluster, Objection } from "../../src/clients/kubernetes/cluster";
+import { liveOperator } from "../../src/clients/kubernetes/operator";
+import { mainContainer } from "./adopted-workload";
 import { check, port } from "./arguments";
 import { OPERATOR_PORTS, OPERATOR_PROBES, OPERATOR_VARIABLES } from "./assumptions";
 import { Crds } from "./crds";
 import { database, type Credential } from "./credentials";
-import { imageReference, listFaults, OPERATOR_IMAGE, operatorFaults } from "./images";
+import { imageReference, isDowngrade, listFaults, OPERATOR_IMAGE, operatorFaults } from "./images";
+import { createMetrics, metricsOptions, type MetricsOptions } from "./metrics";
 import { NAMESPACE, OPERATOR, REGISTRY_SECRET } from "./objects";
 import { Part } from "./part";
 import { Rbac } from "./rbac";
 import { Registry } from "./registry";
-import { publicHost } from "./routing";
+import { publicHost } from "./routing-options";
 import { Storage } from "./storage";
 import { createWorkload } from "./workload";
 import { eachVariableOnce, variableNames, workloadOptions, type WorkloadOptions } from "./workload-options";
@@ -25,6 +29,17 @@ export interface OperatorOptions extends WorkloadOptions {
   image?: string;
   /** Turns the refusal of `latest` and of versions before v0.1.51 into a warning. */
   allowUnsupportedImage?: boolean;
+  /**
+   * Lets `up` put an earlier version in place of the one in the cluster. The operator migrates its own database, and an
+   * earlier one may not be able to read what a later one has left.
+   * @default false
+   */
+  allowDowngrade?: boolean;
+  /**
+   * Makes the Service `sless-operator-metrics`, for the port `ports.metrics`.
+   * @default false
+   */
+  metrics?: boolean | MetricsOptions;
   /**
    * Where the image listens. Only `api` is passed to it.
    * @default { api: 9090, metrics: 8080, health: 8081 }
@@ -69,6 +84,8 @@ export const operatorOptions = z
     ...workloadOptions,
     image: imageReference.optional(),
     allowUnsupportedImage: z.boolean().optional(),
+    allowDowngrade: z.boolean().optional(),
+    metrics: metricsOptions.optional(),
     ports: z
       .strictObject({
         api: port.optional(),
@@ -160,6 +177,12 @@ export class Operator extends Part {
     const faults = operatorFaults(this.image);
     if (faults.length > 0) void pulumi.log.warn(listFaults(this.image, faults), this);
 
+    // An adopted operator keeps its image, unless the program names one.
+    const { adopt } = this.installation;
+    if (!options.allowDowngrade && (options.image || !adopt)) {
+      void this.installation.inspect(this, (cluster) => refuseDowngrade(cluster, this.image));
+    }
+
     const workload = createWorkload(
       name,
       {
@@ -194,6 +217,20 @@ export class Operator extends Part {
     this.deployment = workload.deployment;
     this.service = workload.service;
     this.servicePort = workload.servicePort;
+    if (options.metrics)
+      createMetrics(name, options.metrics === true ? {} : options.metrics, ports.metrics, this.deployment, this);
     this.registerOutputs();
   }
+}
+
+async function refuseDowngrade(cluster: Cluster, image: string): Promise<void> {
+  const live = await liveOperator(cluster);
+  const running = live && mainContainer(live, "operator").image;
+  if (!running || !isDowngrade(running, image)) return;
+  throw new Objection(
+    `the cluster has ${running}, and ${image} is older. It may not be able to read the database as the newer one has migrated it.`,
+    {
+      next: "Set operator.image to the newer one. To go back, restore the operator's database, and set operator.allowDowngrade for one `up`.",
+    },
+  );
 }

@@ -55,7 +55,8 @@ export const isTenant = ({ kind, name }: Address): boolean => kind === "Namespac
 
 /** A destroy leaves these behind by default, so a new installation expects to find them. */
 export const outlivesDestroy = (object: Address): boolean =>
-  object.kind === "CustomResourceDefinition" || isTenant(object);
+  ["CustomResourceDefinition", "ResourceQuota", "LimitRange", "NetworkPolicy"].includes(object.kind) ||
+  isTenant(object);
 
 const listOf = (objects: Address[]): string => objects.map((object) => `\n  - ${titleOf(object)}`).join("");
 

@@ -2,17 +2,22 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { typeTest } from "../../providers/core/type-test";
+import { resolveSettings } from "../../src/base/settings";
+import { createAction } from "./action";
 import { check, rule } from "./arguments";
 import { Console, consoleOptions, operatorServesConsole, type ConsoleOptions } from "./console";
 import { Crds, runtimes, type CrdsArgs } from "./crds";
 import { database } from "./credentials";
+import { isolation, POD_SECURITY } from "./isolation";
 import { limits, outlastsFunctions, type Limits } from "./limits";
-import { after, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";
+import { after, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete, OPERATOR } from "./objects";
 import { Operator, operatorOptions, type OperatorArgs, type OperatorOptions } from "./operator";
 import { Part } from "./part";
+import { quota } from "./quota";
 import { extraRules, Rbac, type RbacArgs } from "./rbac";
 import { Registry, registrySchema, type RegistryArgs } from "./registry";
-import { consoleKeepsLogin, publicHost, Routing, routingOptions, type RoutingOptions } from "./routing";
+import { Routing } from "./routing";
+import { consoleKeepsLogin, publicHost, routingOptions, type RoutingOptions } from "./routing-options";
 import { Storage, storageSchema, type StorageArgs } from "./storage";
 import { keepAsItIs } from "./takeover";
 import { Tenant, tenant, tenants, type TenantArgs } from "./tenant";
@@ -38,6 +43,18 @@ export interface PlatformArgs
   adopt?: boolean;
   /** The tenants, each as its namespace or with more settings. */
   tenants?: (string | TenantArgs)[];
+  /** For each tenant. A tenant's own `quota` goes over this, limit by limit. */
+  quota?: TenantArgs["quota"];
+  /**
+   * For each tenant that has no `isolation` of its own.
+   * @default true, unless the installation is adopted
+   */
+  isolation?: TenantArgs["isolation"];
+  /**
+   * Lets a destroy remove the operator while tenants have functions, which then all go offline.
+   * @default false
+   */
+  destroyWithFunctions?: boolean;
   /**
    * False if the cluster has upstream's own.
    * @default true
@@ -75,6 +92,9 @@ export const platformSchema = z
     operator: operatorOptions.prefault({}),
     console: consoleOptions.optional(),
     tenants,
+    quota,
+    isolation,
+    destroyWithFunctions: z.boolean().default(false),
     extraRules,
     ...limits,
     runtimes,
@@ -86,12 +106,17 @@ export const platformSchema = z
   .check(
     outlastsFunctions(["routing", "timeoutSec"], (args) => args.routing?.timeoutSec),
     rule("runtimes", "needs installCrds: the CRDs are what limits them", (args) => !args.runtimes || args.installCrds),
+    rule(
+      "routing.api",
+      "cannot go with adopt: an adopted Ingress keeps its paths, and so would still lead to /v1",
+      (args) => !(args.adopt && args.routing?.api),
+    ),
     consoleKeepsLogin(["routing"], (args) => args.console && args.routing),
     operatorServesConsole((args) => args.console && args.operator?.image),
   );
 
 // Builds run here as root, which a cluster-wide default of `restricted` would refuse.
-const namespaceMetadata = { name: NAMESPACE, labels: { ...labels, "pod-security.kubernetes.io/enforce": "baseline" } };
+const namespaceMetadata = { name: NAMESPACE, labels: { ...labels, [POD_SECURITY]: "baseline" } };
 
 /**
  * A whole sless installation. A cluster has room for one.
@@ -137,7 +162,10 @@ export class Platform extends Part {
 
   private readonly byNamespace = new Map<string, Tenant>();
   private readonly logicalName: string;
-  private readonly onDelete: OnDelete;
+  private readonly forTenants: Pick<TenantArgs, "onDelete" | "quota" | "isolation">;
+  private readonly deletedTenants: string[] = [];
+  private readonly hasApiHost: boolean;
+  private readonly guard?: pulumi.Resource;
 
   constructor(name: string, args: PlatformArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = check(`Platform "${name}"`, platformSchema, args);
@@ -145,7 +173,8 @@ export class Platform extends Part {
 
     const { host, database, onDelete, maxFunctionTimeoutSec, maxUploadMb } = settings;
     this.logicalName = name;
-    this.onDelete = onDelete;
+    this.forTenants = { onDelete, quota: settings.quota, isolation: settings.isolation };
+    this.hasApiHost = settings.routing.api?.host !== undefined;
 
     const child = { parent: this };
     if (settings.createNamespace)
@@ -175,6 +204,17 @@ export class Platform extends Part {
     );
     for (const tenant of settings.tenants) this.addTenant(tenant);
 
+    // It depends on all else, and so a destroy comes to it first. The program may yet add tenants.
+    const later = Promise.resolve();
+    const isKept = this.installation.whenAdopted("Deployment", OPERATOR);
+    const inputs = {
+      action: "protect functions" as const,
+      isOff: isKept.then((adopted) => settings.destroyWithFunctions || adopted !== undefined),
+      except: later.then(() => this.deletedTenants),
+    };
+    const parts = later.then(() => [operator, this.routing, this.console ?? [], ...this.byNamespace.values()].flat());
+    this.guard = createAction(this, `${name}-functions`, inputs, parts);
+
     this.endpoint = this.routing.endpoint;
     this.registerOutputs({ endpoint: this.endpoint });
   }
@@ -192,17 +232,30 @@ export class Platform extends Part {
   tenant(name: string | { subject: string }): TenantTarget {
     const args = check(`Tenant ${JSON.stringify(name)}`, tenant, name);
     const checked = args.name;
-    const { namespace } = this.tenants.get(checked) ?? this.addTenant(args);
-    return { endpoint: this.endpoint, namespace: after([namespace, this.operator.deployment], checked) };
+    if (
+      this.hasApiHost &&
+      !resolveSettings({ config: pulumi.runtime.getConfig, env: process.env }).sless.publicEndpoint
+    ) {
+      throw new pulumi.RunError(
+        "With routing.api.host, functions are called at another host than the API. Run `pulumi config set sless:publicEndpoint https://HOST`.",
+      );
+    }
+    const { namespace, limits } = this.tenants.get(checked) ?? this.addTenant(args);
+    const first = [namespace, this.operator.deployment, this.guard ?? []].flat();
+    return {
+      endpoint: this.endpoint,
+      namespace: pulumi.output(limits.then((more) => after([...first, ...more], checked))),
+    };
   }
 
   private addTenant(args: TenantArgs & { name: string }): Tenant {
+    const { quota, ...others } = this.forTenants;
+    const given = (values: object = {}): object =>
+      Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+    const settings = { ...others, ...given(args), quota: { ...quota, ...given(args.quota) } };
+    if (settings.onDelete === "delete") this.deletedTenants.push(args.name);
     // Only the operator clears its finalizers, so without it a namespace with functions would never finish deleting.
-    const tenant = new Tenant(
-      `${this.logicalName}-${args.name}`,
-      { ...args, onDelete: args.onDelete ?? this.onDelete },
-      { parent: this, dependsOn: this.operator },
-    );
+    const tenant = new Tenant(`${this.logicalName}-${args.name}`, settings, { parent: this, dependsOn: this.operator });
     this.byNamespace.set(args.name, tenant);
     return tenant;
   }

@@ -1,9 +1,7 @@
-import * as k8s from "@pulumi/kubernetes";
-import type * as pulumi from "@pulumi/pulumi";
+import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
-import { DEFAULTS, workloadNamespace } from "../../src/clients/sless/assumptions";
-import { API_GROUP, keptMetadata, labels } from "./objects";
-import type { Part } from "./part";
+import { DEFAULTS } from "../../src/clients/sless/assumptions";
+import { API_GROUP } from "./objects";
 
 /** The most that a tenant may have. What it has already stays; Kubernetes refuses more. */
 export interface Quota {
@@ -17,16 +15,35 @@ export interface Quota {
   pods?: number;
   /** The sum of those pods' memory limits. A container that has none gets 128. */
   memoryMb?: number;
+  /** The sum of their CPU limits, in cores. */
+  cpu?: number;
+  /**
+   * With `cpu`: the limit of a container that has none, as no function has. So `cpu` allows `cpu / cpuPerPod` pods.
+   * @default 0.5
+   */
+  cpuPerPod?: number;
 }
 
 const count = z.int().min(0).optional();
+const cores = z.number().min(0).max(999).multipleOf(0.001);
 
 /** @internal */
 export const quota = z
-  .strictObject({ functions: count, services: count, triggers: count, pods: count, memoryMb: count })
+  .strictObject({
+    functions: count,
+    services: count,
+    triggers: count,
+    pods: count,
+    memoryMb: count,
+    cpu: cores.optional(),
+    cpuPerPod: cores.positive().optional(),
+  })
   .default({});
 
-const NAME = "sless-quota";
+export const QUOTA = "sless-quota";
+const CPU_PER_POD = 0.5;
+/** Most functions are idle, and a request as high as the limit would fill the nodes with them. */
+const CPU_REQUEST = 0.05;
 
 /** As the server would write it. The plugin waits until the quota's status repeats our text. */
 function quantityOf(megabytes: number): string {
@@ -35,48 +52,40 @@ function quantityOf(megabytes: number): string {
   return `${megabytes / 1024 ** power}${["Mi", "Gi", "Ti"][power]}`;
 }
 
+const cpuQuantityOf = (cpu: number): string => (Number.isInteger(cpu) ? String(cpu) : `${Math.round(cpu * 1000)}m`);
+
 /**
- * sless's objects are counted in the tenant's namespace, and pods in the one where the operator runs them.
+ * What is counted in the tenant's own namespace.
  * @internal
  */
-export function createQuota(
-  name: string,
-  tenant: string,
-  { pods, memoryMb, ...counts }: Quota,
-  namespace: pulumi.Resource,
-  parent: Part,
-): k8s.core.v1.ResourceQuota[] {
-  const quotas: k8s.core.v1.ResourceQuota[] = [];
-  const counted = Object.entries(counts).filter(([, most]) => most !== undefined);
-  if (counted.length > 0) {
-    const hard = Object.fromEntries(counted.map(([plural, most]) => [`count/${plural}.${API_GROUP}`, String(most)]));
-    // Kubernetes refuses every such object until it has counted them, which for a new CRD takes up to five minutes.
-    const counts = Object.keys(hard).map((key) => `jsonpath={.status.used["${key}"]}`);
-    const annotations = { "pulumi.com/waitFor": JSON.stringify(counts) };
-    const args = { metadata: { name: NAME, namespace: tenant, labels, annotations }, spec: { hard } };
-    quotas.push(parent.declare(k8s.core.v1.ResourceQuota, name, args, { dependsOn: namespace }));
-  }
-  if (pods === undefined && memoryMb === undefined) return quotas;
+export function objectLimits({ functions, services, triggers }: Quota): Record<string, string> {
+  const counted = Object.entries({ functions, services, triggers }).filter(([, most]) => most !== undefined);
+  return Object.fromEntries(counted.map(([plural, most]) => [`count/${plural}.${API_GROUP}`, String(most)]));
+}
 
-  // The operator makes this namespace at the tenant's first function, and the quota must be there by then.
-  const workloads = `${name}-workloads`;
-  const metadata = { name: NAME, namespace: workloadNamespace(tenant), labels };
-  const dependsOn = parent.installation
-    .declareIfAbsent(
-      k8s.core.v1.Namespace,
-      workloads,
-      { metadata: keptMetadata(metadata.namespace) },
-      { parent, retainOnDelete: true },
-    )
-    .then((made) => (made ? [made] : []));
-  const hard: Record<string, string> = {};
-  if (pods !== undefined) hard.pods = String(pods);
-  if (memoryMb !== undefined) {
-    hard["limits.memory"] = quantityOf(memoryMb);
-    // Under such a quota, Kubernetes refuses a pod that has no limit.
-    const memory = { memory: quantityOf(DEFAULTS.memoryMb) };
-    const limits = [{ type: "Container", default: memory, defaultRequest: memory }];
-    parent.declare(k8s.core.v1.LimitRange, workloads, { metadata, spec: { limits } }, { dependsOn });
-  }
-  return [...quotas, parent.declare(k8s.core.v1.ResourceQuota, workloads, { metadata, spec: { hard } }, { dependsOn })];
+/**
+ * What is counted where the operator runs its pods.
+ * @internal
+ */
+export function podLimits({ pods, memoryMb, cpu }: Quota): Record<string, string> {
+  return {
+    ...(pods !== undefined && { pods: String(pods) }),
+    ...(memoryMb !== undefined && { "limits.memory": quantityOf(memoryMb) }),
+    ...(cpu !== undefined && { "limits.cpu": cpuQuantityOf(cpu) }),
+  };
+}
+
+/**
+ * Under a quota of limits, Kubernetes refuses a pod that has none.
+ * @internal
+ */
+export function containerDefaults({ memoryMb, cpu, cpuPerPod }: Quota): k8s.types.input.core.v1.LimitRangeItem[] {
+  if (memoryMb === undefined && cpu === undefined) return [];
+  const memory = memoryMb !== undefined && { memory: quantityOf(DEFAULTS.memoryMb) };
+  const limit = cpuPerPod ?? CPU_PER_POD;
+  const withCpu = (value: number): Record<string, string> => ({
+    ...memory,
+    ...(cpu !== undefined && { cpu: cpuQuantityOf(value) }),
+  });
+  return [{ type: "Container", default: withCpu(limit), defaultRequest: withCpu(Math.min(limit, CPU_REQUEST)) }];
 }

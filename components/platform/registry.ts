@@ -3,9 +3,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { sha256 } from "../../src/base/sha256";
 import { typeTest } from "../../providers/core/type-test";
+import { type Secret, secretPath } from "../../src/clients/kubernetes/operator";
+import { createAction } from "./action";
 import { check, input, rule, text } from "./arguments";
 import type { Edit } from "./edits";
-import { inNamespace, REGISTRY_SECRET } from "./objects";
+import { inNamespace, NAMESPACE, REGISTRY_SECRET } from "./objects";
 import { Part } from "./part";
 import { editWith } from "./takeover";
 
@@ -113,6 +115,14 @@ export class Registry extends Part {
         { takeover: editWith((live: object) => addLogin(live, config)) },
       );
     }
+    // A Secret that is kept by hand is looked at in each run.
+    const version =
+      this.fingerprint ??
+      this.installation
+        .inspect(this, (cluster) => cluster.get<Secret>(secretPath(NAMESPACE)))
+        .then((live) => live?.metadata.resourceVersion);
+    const waitsForChange = this.installation.adopt;
+    createAction(this, `${name}-copies`, { action: "registry copies", version, waitsForChange }, this.secret);
     this.registerOutputs({ host: this.host });
   }
 }

@@ -3,7 +3,6 @@ import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { entriesAt, resolve, type Edit } from "./edits";
 import { bodySizeMb } from "./limits";
-import { inNamespace } from "./objects";
 
 export const NGINX = "nginx.ingress.kubernetes.io";
 const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
@@ -11,26 +10,26 @@ const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 export type Ingress = k8s.types.output.networking.v1.Ingress;
 
 export interface Route {
-  objectName: string;
+  metadata: k8s.types.input.meta.v1.ObjectMeta;
   path: string;
-  service: k8s.core.v1.Service;
-  port: number;
-  servicePort?: Promise<number>;
+  serviceName: pulumi.Input<string>;
+  port: pulumi.Input<number>;
   annotations?: Record<string, string | undefined>;
 }
 
-interface Settings {
+export interface RouteSettings {
   host: pulumi.Input<string>;
   timeoutSec: number;
   maxUploadMb: number;
   hasCertificate: boolean;
-  tlsSecret?: string;
+  tlsSecret?: pulumi.Input<string>;
   externalTls?: boolean;
   ingressClass?: string;
-  gateway?: object;
+  /** A Gateway's listeners. */
+  parentRefs?: pulumi.Input<unknown[]>;
 }
 
-function annotationsOf(route: Route, { timeoutSec, maxUploadMb, externalTls }: Settings): Record<string, string> {
+function annotationsOf(route: Route, { timeoutSec, maxUploadMb, externalTls }: RouteSettings): Record<string, string> {
   // A proxy that ends TLS passes every call on in clear, so a redirect to HTTPS would send it round for ever.
   const redirect = String(!externalTls);
   return {
@@ -43,16 +42,16 @@ function annotationsOf(route: Route, { timeoutSec, maxUploadMb, externalTls }: S
   };
 }
 
-function pathOf({ path, service, port, servicePort }: Route): k8s.types.input.networking.v1.HTTPIngressPath {
-  const backend = { service: { name: service.metadata.name, port: { number: servicePort ?? port } } };
+function pathOf({ path, serviceName, port }: Route): k8s.types.input.networking.v1.HTTPIngressPath {
+  const backend = { service: { name: serviceName, port: { number: port } } };
   return { path, pathType: "Prefix", backend };
 }
 
-const tlsOf = ({ host, tlsSecret }: Settings): object => ({ hosts: [host], secretName: tlsSecret ?? "sless-tls" });
+const tlsOf = ({ host, tlsSecret }: RouteSettings): object => ({ hosts: [host], secretName: tlsSecret ?? "sless-tls" });
 
-export function ingressOf(route: Route, settings: Settings): k8s.networking.v1.IngressArgs {
+export function ingressOf(route: Route, settings: RouteSettings): k8s.networking.v1.IngressArgs {
   return {
-    metadata: { ...inNamespace(route.objectName), annotations: annotationsOf(route, settings) },
+    metadata: { ...route.metadata, annotations: annotationsOf(route, settings) },
     spec: {
       ingressClassName: settings.ingressClass ?? "nginx",
       tls: settings.hasCertificate ? [tlsOf(settings)] : undefined,
@@ -62,7 +61,7 @@ export function ingressOf(route: Route, settings: Settings): k8s.networking.v1.I
 }
 
 /** An adopted Ingress keeps its hosts, paths, class and certificate, and gains ours where it lacks them. */
-export async function ingressEdits(live: Ingress, route: Route, settings: Settings): Promise<Edit[]> {
+export async function ingressEdits(live: Ingress, route: Route, settings: RouteSettings): Promise<Edit[]> {
   const annotations = ["metadata", "annotations"];
   const edits = entriesAt(annotations, annotationsOf(route, settings));
   // The server refuses a class in both places.
@@ -93,22 +92,22 @@ const ACCEPTED =
   'jsonpath={.status.parents[*].conditions[?(@.type=="Accepted"&&@.status=="True"&&' +
   "@.observedGeneration==$.metadata.generation)].status}=True";
 
-export function httpRouteOf(route: Route, settings: Settings): k8s.apiextensions.CustomResourceArgs {
+export function httpRouteOf(route: Route, settings: RouteSettings): k8s.apiextensions.CustomResourceArgs {
   const timeout = `${settings.timeoutSec}s`;
   return {
     apiVersion: "gateway.networking.k8s.io/v1",
     kind: "HTTPRoute",
     metadata: {
-      ...inNamespace(route.objectName),
+      ...route.metadata,
       annotations: { "pulumi.com/waitFor": ACCEPTED, ...route.annotations },
     },
     spec: {
-      parentRefs: [settings.gateway],
+      parentRefs: settings.parentRefs,
       hostnames: [settings.host],
       rules: [
         {
           matches: [{ path: { type: "PathPrefix", value: route.path } }],
-          backendRefs: [{ name: route.service.metadata.name, port: route.servicePort ?? route.port }],
+          backendRefs: [{ name: route.serviceName, port: route.port }],
           timeouts: { request: timeout, backendRequest: timeout },
         },
       ],

@@ -5,11 +5,14 @@ import { namespaceOfSubject } from "../../src/clients/sless/assumptions";
 import { typeTest } from "../../providers/core/type-test";
 import { byForm, check, label, rule, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
-import { API_GROUP, keptMetadata, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";
+import { entriesAt } from "./edits";
+import { isolation, type Isolation, POD_SECURITY } from "./isolation";
+import { API_GROUP, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete } from "./objects";
 import { Part } from "./part";
-import { createQuota, quota, type Quota } from "./quota";
+import { quota, type Quota } from "./quota";
 import { MANAGE, READ, roleRef } from "./rbac";
-import { keepAsItIs } from "./takeover";
+import { editWith } from "./takeover";
+import { createLimits, namespaceMetadata } from "./tenant-limits";
 
 /** Someone who is given a role. */
 export interface Subject {
@@ -29,6 +32,12 @@ export interface TenantArgs {
   subject?: string;
   /** The most that the tenant may have. */
   quota?: Quota;
+  /**
+   * Its namespaces enforce a pod security level, and its functions are reached only from its own pods, the operator and
+   * the ingress of a `Domain`.
+   * @default true, unless the installation is adopted
+   */
+  isolation?: boolean | Isolation;
   /** Who may read the tenant's sless objects with kubectl. Warning: those hold the functions' variables. */
   viewers?: Subject[];
   /** Who may also change them. */
@@ -67,6 +76,7 @@ const schema = z
     name: tenantName.optional(),
     subject: text.optional(),
     quota,
+    isolation,
     viewers: subjects,
     editors: subjects,
     onDelete: onDelete.unwrap().optional(),
@@ -106,17 +116,26 @@ export class Tenant extends Part {
   /** What gives them those roles. */
   readonly roleBindings: k8s.rbac.v1.RoleBinding[] = [];
 
+  /** @internal Its quotas and policies. */
+  readonly limits: Promise<pulumi.Resource[]>;
+
   constructor(name: string, args: TenantArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = check(`Tenant "${name}"`, schema, args);
     super("Tenant", name, opts);
 
+    const isolated = settings.isolation ?? (this.installation.adopt ? undefined : isolation.parse(true));
+    const metadata = namespaceMetadata(settings.name, isolated);
+    const takeover = editWith(() =>
+      isolated ? entriesAt(["metadata", "labels"], { [POD_SECURITY]: isolated.podSecurity }) : [],
+    );
     this.namespace = this.declare(
       k8s.core.v1.Namespace,
       name,
-      { metadata: keptMetadata(settings.name) },
-      { retainOnDelete: settings.onDelete !== "delete", customTimeouts: NAMESPACE_TIMEOUTS, takeover: keepAsItIs },
+      { metadata },
+      { retainOnDelete: settings.onDelete !== "delete", customTimeouts: NAMESPACE_TIMEOUTS, takeover },
     );
-    this.quotas = createQuota(name, settings.name, settings.quota, this.namespace, this);
+    const limits = createLimits(name, { ...settings, namespace: this.namespace, isolation: isolated }, this);
+    [this.quotas, this.limits] = [limits.quotas, limits.all];
     if (settings.viewers.length > 0) this.grant(name, settings.name, "viewer", READ, settings.viewers);
     if (settings.editors.length > 0) this.grant(name, settings.name, "editor", MANAGE, settings.editors);
     this.registerOutputs();

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { podLabelsOf } from "../../src/clients/kubernetes/sless";
 import { deploymentTakeover, portOf, serviceTakeover, type ProgramSettings } from "./adopted-workload";
 import { isSecretKeyRef, type Credential } from "./credentials";
 import { inNamespace, labels, NAMESPACE, REGISTRY_SECRET } from "./objects";
@@ -128,10 +129,10 @@ function deploymentOf(spec: WorkloadSpec, env: { name: string }[], annotations: 
       // Every call of a function passes through the operator, so the old pod serves until the new one is ready.
       strategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
       progressDeadlineSeconds: options.rolloutTimeoutSec,
-      selector: { matchLabels: selectorOf(spec) },
+      selector: { matchLabels: podLabelsOf(spec.objectName) },
       template: {
         metadata: {
-          labels: { ...labels, ...selectorOf(spec) },
+          labels: { ...labels, ...podLabelsOf(spec.objectName) },
           annotations: Object.keys(annotations).length > 0 ? { ...annotations } : undefined,
         },
         spec: {
@@ -148,8 +149,6 @@ function deploymentOf(spec: WorkloadSpec, env: { name: string }[], annotations: 
     },
   };
 }
-
-const selectorOf = ({ objectName }: WorkloadSpec): Record<string, string> => ({ "app.kubernetes.io/name": objectName });
 
 /**
  * One pod, its credentials and its Service. Pulumi waits until the new pod is ready.
@@ -192,7 +191,7 @@ export function createWorkload(name: string, spec: WorkloadSpec, parent: Part): 
     },
   );
 
-  const selector = selectorOf(spec);
+  const selector = podLabelsOf(spec.objectName);
   const service = parent.declare(
     k8s.core.v1.Service,
     name,

@@ -11,7 +11,7 @@ const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(fullKey
 
 // An empty key, or a 0, is an unset one. Platform reports all that are missing at once, which `require` would not.
 export const text = (key: string) => config.get(asked(key)) || undefined;
-export const number = (key: string) => config.getNumber(asked(key)) || undefined;
+export const number = (key: string) => (text(key) && config.getNumber(key)) || undefined;
 export const flag = (key: string) => config.getBoolean(asked(key));
 export const list = (key: string) => config.requireObject<string[]>(asked(key));
 

@@ -15,6 +15,38 @@ function toleration(taint: string) {
   return { key, value, operator: value === undefined ? "Exists" : "Equal", effect: effect as "NoSchedule" } as const;
 }
 
+/** Each entry of `tenantQuotas` is TENANT.LIMIT=NUMBER. */
+function tenants() {
+  const limits = Object.entries(pairs("tenantQuotas", (value) => Number(value.trim() || NaN)));
+  const quotaOf = (tenant: string) =>
+    Object.fromEntries(
+      limits.flatMap(([key, most]) => (tenantOf(key) === tenant ? [[key.slice(tenant.length + 1), most]] : [])),
+    );
+  const tenantOf = (key: string) => key.replace(/\.\w+$/, "");
+  const [names, subjects] = [list("tenants"), list("tenantSubjects")];
+  const stray = limits.find(([key]) => ![...names, ...subjects].includes(tenantOf(key)));
+  if (stray)
+    throw new pulumi.RunError(
+      `tenantQuotas: "${stray[0]}" is not TENANT.LIMIT, with one of tenants or tenantSubjects.`,
+    );
+  return [
+    ...names.map((name) => (Object.keys(quotaOf(name)).length > 0 ? { name, quota: quotaOf(name) } : name)),
+    ...subjects.map((subject) => ({ subject, quota: quotaOf(subject) })),
+  ];
+}
+
+/** "off", or a pod security level. */
+function isolation(): PlatformArgs["isolation"] {
+  const [level, admit] = [text("isolation")?.trim().toLowerCase(), list("isolationAdmit")];
+  if (level === "off") return false;
+  return level || admit.length > 0 ? { podSecurity: level as "baseline", admit } : undefined;
+}
+
+const [apiAllow, apiHost] = [list("routingApiAllow"), text("routingApiHost")];
+const monitored = {
+  serviceMonitor: flag("operatorServiceMonitor"),
+  labels: pairs("operatorServiceMonitorLabels", String),
+};
 const runtimes = list("runtimes");
 const consoleOptions = {
   image: text("consoleImage"),
@@ -47,6 +79,8 @@ const args: PlatformArgs = {
     externalTls: flag("routingExternalTls"),
     ingressClass: text("routingIngressClass"),
     gateway: gateway(),
+    api:
+      apiAllow.length > 0 || apiHost ? { allow: apiAllow.length > 0 ? apiAllow : undefined, host: apiHost } : undefined,
     timeoutSec: number("routingTimeoutSec"),
     consoleAnnotations: pairs("routingConsoleAnnotations", String),
     consoleGuardedElsewhere: flag("routingConsoleGuardedElsewhere"),
@@ -56,6 +90,8 @@ const args: PlatformArgs = {
   operator: {
     image: text("operatorImage"),
     allowUnsupportedImage: flag("operatorAllowUnsupportedImage"),
+    allowDowngrade: flag("operatorAllowDowngrade"),
+    metrics: flag("operatorMetrics") || monitored.serviceMonitor ? monitored : undefined,
     ports: {
       api: number("operatorApiPort"),
       metrics: number("operatorMetricsPort"),
@@ -71,7 +107,17 @@ const args: PlatformArgs = {
     podAnnotations: pairs("operatorPodAnnotations", String),
   },
   console: flag("console") ? consoleOptions : undefined,
-  tenants: [...list("tenants"), ...list("tenantSubjects").map((subject) => ({ subject }))],
+  tenants: tenants(),
+  quota: {
+    functions: number("quotaFunctions"),
+    services: number("quotaServices"),
+    triggers: number("quotaTriggers"),
+    pods: number("quotaPods"),
+    memoryMb: number("quotaMemoryMb"),
+    cpu: number("quotaCpu"),
+  },
+  isolation: isolation(),
+  destroyWithFunctions: flag("destroyWithFunctions"),
   runtimes: runtimes.length > 0 ? runtimes : undefined,
   adopt: flag("adopt"),
   installCrds: flag("installCrds"),

@@ -3,6 +3,7 @@ import { Cluster } from "../../src/clients/kubernetes/cluster";
 import { awaitNamespaceGone, refuseCrdInUse } from "../../src/clients/kubernetes/deletion";
 import type { ClusterChoice } from "../../src/clients/kubernetes/kubeconfig";
 import { explain } from "../../src/base/redact";
+import { type ActionInputs, afterWrite, atDelete } from "./actions";
 
 export interface GuardInputs extends ClusterChoice {
   server: string;
@@ -13,19 +14,35 @@ export interface GuardInputs extends ClusterChoice {
   timeoutSec: number;
 }
 
-export const create = async (inputs: GuardInputs): Promise<object> => ({ id: inputs.name, outs: inputs });
+type Inputs = GuardInputs | ActionInputs;
 
-export const update = async (_id: string, _olds: GuardInputs, news: GuardInputs): Promise<object> => ({ outs: news });
-
-async function remove(_id: string, { guarded, name, timeoutSec, server, ...choice }: GuardInputs): Promise<void> {
-  try {
-    const cluster = await Cluster.connect(choice);
-    if (guarded === "Namespace") await awaitNamespaceGone(cluster, name, timeoutSec);
-    else await refuseCrdInUse(cluster, name);
-  } catch (error) {
-    // The cause is left out: the host would print all of it, and it may hold the request's headers.
-    // eslint-disable-next-line preserve-caught-error
-    throw new Error(`${guarded} ${name} on ${server}: ${explain(error)}`);
-  }
+export async function create(inputs: Inputs): Promise<object> {
+  if ("action" in inputs) await explained(inputs, afterWrite(inputs, true));
+  return { id: "action" in inputs ? inputs.action : inputs.name, outs: inputs };
 }
+
+export async function update(_id: string, _olds: Inputs, news: Inputs): Promise<object> {
+  if ("action" in news) await explained(news, afterWrite(news, false));
+  return { outs: news };
+}
+
+const remove = (_id: string, inputs: Inputs): Promise<void> =>
+  explained(inputs, "action" in inputs ? atDelete(inputs) : guard(inputs));
 export { remove as delete };
+
+async function guard({ guarded, name, timeoutSec, kubeconfig, context, cluster: chosen }: GuardInputs): Promise<void> {
+  const cluster = await Cluster.connect({ kubeconfig, context, cluster: chosen });
+  if (guarded === "Namespace") await awaitNamespaceGone(cluster, name, timeoutSec);
+  else await refuseCrdInUse(cluster, name);
+}
+
+function explained(inputs: Inputs, work: Promise<void>): Promise<void> {
+  const subject =
+    "action" in inputs
+      ? `The platform on ${inputs.target?.server}`
+      : `${inputs.guarded} ${inputs.name} on ${inputs.server}`;
+  return work.catch((error: unknown) => {
+    // The cause is left out: the host would print all of it, and it may hold the request's headers.
+    throw new Error(`${subject}: ${explain(error)}`);
+  });
+}

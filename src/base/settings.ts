@@ -24,6 +24,8 @@ export interface SettingArguments {
 
 export interface SlessSettings {
   endpoint?: string;
+  /** Where functions are called, if not at the endpoint. It holds for the stack's own endpoint, if there is one. */
+  publicEndpoint?: { url: string; of?: string };
   namespace?: string;
   token?: string;
   /** The name of the `Provider` that the token must come from. */
@@ -119,6 +121,7 @@ function stackSettings({ config, env }: SettingSources, args: SettingArguments):
   const token = (key: string, variable: string): string | undefined =>
     bare(first(env[variable], local ? undefined : config(key)));
 
+  const publicUrl = local ? undefined : setting("sless:publicEndpoint", "SLESS_PUBLIC_ENDPOINT");
   const nubesToken = token("nubes:token", "NUBES_TOKEN");
   return {
     local,
@@ -128,6 +131,7 @@ function stackSettings({ config, env }: SettingSources, args: SettingArguments):
     schedulesOff: first(config("sless:schedulesOff"))?.toLowerCase() === "true",
     sless: {
       endpoint: endpoint("sless:endpoint", "SLESS_ENDPOINT", args.endpoint),
+      publicEndpoint: publicUrl ? { url: publicUrl, of: endpoint("sless:endpoint", "SLESS_ENDPOINT") } : undefined,
       namespace: first(args.namespace, setting("sless:namespace", "SLESS_NAMESPACE")),
       token: token("sless:token", "SLESS_TOKEN") ?? nubesToken,
       uploadPath: setting("sless:uploadPath", "SLESS_UPLOAD_PATH"),

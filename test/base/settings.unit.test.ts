@@ -3,6 +3,7 @@ import { parseDuration } from "../../src/base/duration";
 import { nubesEndpoint, urlOf } from "../../src/clients/nubes/endpoint";
 import { resolveSettings } from "../../src/base/settings";
 import { slessEndpoint } from "../../src/clients/sless/endpoint";
+import { functionUrl } from "../../src/clients/sless/endpoint";
 
 const resolve = (config = {}, env = {}, args = {}) => resolveSettings({ config: (key) => config[key], env }, args);
 const config = {
@@ -89,4 +90,19 @@ describe("under a Provider", () => {
   test("a local cloud is never sent its token", () => {
     expect(under(jwt("client"), { SLESS_LOCAL: "id" }).sless.token).toBe(stack.NUBES_TOKEN);
   });
+});
+
+test("functions are called at the public endpoint, unless a resource is on another platform than the stack's", () => {
+  const urlOf = (endpoint: string, env: object) =>
+    functionUrl(
+      endpoint,
+      "shop",
+      "api",
+      resolveSettings({ config: () => undefined, env: { SLESS_PUBLIC_ENDPOINT: "https://fn.example.com/", ...env } })
+        .sless,
+    );
+  const own = { SLESS_ENDPOINT: "https://api.example.com/v1/" };
+  expect(urlOf("https://api.example.com", own)).toBe("https://fn.example.com/fn/shop/api");
+  expect(urlOf("https://other.example.com", own)).toBe("https://other.example.com/fn/shop/api");
+  expect(urlOf("http://127.0.0.1:1", { SLESS_LOCAL: "id" })).toBe("http://127.0.0.1:1/fn/shop/api");
 });

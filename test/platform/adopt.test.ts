@@ -6,6 +6,7 @@ import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
 import { until } from "../support/until";
 import { platformProgram } from "./support";
+import { ALWAYS, CALLERS, whoReaches } from "./reach";
 
 const MANIFEST = join(__dirname, "hand-kept.yaml");
 const CORE = "/api/v1/namespaces/sless";
@@ -29,6 +30,8 @@ const adopting = (more: object = {}, opts?: string) =>
     },
     opts,
   );
+
+const [SHOP, POD_SECURITY] = ["/api/v1/namespaces/shop", "pod-security.kubernetes.io/enforce"];
 
 let cluster: Cluster;
 let node: ReturnType<typeof playNode>;
@@ -109,7 +112,8 @@ test("up keeps every object, the function, the CRD, and what the program does no
   expect(await each("uid")).toBe(before.uids);
   expect(await cluster.get(`${CRDS}/functions.sless.kube5s.ru`)).toEqual(before.crd);
   expect(await cluster.get(FUNCTION)).toEqual(before.function);
-  expect((await cluster.get(CORE)).metadata.labels).not.toHaveProperty(["pod-security.kubernetes.io/enforce"]);
+  for (const path of [CORE, SHOP]) expect((await cluster.get(path)).metadata.labels).not.toHaveProperty([POD_SECURITY]);
+  expect(await cluster.list("/apis/networking.k8s.io/v1/networkpolicies")).toEqual([]);
   expect((await cluster.get(OPERATOR)).spec.selector).toEqual({ matchLabels: { "control-plane": "manager" } });
   expect(await container()).toMatchObject({
     name: "manager",
@@ -164,6 +168,21 @@ test("what the program then sets is changed, even after kubectl set image, and i
   await project.up();
   expect(await variable("DEBUG")).toBeUndefined();
   await project.run("preview", "--expect-no-changes");
+});
+
+test("isolation that is asked for admits the operator by the labels that it really has", async () => {
+  project.setProgram(adopting({ isolation: true }));
+  await project.up();
+
+  const callers = {
+    ...CALLERS,
+    "the adopted operator": { namespace: "sless", labels: { "control-plane": "manager" } },
+  };
+  expect(await whoReaches(cluster, { namespace: "sless-fn-shop" }, callers)).toEqual([
+    ...ALWAYS.slice(0, 2),
+    "the adopted operator",
+  ]);
+  expect((await cluster.get(SHOP)).metadata.labels[POD_SECURITY]).toBe("baseline");
 });
 
 test("dropping adopt is refused, since our guesses would replace what runs", async () => {

@@ -101,7 +101,9 @@ test("Gateway API must be installed, have timeouts, and have the Gateway", async
       spec,
     },
   );
-  expect(await faults(...gateway)).toEqual(saying(/is not ready/, /admits no routes from the namespace sless/));
+  expect(await faults(...gateway)).toEqual(
+    saying(/is not ready/, /admits no routes from the namespace sless/, /in clear, on the listener web/),
+  );
 });
 
 test("an account that may only read is told which rights it lacks, and what could not be checked", async () => {

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { startLocalCloud, type LocalCloud } from "../../src/tools/local-cloud";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
+import { cli } from "../tools/cli/support";
 import { createProject, type Project } from "../support/project";
 import { asOperator, makeOperatorCalls } from "./operator-calls";
 import { configure, minimal, platformProgram, rootProject } from "./support";
@@ -33,6 +34,8 @@ async function readyPod(app: string) {
 /** Matches the engine's log if `second` first appears after `first`. */
 const inOrder = (first: string, second: string) => new RegExp(`^(?:(?!${second}).)*${first}.*${second}`, "s");
 
+const copyIn = (namespace: string) => `/api/v1/namespaces/${namespace}/secrets/sless-registry-auth`;
+
 const secretValue = async (name: string, key: string) => atob((await cluster.get(`${CORE}/secrets/${name}`)).data[key]);
 
 /** The variables that a kubelet would give the pod. */
@@ -59,6 +62,9 @@ describe("pulumi up at the root", () => {
         console: true,
         routingConsoleGuardedElsewhere: true,
         "tenants[0]": "shop",
+        quotaPods: 10,
+        quotaCpu: "2.5",
+        "tenantQuotas[0]": "shop.pods=40",
       },
       {
         database: minimal.database,
@@ -88,6 +94,8 @@ describe("pulumi up at the root", () => {
       S3_SECRET_KEY: "secret-hush",
       S3_USE_SSL: "true",
     });
+    const { spec } = await cluster.get("/api/v1/namespaces/sless-fn-shop/resourcequotas/sless-quota");
+    expect(spec.hard).toEqual({ pods: "40", "limits.cpu": "2500m" });
     const { subsets } = await cluster.get(`${CORE}/endpoints/sless-operator`);
     expect(subsets[0].ports).toMatchObject([{ port: 9090 }]);
 
@@ -175,8 +183,25 @@ describe("pulumi up at the root", () => {
     });
     const uids = () => Promise.all(["sless-operator", "sless-funcs-service"].map(uidsOf));
     const before = await uids();
+    const { type, data } = await cluster.get(`${CORE}/secrets/sless-registry-auth`);
+    const copyTo = (namespace: string) =>
+      cluster.apply({
+        apiVersion: "v1",
+        kind: "Secret",
+        metadata: { name: "sless-registry-auth", namespace },
+        type,
+        data,
+      });
+    for (const namespace of ["sless-fn-shop", "default"]) await copyTo(namespace);
     await configure(project, {}, { registryPassword: "rotated-hush" });
     await project.up();
+
+    expect(atob((await cluster.get(copyIn("sless-fn-shop"))).data[".dockerconfigjson"])).toContain("rotated-hush");
+    expect((await cluster.get(copyIn("default"))).data).toEqual(data);
+    const check = async () => (await cli(["platform", "check", "--kubeconfig", cluster.kubeconfig])).all;
+    expect(await check()).not.toContain("old copy");
+    await copyTo("sless-fn-shop");
+    expect(await check()).toMatch(/old copy of sless-registry-auth.*\n +- sless-fn-shop\n/);
 
     const { auths } = JSON.parse(await secretValue("sless-registry-auth", ".dockerconfigjson"));
     expect(atob(auths["registry.example.com"].auth)).toBe("robot:rotated-hush");
@@ -208,9 +233,30 @@ describe("pulumi up at the root", () => {
     expect(await project.run("preview", "--expect-no-changes")).not.toContain("kubectl-set");
   });
 
-  test("destroy removes the operator and its rights, and keeps the CRDs and the tenants' functions", async () => {
+  test("a downgrade is refused, and so is a destroy while a tenant has a function, until the program asks", async () => {
+    await configure(project, { operatorImage: "naeel/sless-operator:v0.1.51" });
+    expect(await project.fails("up", "--yes", "--skip-preview")).toContain(
+      "v0.1.52, and naeel/sless-operator:v0.1.51 is older",
+    );
+
+    const count = project.checkpoint().resources.length;
+    expect(await project.fails("destroy", "--yes", "--skip-preview")).toMatch(
+      /would go offline:\s+- Function shop\/api/,
+    );
+    expect(project.checkpoint().resources).toHaveLength(count);
+
+    await configure(project, { operatorAllowDowngrade: true, destroyWithFunctions: true });
+    await project.up();
+    expect((await readyPod("sless-operator")).spec.containers[0].image).toBe("naeel/sless-operator:v0.1.51");
+  });
+
+  test("destroy removes the operator, its rights and its password, and keeps the CRDs and the tenants' functions", async () => {
     await project.destroy();
 
+    expect([await cluster.exists(copyIn("sless-fn-shop")), await cluster.exists(copyIn("default"))]).toEqual([
+      false,
+      true,
+    ]);
     expect(await cluster.exists(CORE)).toBe(false);
     expect(await cluster.exists("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/sless-operator")).toBe(false);
     expect(await cluster.list(CRDS)).toHaveLength(4);

@@ -147,7 +147,7 @@ test("a tenant asked for again is made once", async () => {
     all("Namespace")
       .map(({ metadata }) => metadata.name)
       .sort(),
-  ).toEqual(["blog", "shop", "sless"]);
+  ).toEqual(["blog", "shop", "sless", "sless-fn-blog", "sless-fn-shop"]);
 });
 
 test("the parts work without Platform", async () => {

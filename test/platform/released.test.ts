@@ -7,20 +7,27 @@ import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, root, type Project } from "../support/project";
 
+const TENANTS = ["alone", "sless-blog", "sless-shop", "sless-wiki"];
+const SINCE_0_2 = [
+  "create ClusterAction sless-copies",
+  "create ClusterAction sless-functions",
+  ...TENANTS.flatMap((name) => [
+    `create Namespace ${name}-workloads`,
+    `create NetworkPolicy ${name}-workloads`,
+    `update Namespace ${name}`,
+  ]),
+];
+const SINCE_0_1 = [
+  "create DeleteGuard sless",
+  "create DeleteGuard sless-blog",
+  "update HTTPRoute gateway",
+  "update HTTPRoute gateway-console",
+  "update Namespace sless",
+];
+
 describe.each([
-  {
-    release: "0.1.0",
-    fixture: "platform-1",
-    expected: [
-      "create DeleteGuard sless",
-      "create DeleteGuard sless-blog",
-      "update HTTPRoute gateway",
-      "update HTTPRoute gateway-console",
-      "update Namespace sless",
-      "update Namespace sless-blog",
-    ],
-  },
-  { release: "0.2.0", fixture: "platform-2", expected: [] },
+  { release: "0.1.0", fixture: "platform-1", expected: [...SINCE_0_1, ...SINCE_0_2].sort() },
+  { release: "0.2.0", fixture: "platform-2", expected: SINCE_0_2.toSorted() },
 ])("a Platform of $release", ({ fixture, expected }) => {
   let cluster: Cluster;
   let node: ReturnType<typeof playNode>;
@@ -62,7 +69,7 @@ describe.each([
     const changes = steps.filter(({ op }) => op !== "same");
     expect(changes.map(({ op, urn }) => `${op} ${urn.replace(/.*:(\w+)::/, "$1 ")}`).sort()).toEqual(expected);
     const fields = changes.flatMap(({ detailedDiff }) => Object.keys(detailedDiff ?? {}));
-    expect(fields.filter((field) => !field.startsWith("metadata.annotations"))).toEqual([]);
+    expect(fields.filter((field) => !/^metadata\.(annotations|labels)/.test(field))).toEqual([]);
     expect(JSON.stringify(diagnostics)).not.toMatch(/unverified|destroy keeps/);
   });
 

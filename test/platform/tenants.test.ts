@@ -4,6 +4,7 @@ import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
 import { until } from "../support/until";
+import { ALWAYS, CALLERS, whoReaches } from "./reach";
 import { platformProgram } from "./support";
 
 const CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/functions.sless.kube5s.ru";
@@ -21,10 +22,10 @@ const addFunction = (namespace: string, metadata: object, runtime = "nodejs20") 
     spec: { runtime, novel: true },
   });
 
-const addPod = (name: string, resources?: object) =>
-  cluster.request("POST", "/api/v1/namespaces/sless-fn-shop/pods", {
+const addPod = (name: string, resources?: object, namespace = "sless-fn-shop", more = {}) =>
+  cluster.request("POST", `/api/v1/namespaces/${namespace}/pods`, {
     metadata: { name },
-    spec: { containers: [{ name, image: "function", resources }] },
+    spec: { ...more, containers: [{ name, image: "function", resources }] },
   });
 
 const operator = {
@@ -34,15 +35,42 @@ const operator = {
   podAnnotations: { "prometheus.io/scrape": "true" },
 };
 
+const SHOP = { name: "shop", quota: { functions: 1, pods: 2, memoryMb: 1024 } };
+const BLOG = { name: "blog", quota: { functions: 0, cpu: 1.5 }, onDelete: "retain" };
+
+function program(tenants: object[]) {
+  const metrics = { serviceMonitor: true, labels: { release: "prometheus" } };
+  const args = {
+    tenants,
+    operator: { ...operator, metrics },
+    runtimes: ["NodeJS20", "python3.11"],
+    onDelete: "delete",
+  };
+  const impatient = `({ type, props, opts }) =>
+    type.endsWith(":DeleteGuard") && props.name === "shop" ? { props: { ...props, timeoutSec: 10 }, opts } : undefined`;
+  return platformProgram({ ...args, destroyWithFunctions: true }, `{ transformations: [${impatient}] }`);
+}
+
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster);
-  const tenants = [{ name: "shop", quota: { functions: 1, pods: 2, memoryMb: 1024 } }];
-  const args = { tenants, operator, runtimes: ["NodeJS20", "python3.11"], onDelete: "delete" };
-  const impatient = `({ type, props, opts }) =>
-    type.endsWith(":DeleteGuard") && props.name === "shop" ? { props: { ...props, timeoutSec: 10 }, opts } : undefined`;
-  const program = platformProgram(args, `{ transformations: [${impatient}] }`);
-  project = await createProject({ program, env: { KUBECONFIG: cluster.kubeconfig } });
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  await cluster.apply(
+    // The operator has made this one already.
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "sless-fn-blog" } },
+    {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: "servicemonitors.monitoring.coreos.com" },
+      spec: {
+        group: "monitoring.coreos.com",
+        scope: "Namespaced",
+        names: { kind: "ServiceMonitor", plural: "servicemonitors" },
+        versions: [{ name: "v1", served: true, storage: true, schema }],
+      },
+    },
+  );
+  project = await createProject({ program: program([SHOP, BLOG]), env: { KUBECONFIG: cluster.kubeconfig } });
   await project.up();
 });
 afterAll(async () => {
@@ -76,6 +104,59 @@ test("a quota holds a tenant to its functions, pods and memory", async () => {
   expect((await addPod("one")).data.spec.containers[0].resources.limits).toEqual({ memory: "128Mi" });
   expect((await addPod("two")).status).toBe(201);
   expect((await addPod("three")).data.message).toContain("limited: pods=2");
+  await project.run("preview", "--expect-no-changes");
+});
+
+test("the metrics have a Service that leads to the operator's port, and a ServiceMonitor that selects that alone", async () => {
+  const { metadata, spec } = await cluster.get(
+    "/apis/monitoring.coreos.com/v1/namespaces/sless/servicemonitors/sless-operator",
+  );
+  const selector = Object.entries(spec.selector.matchLabels).map((pair) => pair.join("="));
+  const found = await cluster.list(`/api/v1/namespaces/sless/endpoints?labelSelector=${selector.join()}`);
+
+  expect(metadata.labels.release).toBe("prometheus");
+  expect(found.map(({ subsets }) => subsets[0].ports)).toMatchObject([[{ name: spec.endpoints[0].port, port: 8080 }]]);
+});
+
+const onTheNode = (namespace: string) => addPod("host", undefined, namespace, { hostNetwork: true, hostPID: true });
+
+test.for(["shop", "sless-fn-shop", "sless-fn-blog"])(
+  "a pod that shares its node's network is refused in %s",
+  async (namespace) => {
+    expect((await onTheNode(namespace)).data.message).toContain('violates PodSecurity "baseline:latest"');
+  },
+);
+
+test("a function is reached by its own tenant and the operator; a removed tenant keeps its limits, and one that stays may lose them", async () => {
+  const callersOf = (tenant: string) => whoReaches(cluster, { namespace: `sless-fn-${tenant}` }, CALLERS);
+  const addToBlog = (name: string, limits?: object) => addPod(name, { limits }, "sless-fn-blog");
+  expect(await callersOf("shop")).toEqual(ALWAYS);
+  expect((await addToBlog("small")).data.spec.containers[0].resources).toEqual({
+    limits: { cpu: "500m" },
+    requests: { cpu: "50m" },
+  });
+
+  project.setProgram(program([{ name: "shop", isolation: { admit: ["monitoring", "10.0.0.0/8"] } }]));
+  await project.up();
+  expect(await callersOf("shop")).toEqual([...ALWAYS, "monitoring", "the office"]);
+  await until(async () => (await addPod("three")).status === 201);
+  expect((await addPod("four")).data.spec.containers[0].resources).toEqual({});
+  expect((await addToBlog("large", { cpu: "2" })).data.message).toContain("limited: limits.cpu=1500m");
+  expect((await addFunction("blog", { name: "api" })).data.message).toContain("exceeded quota");
+  expect((await onTheNode("sless-fn-blog")).status).toBe(403);
+  expect(await callersOf("blog")).not.toContain("its own function");
+
+  project.setProgram(
+    program([
+      { name: "shop", isolation: false },
+      { ...BLOG, quota: {}, isolation: false },
+    ]),
+  );
+  await project.up();
+  for (const tenant of ["shop", "blog"]) {
+    expect(await callersOf(tenant)).toEqual(Object.keys(CALLERS));
+    expect((await onTheNode(`sless-fn-${tenant}`)).status).toBe(201);
+  }
   await project.run("preview", "--expect-no-changes");
 });
 

@@ -19,7 +19,7 @@ export const service: Definition<ServiceInputs, WorkloadOutputs, SlessObject, Sl
   fields: serviceFields,
 
   prepare(draft) {
-    draft.inputs.url = urlOf(draft.inputs, draft.inputs.name);
+    draft.inputs.url = urlOf(draft, draft.inputs.name);
     return base.prepare!(draft);
   },
   create: async (step, inputs, saved) => answering(step, inputs, await base.create(step, inputs, saved)),

@@ -29,8 +29,8 @@ export function idOf({ site, name }: Inputs): string {
 }
 
 /** Worked out here and not asked of the server, so a preview knows it. */
-export function urlOf({ site }: Inputs, name: string): string {
-  return isKnown(site, name) ? functionUrl(site.endpoint, site.namespace!, name) : UNKNOWN;
+export function urlOf({ inputs: { site }, settings }: Draft<unknown, SlessApi>, name: string): string {
+  return isKnown(site, name) ? functionUrl(site.endpoint, site.namespace!, name, settings.sless) : UNKNOWN;
 }
 
 export function warnOfLongName({ inputs, previous, say }: Draft<unknown, SlessApi>): void {

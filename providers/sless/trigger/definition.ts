@@ -52,7 +52,7 @@ export const trigger: Definition<TriggerInputs, TriggerOutputs, SlessObject, Sle
     const { inputs, refuse } = draft;
     warnOfLongName(draft);
     settleKeep(draft);
-    if (inputs.type !== "cron") inputs.url = urlOf(inputs, inputs.function);
+    if (inputs.type !== "cron") inputs.url = urlOf(draft, inputs.function);
     if (inputs.type === "http" && inputs.schedule && isKnown(inputs.schedule))
       refuse("schedule", 'is only for the type "cron".');
     if (inputs.token && inputs.probe === false) {

@@ -55,7 +55,11 @@ export interface Address {
 }
 
 /** It holds for kinds whose plural is regular. */
-export const pluralOf = (kind: string): string => kind.toLowerCase() + (kind.endsWith("s") ? "es" : "s");
+export const pluralOf = (kind: string): string =>
+  kind.toLowerCase().replace(/cy$/, "cie") + (kind.endsWith("s") ? "es" : "s");
+
+/** What the cluster holds is a reason not to go on. Any other `Problem` is a failure to find that out. */
+export class Objection extends Problem {}
 
 /** The path of an object, or without `name` of all of its kind. */
 export function pathOf({ apiVersion, kind, namespace, name }: Address): string {
@@ -131,14 +135,24 @@ export class Cluster {
     this.bodyOf(await this.send("PATCH", path, changes), path);
   }
 
+  async delete(path: string): Promise<void> {
+    const reply = await this.send("DELETE", path);
+    if (reply.data?.reason !== "NotFound") this.bodyOf(reply, path);
+  }
+
   /** An API that is not installed answers with a 404 in plain text, just as a proxy before the server might. */
   private async lacksApiOf(path: string): Promise<boolean> {
     const reply = await this.send("GET", "/apis");
     const { groups } = this.bodyOf<{ groups?: { name: string; versions: { version: string }[] }[] }>(reply, "/apis");
-    const [, root, group, version] = path.split("/");
+    const [, root, group, version, ...rest] = path.replace(/\?.*/, "").split("/");
     if (root !== "apis" || !groups) return false;
     const versions = groups.find(({ name }) => name === group)?.versions ?? [];
-    return !versions.some((served) => version === undefined || served.version === version);
+    if (!versions.some((served) => version === undefined || served.version === version)) return true;
+    if (rest.length === 0) return false;
+    // Gateway API's kinds are installed one by one.
+    const api = `/apis/${group}/${version}`;
+    const { resources } = this.bodyOf<{ resources: { name: string }[] }>(await this.send("GET", api), api);
+    return !resources.some(({ name }) => name === rest[rest[0] === "namespaces" ? 2 : 0]);
   }
 
   private async send(method: string, url: string, data?: object): Promise<AxiosResponse> {

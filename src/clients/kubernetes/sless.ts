@@ -12,6 +12,9 @@ export const KINDS = ["Function", "Service", "Trigger", "FunctionJob"] as const;
 
 export const PART_OF = "app.kubernetes.io/part-of";
 
+/** Of the pods of a Deployment that this package makes. */
+export const podLabelsOf = (name: string): Record<string, string> => ({ "app.kubernetes.io/name": name });
+
 export const hasOurLabel = ({ metadata }: KubernetesObject): boolean => metadata.labels?.[PART_OF] === "sless";
 
 export interface SlessObject extends KubernetesObject {

@@ -52,7 +52,7 @@ export class SlessApi {
   }
 
   urlOf(name: string): string {
-    return functionUrl(this.endpoint, this.namespace, name);
+    return functionUrl(this.endpoint, this.namespace, name, this.settings);
   }
 
   /** Of an object or of its kind's list, relative to the namespace. */

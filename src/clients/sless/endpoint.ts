@@ -37,6 +37,14 @@ export function slessNamespace(settings: SlessSettings): string {
   return namespace;
 }
 
-export function functionUrl(endpoint: string, namespace: string, name: string): string {
-  return `${endpoint}/fn/${namespace}/${encodeURIComponent(name)}`;
+export function functionUrl(
+  endpoint: string,
+  namespace: string,
+  name: string,
+  { publicEndpoint }: SlessSettings,
+): string {
+  const { url, of } = publicEndpoint ?? {};
+  const isForIt = url !== undefined && (of === undefined || slessEndpoint({ endpoint: of }) === endpoint);
+  const base = isForIt ? parseEndpoint(url, "sless:publicEndpoint").href.replace(/\/+$/, "") : endpoint;
+  return `${base}/fn/${namespace}/${encodeURIComponent(name)}`;
 }

@@ -1,15 +1,18 @@
 // What is wrong with an installation that is there.
 import { pathOf, type Cluster, type Condition, type KubernetesObject } from "../../clients/kubernetes/cluster";
+import { staleCopies } from "../../clients/kubernetes/operator";
+import { GATEWAY_API, type GatewayChoice } from "../../clients/kubernetes/routes";
 import {
   FINALIZER_ADVICE,
   KINDS,
   listObjects,
   NAMESPACE,
+  REGISTRY_SECRET,
   servedKinds,
   slessObjects,
 } from "../../clients/kubernetes/sless";
 import { ok, problem, whyNot, type Finding } from "./finding";
-import { checkTlsSecret, GATEWAY_API, type GatewayChoice, type RoutingChoice } from "./routing";
+import { checkTlsSecret, type RoutingChoice } from "./routing";
 
 const KUBECTL = `kubectl -n ${NAMESPACE}`;
 /** The operator clears a finalizer within 5 s. */
@@ -131,4 +134,16 @@ export async function checkFinalizers(cluster: Cluster): Promise<Finding[]> {
     ({ metadata }) => Date.now() - Date.parse(metadata.deletionTimestamp ?? "") > STUCK_AFTER_MS,
   );
   return stuck.length > 0 ? [problem(`These never finish deleting:${listObjects(stuck)}`, FINALIZER_ADVICE)] : [];
+}
+
+export async function checkRegistryCopies(cluster: Cluster): Promise<Finding[]> {
+  const namespaces = (await staleCopies(cluster)).stale.map(({ metadata }) => `\n  - ${metadata.namespace}`);
+  if (namespaces.length === 0) return [];
+  const text = `These have an old copy of ${REGISTRY_SECRET}, so their pods cannot pull once that login is revoked:`;
+  return [
+    problem(
+      text + namespaces.join(""),
+      `Run \`kubectl -n NAMESPACE delete secret ${REGISTRY_SECRET}\`, and the operator copies it anew.`,
+    ),
+  ];
 }

@@ -5,7 +5,15 @@ import type { Cluster } from "../../clients/kubernetes/cluster";
 import { CONSOLE, CONSOLE_ROUTE, OPERATOR } from "../../clients/kubernetes/sless";
 import { checkRights, checkRoom, checkVersion } from "./cluster";
 import { problem, type Finding } from "./finding";
-import { checkFinalizers, checkKinds, checkRoute, checkWorkload, deploymentOf, routingInUse } from "./health";
+import {
+  checkFinalizers,
+  checkKinds,
+  checkRegistryCopies,
+  checkRoute,
+  checkWorkload,
+  deploymentOf,
+  routingInUse,
+} from "./health";
 import { checkCertificate, checkGateway, checkIngressClass, type RoutingChoice } from "./routing";
 
 export interface Report {
@@ -48,6 +56,7 @@ export async function checkCluster(cluster: Cluster, asked: RoutingChoice): Prom
     await run("the CRDs", () => checkKinds(cluster));
     await run("the operator", () => checkWorkload(cluster, OPERATOR));
     await run("the route", () => checkRoute(cluster, OPERATOR));
+    await run("the registry's login", () => checkRegistryCopies(cluster));
     await run("the console", async () => {
       const workload = await checkWorkload(cluster, CONSOLE);
       return workload.length > 0 ? [...workload, ...(await checkRoute(cluster, CONSOLE_ROUTE))] : [];

@@ -1,15 +1,8 @@
 // What the routes need: an ingress class and a certificate, or a Gateway.
 import { pathOf, type Cluster, type Condition, type KubernetesObject } from "../../clients/kubernetes/cluster";
+import { GATEWAY_API, type GatewayChoice } from "../../clients/kubernetes/routes";
 import { crdPath, NAMESPACE } from "../../clients/kubernetes/sless";
 import { ok, problem, warning, whyNot, type Finding } from "./finding";
-
-export const GATEWAY_API = "gateway.networking.k8s.io/v1";
-
-export interface GatewayChoice {
-  namespace?: string;
-  name: string;
-  sectionName?: string;
-}
 
 /** `Platform`'s `routing` arguments of the same names. */
 export interface RoutingChoice {
@@ -109,7 +102,6 @@ export async function checkGateway(cluster: Cluster, choice: GatewayChoice): Pro
   const named = gateway.spec.listeners.filter((listener) => listener.name === (sectionName ?? listener.name));
   const from = ({ allowedRoutes }: Listener): string => allowedRoutes?.namespaces?.from ?? "Same";
   const open = named.filter((listener) => from(listener) !== "Same" || namespace === NAMESPACE);
-  const plain = open.find(({ protocol }) => protocol === "HTTP");
   if (named.length === 0) {
     const names = gateway.spec.listeners.map((listener) => listener.name).join(", ");
     findings.push(problem(`The ${title} has no listener ${sectionName}.`, `Name one of: ${names}.`));
@@ -120,9 +112,10 @@ export async function checkGateway(cluster: Cluster, choice: GatewayChoice): Pro
     const fix = `Check that the namespace ${NAMESPACE} has the labels that ${describe} shows.`;
     findings.push(warning(`The ${title} admits namespaces by their labels.`, fix));
   }
-  if (plain) {
-    const fix = "Name an HTTPS listener in routing.gateway.sectionName.";
-    findings.push(warning(`Tokens could arrive in clear, on the listener ${plain.name}.`, fix));
+  if (named.length > 0 && !named.some(({ protocol }) => protocol === "HTTPS")) {
+    const fix =
+      "Name an HTTPS listener in routing.gateway.sectionName. If a load balancer provides TLS, set routing.externalTls.";
+    findings.push(warning(`Tokens could arrive in clear, on the listener ${named[0]!.name}.`, fix));
   }
   return findings.length > 0 ? findings : [ok(`The ${title} is ready, and admits routes from ${NAMESPACE}`)];
 }

@@ -1,5 +1,5 @@
 import { Command, Option } from "@commander-js/extra-typings";
-import type { GatewayChoice } from "../../../platform-check/routing";
+import type { GatewayChoice } from "../../../../clients/kubernetes/routes";
 import { jsonFlag, type Verb } from "../../shared/flags";
 import { paint, print, printJson } from "../../shared/terminal";
 import { UsageError } from "../../shared/usage";
