@@ -36,7 +36,7 @@ export async function check(
   run.noteChecked(inputs.__sless, olds);
   const canAsk = isKnown(inputs.site) && !run.isOffline;
   const api = canAsk ? beginStep(run, definition, inputs, previous ? "update" : "create").api : undefined;
-  const say = speaker(run, inputs.__sless);
+  const say = news.__sless.isEarly ? (): void => {} : speaker(run, inputs.__sless);
   const marker = markerOf(inputs.__sless);
   const hints = news.__sless;
   const { programDir = "." } = hints;

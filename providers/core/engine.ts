@@ -1,8 +1,11 @@
 // Runs in the program: what it can learn of its own stack from Pulumi's engine and SDK.
 import * as pulumi from "@pulumi/pulumi";
+import * as sdkState from "@pulumi/pulumi/runtime/state";
 import { Problem } from "../../src/base/problem";
 import { upgrade } from "../../src/base/upgrade";
 import type { Props } from "./state";
+
+const { getStore } = sdkState as unknown as { getStore: () => { callbacks?: unknown } };
 
 /** The file backend rewrites the state while a run reads it, and a read between its two files fails. */
 const TRIES = 5;
@@ -27,6 +30,13 @@ export async function readSavedOutputs(): Promise<[urn: string, outputs: Props][
 export function hasAliases(resource: pulumi.Resource | undefined): boolean {
   const { __aliases, __parentResource } = (resource ?? {}) as { __aliases?: []; __parentResource?: pulumi.Resource };
   return resource !== undefined && (Boolean(__aliases?.length) || hasAliases(__parentResource));
+}
+
+/** Whether the engine may get other arguments for it than it was given. Its parents must have been registered. */
+export function mayTransform(resource: pulumi.Resource): boolean {
+  const { __transformations } = resource as { __transformations?: unknown[] };
+  // The SDK serves `transforms` and hooks through this, and starts it for the first one.
+  return Boolean(__transformations?.length) || getStore().callbacks !== undefined;
 }
 
 /** All that a child of this resource inherits, under whichever keys the program gave them. */

@@ -64,6 +64,8 @@ export interface Shape<Args = object, F extends Fields = Fields> {
   /** Besides `name`. */
   outputs: Record<string, "plain" | "secret">;
   lasting?: LastingOutputs;
+  /** The provider can begin it without its `env`. */
+  buildsEarly?: boolean;
 }
 
 /** A dynamic resource whose provider is not serialised: its state holds one line that loads this package. */
@@ -72,7 +74,7 @@ export abstract class Resource extends pulumi.CustomResource {
   declare readonly name: pulumi.Output<string>;
 
   protected constructor(
-    { type, fields, outputs, lasting = {} }: Omit<Shape, "fields"> & { fields: Fields },
+    { type, fields, outputs, lasting = {}, buildsEarly }: Omit<Shape, "fields"> & { fields: Fields },
     name: string,
     args: CommonArgs,
     opts: pulumi.CustomResourceOptions = {},
@@ -91,17 +93,11 @@ export abstract class Resource extends pulumi.CustomResource {
     const given = { ...args, timeouts: timeoutsOf(args, opts) };
     const { __provider, __sless } = providerProps(type, name, opts.parent);
     const stack = SavedStack.current;
-    const hints = stack.hintsFor(
-      {
-        type,
-        logicalName: name,
-        name: given.name,
-        hasAliases: Boolean(opts.aliases?.length) || hasAliases(opts.parent),
-      },
-      __sless.urn,
-    );
+    const isAliased = Boolean(opts.aliases?.length) || hasAliases(opts.parent);
+    const hints = stack.hintsFor({ type, logicalName: name, name: given.name, hasAliases: isAliased }, __sless.urn);
     const identity = StackIdentity.current.declare(type, given, provider);
     const aboutRun = { programDir: process.cwd(), preview: pulumi.runtime.isDryRun(), ignored: opts.ignoreChanges };
+    const retained = opts.retainOnDelete || undefined;
     const throwIfHalted = watchForHalt();
     const meta = Promise.all([hints.finally(throwIfHalted), identity.hints, secretPaths(given, [])]).then(
       ([fromState, ofStack, secrets]) => ({
@@ -109,7 +105,7 @@ export abstract class Resource extends pulumi.CustomResource {
         ...aboutRun,
         ...fromState,
         ...ofStack,
-        retained: opts.retainOnDelete || undefined,
+        retained,
         secrets: secrets.length > 0 ? secrets : undefined,
       }),
     );
@@ -139,6 +135,9 @@ export abstract class Resource extends pulumi.CustomResource {
       withoutProvider(options),
     );
     settleProvider(this, `${type} "${name}"`, opts, provider);
+    if (buildsEarly && !given.adopt && !isAliased && !opts.dependsOn && !opts.transforms) {
+      identity.offers?.push({ resource: this, args: given, meta, earlyMeta: { ...__sless, ...aboutRun, retained } });
+    }
 
     if (!pulumi.runtime.isDryRun()) return;
     const subject = { resource: this, args: given, saved: stack.outputsOf(__sless.urn) };

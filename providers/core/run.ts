@@ -70,6 +70,10 @@ export class Run {
     setTimeout(() => void start(), SAVE_MS).unref();
   }
 
+  atEnd(work: () => Promise<void>): void {
+    this.followUps.push(work);
+  }
+
   /** For when the engine has saved everything, and is about to end the provider. */
   async finish(): Promise<void> {
     await Promise.all(this.followUps.map((start) => start()));

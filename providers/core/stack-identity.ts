@@ -1,6 +1,7 @@
 // Runs in the program. Declares the stack's `sless.Identity`, which providers/sless/identity explains, and tells the
 // provider what it needs in order to tell this stack from another of the same name.
 import * as pulumi from "@pulumi/pulumi";
+import { acceptOffers, type Offer } from "./early-offers";
 import { hasDependencies } from "./engine";
 import { providerProps, typeToken } from "./forwarder";
 import type { Provider } from "./provider-resource";
@@ -44,11 +45,18 @@ class Identity extends pulumi.CustomResource {
   }
 }
 
+interface Declared {
+  place: Place;
+  name: string;
+  resource: Identity;
+  offers: Offer[];
+}
+
 export class StackIdentity {
   private static readonly identities = new PerProgram<"this", StackIdentity>();
 
   private readonly saved = SavedStack.current.entries;
-  private readonly places: { place: Place; name: string; resource: Identity }[] = [];
+  private readonly places: Declared[] = [];
   private readonly workloads: Props[] = [];
   private savedObjects?: SavedObject[];
 
@@ -58,8 +66,15 @@ export class StackIdentity {
     return identities.get("this")!;
   }
 
-  /** Call it as a resource is declared. Returns what that must wait for, and what its check must be told. */
-  declare(type: string, args: Props, provider?: Provider): { dependsOn: pulumi.Resource[]; hints: Promise<Hints> } {
+  /**
+   * Call it as a resource is declared. Returns what that must wait for, what its check must be told, and the list in
+   * which it may offer an early build.
+   */
+  declare(
+    type: string,
+    args: Props,
+    provider?: Provider,
+  ): { dependsOn: pulumi.Resource[]; hints: Promise<Hints>; offers?: Offer[] } {
     if (!isOnSless(type)) {
       const hints = this.saved.then((saved) =>
         saved && this.isInDoubt(saved)
@@ -69,22 +84,30 @@ export class StackIdentity {
       return { dependsOn: [], hints };
     }
     if (isWorkload(type)) this.workloads.push(args);
-    const resource = this.resourceAt({ endpoint: args.endpoint, namespace: args.namespace, provider });
-    return { dependsOn: [resource], hints: this.saved.then((saved = []) => ({ identity: savedIdentity(saved)?.id })) };
+    const { resource, offers } = this.identityAt({ endpoint: args.endpoint, namespace: args.namespace, provider });
+    return {
+      dependsOn: [resource],
+      hints: this.saved.then((saved = []) => ({ identity: savedIdentity(saved)?.id })),
+      offers,
+    };
   }
 
   /** There is one for each place, since each is deleted before its platform and after all else that is there. */
-  private resourceAt(place: Place): Identity {
+  private identityAt(place: Place): Declared {
     const isSame = (other: Place): boolean =>
       other.endpoint === place.endpoint && other.namespace === place.namespace && other.provider === place.provider;
     const known = this.places.find((one) => isSame(one.place));
-    if (known) return known.resource;
+    if (known) return known;
 
-    const hints = this.saved.then((saved = []) => ({ stackFacts: this.facts(saved) }));
+    const offers: Offer[] = [];
+    const hints = this.saved.then(async (saved) => ({
+      stackFacts: this.facts(saved ?? []),
+      earlyBuilds: await acceptOffers(offers, saved),
+    }));
     const name = this.nameFor(place);
-    const resource = new Identity(name, place, hints);
-    this.places.push({ place, name, resource });
-    return resource;
+    const declared = { place, name, resource: new Identity(name, place, hints), offers };
+    this.places.push(declared);
+    return declared;
   }
 
   /** Not after the endpoint or the namespace, which may be unknown or secret. */

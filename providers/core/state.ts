@@ -148,6 +148,10 @@ export interface Hints {
   /** The identity in the state. */
   identity?: string;
   stackFacts?: StackFacts;
+  /** For an identity: the new functions that still wait for their `env`, each without it. */
+  earlyBuilds?: Declaration[];
+  /** This is one of those. The engine will check the function again, so its warnings can wait. */
+  isEarly?: true;
 }
 
 /** What it takes to tell this stack's live functions from those of another stack of its name. */

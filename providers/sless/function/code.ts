@@ -10,6 +10,7 @@ import { sha256 } from "../../../src/base/sha256";
 import type { Draft, Step } from "../../core/definition";
 import type { Run } from "../../core/run";
 import type { Inputs } from "../../core/state";
+import { speaker } from "../../core/step";
 import { isKnown, UNKNOWN } from "../../core/unknown";
 import { describeChanges, packContents } from "./changes";
 import type { SavedArtifact, WorkloadInputs } from "./fields";
@@ -66,7 +67,10 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
     const formerEntrypoint = previous && formerEntrypointIn(previous);
     const checkedCodeHash = previous?.command === inputs.command ? previous?.codeHash : undefined;
     if (inputs.build && !inputs.code)
-      await runBuildStep(inputs.sourceDir!, inputs.build, { say, cache: await cacheOf(run) });
+      await runBuildStep(inputs.sourceDir!, inputs.build, {
+        say: speaker(run, inputs.__sless),
+        cache: await cacheOf(run),
+      });
     const built = await build(run, inputs, { formerEntrypoint, checkedCodeHash });
     const isUpgrade = previous?.artifact?.mayHaveIgnoredFiles && previous.codeHash === built.codeHash;
     const artifact = withOtherCode(built, isUpgrade ? built.otherCodeHash : previous?.artifact?.otherCodeAtUpgrade);

@@ -78,7 +78,7 @@ export interface FunctionArgs extends SlessArgs, KeepArgs {
    * Environment variables. A change restarts the pods, and uploads nothing. Build a value from an Output with
    * `pulumi.interpolate`. Values are secrets in the state, and reach the code as they are written. Functions on `go1.21`, and those
    * with `wrapper: false`, cannot take one with `$$` or `$(NAME)`. `PULUMI_SLESS_OWNER`, `PULUMI_SLESS_STAMP`, `PULUMI_SLESS_RUN_KEY`,
-   * `PULUMI_SLESS_ROUTE`, `PULUMI_SLESS_PROBE` and `PULUMI_SLESS_TIMEOUT` are reserved.
+   * `PULUMI_SLESS_ROUTE`, `PULUMI_SLESS_PROBE`, `PULUMI_SLESS_TIMEOUT` and `PULUMI_SLESS_HOLD` are reserved.
    */
   env?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /**
@@ -181,7 +181,7 @@ export class Function extends Workload {
     // Its trigger is declared further down.
     const unpublished = Promise.resolve().then(() => (references.some((one) => triggers.has(one)) ? undefined : true));
     const inputs: FunctionArgs = { ...args, unpublished };
-    super(workloadShape, name, inputs, opts);
+    super({ ...workloadShape, buildsEarly: !args?.code }, name, inputs, opts);
     this.#args = args;
     references.push(this, this.name);
     if (args?.isPrivate) this.privateToken = this.token as pulumi.Output<string>;

@@ -73,6 +73,6 @@ export function withCreateNote<I, O, Live>(
   };
 }
 
-function isRetained({ onDelete, __sless }: Inputs & { onDelete?: unknown }): boolean {
+export function isRetained({ onDelete, __sless }: Inputs & { onDelete?: unknown }): boolean {
   return onDelete === "retain" || __sless.retained === true;
 }

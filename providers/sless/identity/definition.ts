@@ -1,16 +1,19 @@
 // A stack's identity: a random id, which it saves before anything else on sless and deletes last. Nothing on the
-// platform stands for it. It has two uses:
+// platform stands for it. It has three uses:
 // - Two stacks of one name, on two backends, derive the same names. The id, in each function's marker, tells them apart.
 // - Its delete removes what a killed run has left.
+// - Once it is saved, functions can be built ahead of their turn.
 import { randomBytes } from "node:crypto";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import type { Definition } from "../../core/definition";
 import { commonFields, derived, type InputsOf } from "../../core/fields";
+import type { Run } from "../../core/run";
 import type { Gate } from "../../core/provider";
-import { IDENTITY_TYPE } from "../../core/state";
+import { IDENTITY_TYPE, type Inputs } from "../../core/state";
 import { isKnown } from "../../core/unknown";
 import { sless } from "../shared/cloud";
 import { naming } from "../shared/schemas";
+import { planEarlyBuilds } from "./early-builds";
 import { refuseNamesakeAt, refuseNamesakes } from "./namesakes";
 import { dropStaleNotes, hasLeftovers, sweep } from "./sweep";
 
@@ -23,6 +26,15 @@ const fields = {
 };
 
 const RESULT = { id: "identity", outputs: {} };
+
+/** Tells the check of a new identity when its create has reached the state. */
+function saving(run: Run, { __sless }: Inputs): Promise<{ done: Promise<void>; finish: () => Promise<void> }> {
+  return run.once(`saving ${__sless.urn}`, async () => {
+    let resolve: () => void;
+    const done = new Promise<void>((given) => (resolve = given));
+    return { done, finish: async () => resolve() };
+  });
+}
 
 export const identity: Definition<InputsOf<typeof fields>, object, object, SlessApi> & Gate = {
   type: IDENTITY_TYPE,
@@ -46,6 +58,9 @@ export const identity: Definition<InputsOf<typeof fields>, object, object, Sless
     const mustLook = !previous || facts.isInDoubt || adoptsMore;
     if (mustLook && isKnown(inputs.site)) await refuseNamesakeAt(run, inputs, facts, { mayGoUnseen: hints.preview });
     inputs.predecessors = [...run.predecessors].sort();
+    if (!hints.earlyBuilds?.length || run.isOffline) return;
+    const isSaved = previous ? Promise.resolve() : (await saving(run, inputs)).done;
+    await planEarlyBuilds(run, hints.earlyBuilds, isSaved);
   },
 
   async observe({ api, run }, inputs, state) {
@@ -62,7 +77,10 @@ export const identity: Definition<InputsOf<typeof fields>, object, object, Sless
       },
     };
   },
-  create: async () => RESULT,
+  async create({ run }, inputs) {
+    run.afterSave((await saving(run, inputs)).finish);
+    return RESULT;
+  },
   async update(step, inputs) {
     await dropStaleNotes(step, inputs.__sless.identity!);
     return RESULT;

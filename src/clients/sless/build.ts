@@ -62,7 +62,8 @@ export function buildFailure(workload: SlessObject): Problem {
   });
 }
 
-async function upload(api: SlessApi, kind: WorkloadKind, before: SlessObject, zip: Uint8Array): Promise<void> {
+/** `before` is the workload as it is now, with no build under way. */
+export async function upload(api: SlessApi, kind: WorkloadKind, before: SlessObject, zip: Uint8Array): Promise<void> {
   const landed = async (): Promise<true | undefined> => {
     const now = await api.get(kind, before.name);
     return (now && (now.s3Key !== before.s3Key || now.phase !== before.phase)) || undefined;

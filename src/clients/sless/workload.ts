@@ -5,6 +5,7 @@ import { TIMEOUT_VARIABLE } from "../../pod/protocol/command";
 import { newRunKey, RUN_KEY_VARIABLE } from "../../pod/protocol/run-key";
 import { decodesVariables, type Traits } from "../../pod/protocol/traits";
 import {
+  HOLD_VARIABLE,
   type Probe,
   PROBE_VARIABLE,
   ROUTE_VARIABLE,
@@ -32,6 +33,7 @@ export const RESERVED_VARIABLES = [
   ROUTE_VARIABLE,
   PROBE_VARIABLE,
   TIMEOUT_VARIABLE,
+  HOLD_VARIABLE,
 ];
 /** What the runtimes read. The operator sets it from the entrypoint, but for services only from v0.1.50. */
 export const ENTRYPOINT_VARIABLE = "SLESS_ENTRYPOINT";

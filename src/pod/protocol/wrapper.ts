@@ -48,6 +48,9 @@ export interface Probe {
   expectBody?: string;
 }
 
+/** While it is set, a pod starts none of the user's code, and is not ready. So a function can be built before it may run. */
+export const HOLD_VARIABLE = "PULUMI_SLESS_HOLD";
+
 /** The reserved variable. It gets a new random value whenever the function's settings change. */
 export const STAMP_VARIABLE = "PULUMI_SLESS_STAMP";
 

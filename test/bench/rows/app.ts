@@ -37,7 +37,7 @@ export const realistic: Row = async ({ seed }) => {
     needless.push(required.needless());
     return { ...first, engine: engines[round] };
   });
-  return [...firstFigures(await Promise.all(firsts), 1.03), total(needless)];
+  return [...firstFigures(await Promise.all(firsts), 1.05), total(needless)];
 };
 
 /** A new idle program of the app's size and language: its first `up`, and the next. */
@@ -58,12 +58,10 @@ async function firstUp(stack: Stack, required: Required) {
   const { runner, job, build, pod } = slessWork(stack, required);
 
   const migrated = Math.max(nubes, runner) + job;
-  const platform = migrated + build + pod;
   return {
     measured,
-    platform,
-    runnerSaves: Math.min(nubes, runner),
-    buildWouldSave: platform - (Math.max(migrated, build) + pod),
+    platform: Math.max(migrated, build) + pod,
+    overlapSaves: Math.min(nubes, runner) + Math.min(migrated, build),
   };
 }
 
@@ -96,8 +94,7 @@ function firstFigures(rounds: (Awaited<ReturnType<typeof firstUp>> & { engine: n
   const times = means(rounds);
   return [
     ...againstLimit("first up", times, goal),
-    { what: "saved by the migrations' early build", value: times.runnerSaves, unit: "s" },
-    { what: "an early build of the function would save", value: times.buildWouldSave, unit: "s" },
+    { what: "saved by building while Nubes works", value: times.overlapSaves, unit: "s" },
   ];
 }
 

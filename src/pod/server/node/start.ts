@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { NOT_STARTED } from "../../protocol/questions";
-import type { WrapperSettings } from "../../protocol/wrapper";
+import { HOLD_VARIABLE, type WrapperSettings } from "../../protocol/wrapper";
 import type { App, Progress } from "./apps/app";
 import { startCommand } from "./apps/command";
 import { startModule } from "./apps/module";
@@ -26,8 +26,10 @@ export class Start implements Progress {
     process.on("exit", (code) => this.lastWords && console.error(NOT_STARTED + this.lastWords(code)));
     offerPort();
     if (tokenHash) keepToLoopback();
+    const isHeld = HOLD_VARIABLE in process.env;
+    if (isHeld) this.why = "it waits for its variables.";
     // Not at once: whoever made this still has signals and listeners to set up before the user's code runs.
-    const starting = Promise.resolve().then(() =>
+    const starting = new Promise<void>((resolve) => isHeld || resolve()).then(() =>
       "command" in app ? startCommand(app, this, Boolean(tokenHash)) : startModule(app, this),
     );
     this.started = starting.then(

@@ -22,7 +22,7 @@ from .front.route import Route
 from .messages import App
 from .output import Output
 from .probe import pass_probe
-from .protocol import NOT_STARTED, PROBE_VARIABLE, ROUTE_VARIABLE, STARTED, Settings, StartError
+from .protocol import HOLD_VARIABLE, NOT_STARTED, PROBE_VARIABLE, ROUTE_VARIABLE, STARTED, Settings, StartError
 from .status import Status
 
 QUIET_SECONDS = 1
@@ -84,6 +84,10 @@ class Pod:
         The loop then moves to the main thread, since some things that an app makes at import are tied to that one.
         """
         self.spawn(self.server.serve(sockets=[self.listener]))
+        if HOLD_VARIABLE in os.environ:
+            self.status.why = "it waits for its variables."
+            self.catch_signals()
+            return self.loop.run_forever()
         self.spawn(self.watch())
         if check_seconds is not None:
             self.is_check = True

@@ -9,6 +9,8 @@ import { ProbedContainer } from "./probed-container";
 
 /** From the last line of a wrapper whose app has not started. */
 const NOT_STARTED = "pulumi-sless: the app did not start";
+/** A wrapper that has this variable never gets ready. */
+const HOLD = "PULUMI_SLESS_HOLD";
 
 const IDLE_MS = 600_000;
 /** The longest that a call waits for a process which, on a cluster, would have been running already. */
@@ -39,8 +41,8 @@ export interface Endpoint {
 export class Pod implements Sleeper {
   /** What it last printed, if it has exited and was never ready. */
   loadError?: string;
-  wasReady = false;
-  wasStarted = false;
+  private wasReady = false;
+  private wasStarted = false;
   private container?: ProbedContainer;
   /** It may still be on its way out. */
   private lastContainer?: ProbedContainer;
@@ -67,6 +69,15 @@ export class Pod implements Sleeper {
 
   get isReady(): boolean {
     return this.container?.isReady ?? false;
+  }
+
+  /** It has had its chance to get ready, or would make no use of one. */
+  get isHopeless(): boolean {
+    return (this.wasStarted && !this.wasReady) || this.isOnHold;
+  }
+
+  private get isOnHold(): boolean {
+    return HOLD in this.spec.env && this.host.ctx.dialect("sless", "readinessProbe");
   }
 
   get isAwake(): boolean {
@@ -100,6 +111,7 @@ export class Pod implements Sleeper {
 
   /** Wakes it, and waits until it is as far as it would be had it never slept. `isPatient` waits out any start. */
   async catchUp(isPatient: boolean): Promise<void> {
+    if (this.isOnHold) return;
     this.wake();
     while (this.isBehind(isPatient)) await once(this.changes, "change");
   }

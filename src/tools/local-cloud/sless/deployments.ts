@@ -100,7 +100,7 @@ export class Deployments {
   private add(subject: string, deployment: Deployment, pod: Pod): void {
     const isInUse = deployment.pods.some(({ isAwake }) => isAwake);
     // A pod that has never been started may be a good one, so it stays for as long as no newer one is ready.
-    const failed = deployment.pods.filter(({ wasStarted, wasReady }) => wasStarted && !wasReady);
+    const failed = deployment.pods.filter(({ isHopeless }) => isHopeless);
     for (const each of failed) each.stop();
     deployment.pods = [...deployment.pods.filter((each) => !failed.includes(each)), pod];
 
