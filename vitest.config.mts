@@ -4,6 +4,16 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 const unit = "test/**/*.unit.test.ts";
 const platform = "test/platform/*.test.ts";
 
+/** With the unit tests, these are `npm test`: the providers, and a story through the real engine for each capability. */
+const core = [
+  "test/providers/**/*.test.ts",
+  "test/components/example.test.ts",
+  "test/e2e/{build,first-up,policies,split-stacks}.test.ts",
+  "test/docs/django.test.ts",
+  "test/tools/cli/{dev,dev-go}.test.ts",
+  "test/tools/testing/local.test.ts",
+];
+
 /** The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage. */
 const env = { GOGC: "800" };
 
@@ -18,7 +28,8 @@ const system = { exclude: [unit], env, ...faultHarness, testTimeout: 1_200_000, 
 /** With no record of a run, vitest starts the biggest files first. These are small, and would be left running alone. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const isLong = (file: TestSpecification) => Number(/(faults|install|examples)\.test\.ts$/.test(file.moduleId));
+    const isLong = (file: TestSpecification) =>
+      Number(/(faults|install|examples|django|split-stacks|first-up)\.test\.ts$/.test(file.moduleId));
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
   }
 }
@@ -31,7 +42,8 @@ export default defineConfig({
     maxConcurrency: 8,
     projects: [
       { test: { name: "unit", include: [unit], testTimeout: 30_000, ...faultHarness } },
-      { test: { name: "system", include: ["test/**/*.test.ts"], ...system, exclude: [unit, platform] } },
+      { test: { name: "core", include: core, ...system } },
+      { test: { name: "slow", include: ["test/**/*.test.ts"], ...system, exclude: [unit, platform, ...core] } },
       { test: { name: "platform", include: [platform], ...system, setupFiles: ["test/platform/await-plugin.ts"] } },
     ],
   },

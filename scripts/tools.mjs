@@ -1,4 +1,4 @@
-// The programs that `npm start` and `npm test` need, and where each comes from.
+// The programs that `npm start` and the tests need, and where each comes from.
 import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";

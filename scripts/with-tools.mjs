@@ -1,4 +1,5 @@
-// Usage: node scripts/with-tools.mjs COMMAND [ARGS...]. Sets up every tool, then runs the command with them on PATH.
+// Usage: node scripts/with-tools.mjs [--core] COMMAND [ARGS...]. Sets up every tool, or with --core only Pulumi and
+// PostgreSQL, and then runs the command with them on PATH.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
@@ -7,10 +8,12 @@ import { root } from "./shell.mjs";
 import { tools } from "./tools.mjs";
 
 try {
-  const [command, ...args] = process.argv.slice(2);
-  if (!command) throw new Error("Usage: node scripts/with-tools.mjs COMMAND [ARGS...]");
+  const isCore = process.argv[2] === "--core";
+  const [command, ...args] = process.argv.slice(isCore ? 3 : 2);
+  if (!command) throw new Error("Usage: node scripts/with-tools.mjs [--core] COMMAND [ARGS...]");
+  const needed = isCore ? ["pulumi", "postgres"] : Object.keys(tools);
   // Under another run of this script, that one sets them up.
-  const { env, rest } = await prepare(process.env.TOOLS_OF === root ? [] : Object.keys(tools));
+  const { env, rest } = await prepare(process.env.TOOLS_OF === root ? [] : needed);
   const child = spawn(command, args, { env: { ...env, TOOLS_OF: root }, stdio: "inherit" });
   rest.catch(() => child.kill());
 

@@ -29,7 +29,10 @@ export const isolatedByProgram = new PerProgram<string, boolean>();
 /** @internal */
 export function namespaceMetadata(name: string, isolation: Limited["isolation"]): Metadata {
   const metadata = keptMetadata(name);
-  return { ...metadata, labels: { ...metadata.labels, ...(isolation && { [POD_SECURITY]: isolation.podSecurity }) } };
+  return {
+    ...metadata,
+    labels: { ...(metadata.labels as object), ...(isolation && { [POD_SECURITY]: isolation.podSecurity }) },
+  };
 }
 
 /**
@@ -95,7 +98,10 @@ function quotaObject(
 ): k8s.core.v1.ResourceQuotaArgs {
   const metadata = keptMetadata(QUOTA);
   // The plugin waits for a status that repeats the limits, and with none there is no such status.
-  const annotations = { ...metadata.annotations, ...(hasAny(hard) ? waiting : { "pulumi.com/skipAwait": "true" }) };
+  const annotations = {
+    ...(metadata.annotations as object),
+    ...(hasAny(hard) ? waiting : { "pulumi.com/skipAwait": "true" }),
+  };
   return { metadata: { ...metadata, namespace, annotations }, spec: { hard } };
 }
 

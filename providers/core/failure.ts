@@ -1,4 +1,4 @@
-import { Problem } from "../../src/base/problem";
+import { manual, Problem } from "../../src/base/problem";
 import { explain } from "../../src/base/redact";
 import type { Run } from "./run";
 import { FORWARDER, IDENTIFYING, labelOf, type Meta, type Props, type Saved } from "./state";
@@ -22,7 +22,7 @@ export class Unfinished extends Error {
 /** An error in the shape that Pulumi's provider host wants. */
 export function forEngine(run: Run, meta: Meta, error: unknown): Error {
   const label = labelOf(meta);
-  if (!(error instanceof Unfinished)) return quiet(label, `${label}: ${explain(error)}`);
+  if (!(error instanceof Unfinished)) return quiet(label, `${label}: ${explain(error)}${pageFor(error)}`);
 
   // Pulumi saves this message in clear.
   let cause = error.cause;
@@ -30,9 +30,14 @@ export function forEngine(run: Run, meta: Meta, error: unknown): Error {
     run.print(`${label}: ${explain(cause)}`);
     cause = new Problem(cause.message, { said: "Its output is among the stack's diagnostics.", next: cause.next });
   }
-  const message = `${label}: ${explain(cause)}`;
+  const message = `${label}: ${explain(cause)}${pageFor(error.cause)}`;
   const properties = { ...withinLimit(error.saved), __provider: FORWARDER };
   return Object.assign(quiet(label, message), { id: error.id, properties, reasons: [message] });
+}
+
+/** The manual explains what the servers say. */
+function pageFor(error: unknown): string {
+  return error instanceof Problem && error.said && !error.fromUserCode ? `\n  More: ${manual("troubleshooting")}` : "";
 }
 
 /** The host prints `${error}: ${error.stack}` besides passing the message on; this makes that one short line. */

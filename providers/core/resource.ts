@@ -90,7 +90,9 @@ export abstract class Resource extends pulumi.CustomResource {
       );
     }
     const provider = providerOf(opts);
-    const given = { ...args, timeouts: timeoutsOf(args, opts) };
+    // The SDK makes an Output for each key, also for one with no value, and that is most of what a resource costs it.
+    const timeouts = timeoutsOf(args, opts);
+    const given = { ...args, ...(timeouts !== undefined && { timeouts }) };
     const { __provider, __sless } = providerProps(type, name, opts.parent);
     const stack = SavedStack.current;
     const isAliased = Boolean(opts.aliases?.length) || hasAliases(opts.parent);
@@ -128,7 +130,7 @@ export abstract class Resource extends pulumi.CustomResource {
         ...placeholders,
         ...given,
         ...secretArguments(fields, given),
-        provider: provider?.settings,
+        ...(provider && { provider: provider.settings }),
         __provider,
         __sless: meta,
       },

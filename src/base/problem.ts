@@ -28,3 +28,6 @@ export class Problem extends Error {
     return new Problem(this.message, { ...this, next });
   }
 }
+
+/** Where a page of the manual is, for an error to point to. The package has it, so it matches the version. */
+export const manual = (page: string): string => `node_modules/pulumi-sless/docs/${page}.md`;

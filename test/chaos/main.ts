@@ -1,4 +1,4 @@
-// `npm run chaos`: see docs/architecture.md.
+// `npm run chaos`: see CONTRIBUTING.md.
 import { randomInt } from "node:crypto";
 import { Command, InvalidArgumentError } from "commander";
 import { type CopyRound, playCopies } from "./copies";

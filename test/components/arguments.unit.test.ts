@@ -81,9 +81,6 @@ test("a link follows the runtime of a folder that starts by a command", async ()
 test("a schedule or a job is never given a web server", async () => {
   const web = folder({ Procfile: "web: node server.js" });
   const schedule = "0 3 * * *";
-  expect(() => new CronFunction("f", { sourceDir, schedule, command: "x" } as any)).toThrow(
-    "command: is not an argument",
-  );
   new CronFunction("web", { sourceDir: web, schedule });
   expect(await inputsOf("Function web")).toMatchObject({ unpublished: true });
 

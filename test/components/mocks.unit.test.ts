@@ -74,7 +74,7 @@ test("each class knows its own type token and no other, and the manual lists it"
     .flatMap((module) => Object.entries<any>(module))
     .filter(([, value]) => value.prototype instanceof pulumi.Resource && value !== Provider);
   const tokens = [...page("docs/policies.md").matchAll(/`((?:pulumi-nodejs:dynamic\/\w+|sless:\w+):\w+)`/g)];
-  expect(classes).toHaveLength(23);
+  expect(classes).toHaveLength(24);
   for (const [name, { isInstance }] of classes) {
     const matches = new Set(tokens.map(([, token]) => token).filter((__pulumiType) => isInstance({ __pulumiType })));
     expect([...matches], name).toEqual([expect.stringMatching(`:${name}$`)]);

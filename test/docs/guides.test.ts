@@ -44,8 +44,18 @@ test("the app keeps its row from guide to guide", async () => {
   const asItIs = await fetch((await follow("existing-apps")).url);
   expect([asItIs.url, asItIs.headers.get("x-powered-by"), await asItIs.json()]).toEqual([url, "Express", TEA]);
 
+  expect(await get((await follow("python")).url)).toEqual(TEA);
+
+  project.write({ ...filesIn("apps"), ...filesIn("jobs") });
+  await project.up();
+  await fetch(url, { method: "POST", body: "" });
+  expect(await get(url)).toEqual([...TEA, { text: "Welcome" }, { text: "" }]);
+  const jobs = shellOf("jobs", project.dir, project.env);
+  expect(await jobs.run(jobs.blocks[0])).toContain("Deleted 1 notes");
+  await data.run(`npx pulumi-sless sql shop --write "DELETE FROM notes WHERE text = 'Welcome'"`);
+
   await follow("migrations");
-  const { analyst } = await follow("operating");
+  const { analyst } = await follow("logins");
   expect(await query(analyst, "SELECT text, done FROM notes")).toEqual([{ text: "Buy tea", done: false }]);
   expect((await fetch(url)).status).toBe(401);
   const sless = rawSless(cloud);
@@ -54,6 +64,18 @@ test("the app keeps its row from guide to guide", async () => {
 
   project.env.SLESS_POD_GRACE_SEC = "0";
   expect(await get((await follow("ownership")).url)).toEqual(TEA);
+});
+
+test("variables and secrets arrive as they were set, and a Go server runs as it is", async () => {
+  const files = { ...filesIn("variables"), ...filesIn("go") };
+  files["index.ts"] += `export const go = new HttpFunction("web", { sourceDir: "./web" }).url;`;
+  const { project } = await startApp(files);
+  const { blocks, run } = shellOf("variables", project.dir, project.env);
+  expect(await run(blocks[0])).not.toContain("pa$$word");
+
+  const { url, go } = await project.outputs();
+  expect(await (await fetch(url, { headers: { "x-api-key": "pa$$word" } })).json()).toEqual({ text: "Welcome" });
+  expect([(await fetch(url)).status, await (await fetch(go)).text()]).toEqual([401, "Hello\n"]);
 });
 
 test("the database has a month of backups, and runs on after a destroy", async () => {

@@ -14,13 +14,16 @@ const anchorsOf = (text: string) =>
       .replaceAll(" ", "-"),
   );
 
-test.for(globSync(["README.md", "docs/*.md"], { cwd: root }))("the links of %s lead somewhere", (path) => {
-  const broken = [...page(path).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
-    const target = file ? posix.join(posix.dirname(path), file) : path;
-    return !existsSync(join(root, target)) || (anchor && !anchorsOf(page(target)).includes(anchor));
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
-});
+test.for(globSync(["*.md", "docs/*.md", "examples/*/README.md"], { cwd: root }))(
+  "the links of %s lead somewhere",
+  (path) => {
+    const broken = [...page(path).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
+      const target = file ? posix.join(posix.dirname(path), file) : path;
+      return !existsSync(join(root, target)) || (anchor && !anchorsOf(page(target)).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  },
+);
 
 test("the architecture shows every folder of the source and the tests", () => {
   const folders = globSync("{components,providers,src,test}/*", {

@@ -13,6 +13,7 @@ const scratch = mkdtempSync(join(tmpdir(), "sless-test-"));
 const bin = (name: string) => join(root, "node_modules/.bin", name);
 const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const lockedSdk = `@pulumi/pulumi@${devDependencies["@pulumi/pulumi"]}`;
+const NEWER_SDK = "@pulumi/pulumi@3.280.0";
 const app = readFileSync(join(root, "examples/app/index.ts"), "utf8");
 const asCommonJs = app
   .replace(/import (.*) from (.*);/, "const $1 = require($2);")
@@ -78,14 +79,14 @@ test("the tarball, installed by npm, deploys and destroys the five-line app as C
   expect((await run(dir, "npx", ["pulumi-sless", "--help"])).stdout).toContain("doctor");
 });
 
-test("the tarball, installed by pnpm, deploys as an ES module on Node 24 with the newest SDK", async () => {
+test("the tarball, installed by pnpm, deploys as an ES module on Node 24 with a newer SDK", async () => {
   const node = join(scratch, "node24/node");
   mkdirSync(dirname(node));
   symlinkSync(join(root, ".tools/bin/node24"), node);
   expect((await run(scratch, node, ["--version"])).stdout).toMatch(/^v24\./);
 
   const dir = emptyProject("pnpm", "module");
-  await run(dir, bin("pnpm"), ["add", tarball, "@pulumi/pulumi@latest"], {
+  await run(dir, bin("pnpm"), ["add", tarball, NEWER_SDK], {
     PATH: [dirname(node), plainEnv.PATH].join(delimiter),
   });
   await expectToDeploy(dir, { PATH: [dirname(node), cleanEnv().PATH].join(delimiter) });

@@ -1,4 +1,4 @@
-// `npm test` starts while the Kubernetes plugin is still being built, and ends the run if that build fails.
+// `npm run test:full` starts while the Kubernetes plugin is still being built, and ends the run if that build fails.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

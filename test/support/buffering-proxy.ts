@@ -20,10 +20,10 @@ export async function startBufferingProxy(upstream: string) {
   const proxy = {
     url: "",
     /** Decides for each call that carries a frame of the tunnel. */
-    spoil: (_call: { op: string }): Mischief | undefined => undefined,
+    spoil: (() => undefined) as (call: { op: string }) => Mischief | undefined,
     done: [] as Mischief[],
     /** Sees all that passes. */
-    watch: (_body: Buffer) => {},
+    watch: (() => {}) as (body: Buffer) => void,
     async [Symbol.asyncDispose]() {
       server.close().closeAllConnections();
     },
@@ -32,8 +32,8 @@ export async function startBufferingProxy(upstream: string) {
     const { method, url, headers } = incoming;
     // With its own length, a body that was cut looks whole.
     const framed = (given: object, body: Buffer) => {
-      const { "transfer-encoding": _, ...rest } = given as Record<string, string>;
-      return { ...rest, "content-length": body.length };
+      const rest = Object.entries(given).filter(([name]) => name !== "transfer-encoding");
+      return { ...Object.fromEntries(rest), "content-length": body.length };
     };
     const forward = async (body: Buffer) => {
       const outgoing = request(upstream + url, { method, headers: framed(headers, body) }).on("error", () => {});

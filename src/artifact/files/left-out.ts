@@ -123,7 +123,7 @@ export function refuseBundled(folder: Folder, { inputs }: Metafile): void {
   // A package of the monorepo comes with what its build made, as the function does.
   const packages: string[] = [];
   for (const { path, original = "" } of Object.values(inputs).flatMap(({ imports }) => imports)) {
-    const dir = isInDoubt(place(path)) ? packageNamed(original, place(path)) : undefined;
+    const dir = !original.startsWith(".") && isInDoubt(place(path)) ? packageNamed(original, place(path)) : undefined;
     if (!dir) continue;
     packages.push(dir);
     rules.startAt([place(path)]);

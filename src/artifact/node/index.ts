@@ -51,7 +51,7 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
   const traced = entry && (isSource || app.packages.local.length > 0) ? await trace(members, entry) : undefined;
   const mustCompile = traced && !runsAsItIs(traced, members);
   if (mustCompile && request.wrapper === false) throw cannotGoAsItIs(entry!, isSource);
-  const compiled = mustCompile ? await compile(traced, members, debug) : undefined;
+  const compiled = mustCompile ? await compile(traced, members, { debug, cache }) : undefined;
   const manifest = install.manifests.get("")!;
   // Any Node can then load the wrapper, and a library that goes by the type loads the compiled files with `require`.
   if (compiled && !traced!.hasTopLevelAwait) delete manifest.type;

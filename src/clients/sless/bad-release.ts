@@ -1,6 +1,6 @@
 // How `up` tells of new pods that do not get ready: the cause, what answers meanwhile, and the app's last output.
 import { formatDuration } from "../../base/duration";
-import { Problem } from "../../base/problem";
+import { manual, Problem } from "../../base/problem";
 import { redact } from "../../base/redact";
 import { NOT_STARTED, STARTED } from "../../pod/protocol/questions";
 import type { SlessApi } from "./api";
@@ -29,7 +29,7 @@ export interface Failure {
 export const LACKS_PORT: Failure = {
   cause: "cannot serve: the wrapper did not get the runtime's port",
   next:
-    "The runtime is not the HTTP server that is assumed (A40 in docs/assumptions.md): run `pulumi-sless doctor --write`. " +
+    `The runtime is not the HTTP server that is assumed (see ${manual("assumptions")}): run \`pulumi-sless doctor --write\`. ` +
     "A handler that is written for sless's own event works with wrapper: false.",
 };
 

@@ -2,7 +2,7 @@
 import { NotYet } from "../../base/http/deadline";
 import { bodyOf } from "../../base/http/retry";
 import type { Reply } from "../../base/http/send";
-import { Problem } from "../../base/problem";
+import { manual, Problem } from "../../base/problem";
 import { keepSecret } from "../../base/redact";
 import { findRevision, type Probe } from "../../pod/protocol/wrapper";
 import type { SlessApi } from "./api";
@@ -71,7 +71,7 @@ async function confirmPrivate(api: SlessApi, name: string, token: string): Promi
     const [without, withToken] = [(await askWrapper(api, name)).reply, (await askWrapper(api, name, token)).reply];
     if (!refuses(without)) return new NotYet(`a call without it gets ${without.status}, perhaps from an old pod`);
     if (without.status !== 401)
-      throw cannotBePrivate(`its 401 reaches the caller as a ${without.status} (see docs/assumptions.md)`);
+      throw cannotBePrivate(`its 401 reaches the caller as a ${without.status} (see ${manual("assumptions")})`);
     if (refuses(withToken)) return new NotYet("a call with it is refused too", { next: NO_HEADER });
     return findRevision(withToken.text) ? true : new NotYet(`a call with it gets ${withToken.status}`);
   });
@@ -104,7 +104,7 @@ export async function isOpen(api: SlessApi, name: string, revision?: string): Pr
 
 const NO_HEADER =
   "Nobody gets through. The platform probably drops the Authorization header " +
-  "(see docs/assumptions.md): run `pulumi-sless doctor --write`.";
+  `(see ${manual("assumptions")}): run \`pulumi-sless doctor --write\`.`;
 
 function cannotBePrivate(why: string): Problem {
   return new Problem(`the function refuses callers without its token, but ${why}.`, {

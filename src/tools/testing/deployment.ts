@@ -15,8 +15,14 @@ import { ThrowawayStack } from "./stack";
 import type { EnvironmentConfig, EnvironmentOptions, RemoteOptions } from "./types";
 import { ScratchProject } from "./scratch";
 
-/** With `kept`, a local stack outlasts this process. With `startsAnew`, the caller drops its databases before the first `up`. */
-type Options = EnvironmentOptions & { kept?: KeptState; startsAnew?: boolean };
+type Options = EnvironmentOptions & {
+  /** With it, a local stack outlasts this process. */
+  kept?: KeptState;
+  /** The caller drops its databases before the first `up`. */
+  startsAnew?: boolean;
+  /** Of an `up`, `onOutput` gets the engine's events, as lines of JSON. */
+  printsEvents?: boolean;
+};
 
 /** What `Deployment.open` has settled before it makes anything. */
 interface Setup extends Options {
@@ -104,7 +110,7 @@ export class Deployment {
 
   async up({ config, refresh = false }: { config?: EnvironmentConfig; refresh?: boolean } = {}): Promise<void> {
     if (config) await this.configure(givenConfig(this.setup.project, config));
-    const deploy = (): Promise<void> => this.stack.up(this.setup.program, refresh);
+    const deploy = (): Promise<void> => this.stack.up({ ...this.setup, refresh });
     if (this.filler) return this.filler.during(deploy);
     if (this.setup.kept?.data.source) this.setup.kept.data = { filled: [] };
     await deploy();

@@ -36,12 +36,21 @@ export class ThrowawayStack extends Stack {
     return writeConfig(this.scratch, this.name, this.id, config);
   }
 
-  async up(program?: () => unknown, refresh = false): Promise<void> {
+  async up({
+    program,
+    refresh,
+    printsEvents,
+  }: {
+    program?: () => unknown;
+    refresh: boolean;
+    printsEvents?: boolean;
+  }): Promise<void> {
     const { scratch, name, onOutput } = this;
     if (program) return (await import("../stack/inline.js")).upInline(this, program, { onOutput, refresh });
     // The one command that runs in the project itself, so that all of its Pulumi.yaml applies.
     const flags = ["--yes", "--skip-preview", "--suppress-progress", `--config-file=${scratch.configFile(name)}`];
     if (refresh) flags.push("--refresh");
+    if (printsEvents) flags.push("--json");
     await scratch.pulumi.run(["up", ...flags, this.flag], { cwd: scratch.project.dir!, onOutput });
   }
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { startFarDatabase } from "../../support/far-database";
 import { cleanEnv } from "../../support/project";
-import { median, range, type Row, seconds } from "../setup";
+import { median, type Row, seconds } from "../setup";
 
 const ROWS =
   "SELECT n, md5(n::text) || md5((-n)::text) || md5((n * 7)::text) AS text FROM generate_series(1, 1920000) n";
@@ -35,7 +35,7 @@ export const dump: Row = async () => {
   const figures = [];
   for (const [what, ...args] of [["plain SQL"], ["-Fc, which compresses", "-Fc"]]) {
     const pairs = [];
-    for (const _ of range(3)) pairs.push([await time(direct, ...args), await time(through, ...args)]);
+    while (pairs.length < 3) pairs.push([await time(direct, ...args), await time(through, ...args)]);
     const [straight, ours] = [0, 1].map((index) => median(pairs.map((pair) => pair[index])));
     figures.push(
       { what: `${what}: the file`, value: statSync(file).size / 1e6, unit: "MB" },

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { FORWARDER } from "../../../providers/core/state";
 import { isKnown, knownOr, UNKNOWN } from "../../../providers/core/unknown";
+import { manual } from "../../../src/base/problem";
 import { boxes, fail, generated, HERE, markerFor, THERE, tokenOf } from "./boxes";
 
 const refusalOf = (work: Promise<unknown>): Promise<any> =>
@@ -231,7 +232,11 @@ describe("a step that fails", () => {
     const { stack, hooks, writes } = boxes();
     hooks.finish = () => fail("it fell.", { said: "a crash" });
     const { id, properties, reasons } = await refusalOf(stack.up("Box a", { name: "x" }));
-    expect([id, properties.__provider, reasons]).toEqual(["id-x", FORWARDER, ['Box "a": it fell.\n  a crash']]);
+    expect([id, properties.__provider, reasons]).toEqual([
+      "id-x",
+      FORWARDER,
+      [`Box "a": it fell.\n  a crash\n  More: ${manual("troubleshooting")}`],
+    ]);
 
     hooks.finish = undefined;
     await stack.refresh("Box a");

@@ -175,6 +175,22 @@ test("editing an applied migration rebuilds the database, with its seed and its 
   expect((await json(urls.api)).rows).toEqual([{ body: "seeded", n: 3 }]);
 });
 
+test("a bad migration prints its file, line and cause once, and a warning is not printed again", async () => {
+  const deployment = async () =>
+    (await dev.prints(/changed\. Deploying\.\n([^]*?)(Ready in|Save a file to try again)/))[1];
+  save({ "index.js": `${program}\npulumi.log.warn("careful");`, "sql/3.sql": "SELECT 1;\nCREATE TABEL tags ();" });
+  const printed = await deployment();
+  expect(printed.match(/3\.sql.*|.*careful/g).sort()).toEqual([
+    '3.sql failed at line 2: syntax error at or near "TABEL" (SQLSTATE 42601)',
+    "warning: careful",
+  ]);
+  expect(printed.trim().split("\n").length, printed).toBeLessThan(10);
+
+  save({ "sql/3.sql": "CREATE TABLE tags ();" });
+  const next = await deployment();
+  expect([next.includes("Applied 3.sql"), next.includes("careful")]).toEqual([true, false]);
+});
+
 test("code that is edited and then put back does not mislead the next deployment", async () => {
   for (const value of ['"v3"', '"v2"']) {
     save({ "py/handler.py": python(value) });

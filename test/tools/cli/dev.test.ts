@@ -27,7 +27,7 @@ test("dev outlives a broken handler, deploys each save, and leaves nothing after
     await dev;
     rmSync(scratch, { recursive: true });
   });
-  await dev.prints(/its handler does not load[^]*SyntaxError/);
+  await dev.prints(/SyntaxError[^]*its handler does not load/);
   await dev.prints(/Save a file to try again/);
 
   writeFiles(dir, handler(`(process.env.HANG ? new Promise(() => console.log("hanging")) : process.env.WORD)`));

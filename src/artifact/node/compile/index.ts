@@ -10,7 +10,7 @@ import { refuseIfMetadataIsNeeded } from "./decorators";
 import { type Graph, memberOf } from "./graph";
 import { survey } from "./survey";
 import type { Trace } from "./trace";
-import { compileAll } from "./transform";
+import { compileAll, type Options } from "./transform";
 
 export const LOADER = `${ADDED}/loader.cjs`;
 
@@ -40,7 +40,11 @@ export interface Compiled {
   added: SourceFile[];
 }
 
-export async function compile(traced: Trace, members: Member[], debug: boolean): Promise<Compiled> {
+export async function compile(
+  traced: Trace,
+  members: Member[],
+  options: Pick<Options, "debug" | "cache">,
+): Promise<Compiled> {
   const { graph, hasTopLevelAwait } = traced;
   const surveyed = await survey(graph, members);
   if (traced.hasDecorators || surveyed.hasDecorators) refuseIfMetadataIsNeeded(graph, members);
@@ -63,7 +67,7 @@ export async function compile(traced: Trace, members: Member[], debug: boolean):
   const finish = once(() => {
     const isInEsPackage = (file: string): boolean => memberOf(members, file)?.given.type === "module";
     const modules: ModuleTable["modules"] = {};
-    for (const [file, module] of compileAll(graph, { hasTopLevelAwait, debug, isInEsPackage })) {
+    for (const [file, module] of compileAll(graph, { ...options, hasTopLevelAwait, isInEsPackage })) {
       const known = graph.get(file)!.imports.filter(({ target }) => places.has(target));
       const imports = Object.fromEntries(known.map(({ specifier, target }) => [specifier, places.get(target)!]));
       modules[places.get(file)!] = { ...module, imports };

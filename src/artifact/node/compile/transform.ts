@@ -4,6 +4,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Loader, type TransformOptions, transformSync } from "esbuild";
 import { getTsconfig } from "get-tsconfig";
+import { sha256 } from "../../../base/sha256";
 import type { CompiledModule } from "../../../pod/protocol/modules";
 import { ancestorsOf } from "../../files/slessignore";
 import { type Graph, type GraphFile, SCRIPT, TYPESCRIPT } from "./graph";
@@ -15,6 +16,8 @@ export interface Options {
   debug: boolean;
   /** Whether the file's package has "type": "module". */
   isInEsPackage(file: string): boolean;
+  /** Functions share siblings, whose files need compiling only once. */
+  cache: Map<string, unknown>;
 }
 
 /** An ES module has these too, and CommonJS has `import.meta`. */
@@ -68,7 +71,7 @@ function compileFile(
   path: string,
   { bytes, format }: GraphFile,
   isEsModule: boolean,
-  { debug, isInEsPackage }: Options,
+  { debug, isInEsPackage, cache }: Options,
   tsconfigs: Map<string, unknown>,
 ): CompiledModule {
   const text = new TextDecoder().decode(bytes);
@@ -84,7 +87,7 @@ function compileFile(
     // In a block, the code may declare a __dirname of its own.
     ...(isStrict && { banner: `"use strict";${text.includes("import.meta") ? META : ""}{`, footer: "}" }),
   };
-  const { code } = transformSync(text, {
+  const settings: TransformOptions = {
     ...(isEsModule ? AS_ES_MODULE : asCommonJs),
     loader: extname(path).replace(/^\.[cm]?/, "") as Loader,
     platform: "node",
@@ -96,7 +99,10 @@ function compileFile(
     sourcesContent: debug,
     sourceRoot: debug ? `${pathToFileURL(dirname(path)).href}/` : undefined,
     logLevel: "silent",
-  });
+  };
+  const key = `compiled ${sha256(JSON.stringify([settings, text]))}`;
+  if (!cache.has(key)) cache.set(key, transformSync(text, settings).code);
+  const code = cache.get(key) as string;
   if (isEsModule) return { code, isEsModule };
 
   // For Node, the default export of a CommonJS package is all that it exports.

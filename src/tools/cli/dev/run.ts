@@ -9,7 +9,7 @@ import { Deployment } from "../../testing/deployment";
 import { KeptState } from "../../testing/kept-state";
 import type { EnvironmentOptions } from "../../testing/types";
 import { catchInterrupts, INTERRUPTED } from "../shared/interrupts";
-import { paint, print, relay, say } from "../shared/terminal";
+import { paint, print, say } from "../shared/terminal";
 import { Loop } from "./loop";
 import { programDir } from "./program";
 import { Saves } from "./saves";
@@ -56,7 +56,8 @@ export async function runDev(given: string, run: DevRun): Promise<void> {
     saves = await Saves.under([dir, programDir(project), ...watched]);
     print(paint("bold", "Deploying to a local cloud."));
     const kept = persists ? new KeptState(join(dir, HOME, "state")) : undefined;
-    deployment = await Deployment.open({ ...config, dir, cloud, kept, startsAnew: reset, onOutput: relay }, interrupts);
+    const output = { onOutput: screen.digest.onOutput, printsEvents: true };
+    deployment = await Deployment.open({ ...config, ...output, dir, cloud, kept, startsAnew: reset }, interrupts);
     withdraw = announce(dir, deployment.stack, persists);
     await new Loop({ project, cloud, deployment, saves, screen, cancel: interrupts.cancel, watched, persists }).run(
       reset,

@@ -5,6 +5,7 @@ import type { DevOptions } from "../../local-cloud/core/context";
 import { escapeForUrl as escape } from "../../stack/data/way";
 import type { Deployed } from "../../stack/deployed";
 import { targetOf } from "../../stack/deployed/database";
+import { Digest } from "./digest";
 import { shown } from "../shared/paths";
 import { paint, print, printTable } from "../shared/terminal";
 
@@ -15,11 +16,13 @@ const RUNNERS_ANSWER = /^(answer-\w+\[|sless-output-\w+ )/;
 export class Screen {
   /** Until the first deployment has ended, functions go by their names on the platform. */
   stack?: Deployed;
+  readonly digest = new Digest();
 
   constructor(private readonly programDir: string) {}
 
   onLog = ({ name, text }: LogLine): void => {
     if (RUNNERS_ANSWER.test(text)) return;
+    this.digest.noteShown(text);
     const dir = this.find(name)?.code.dir;
     const line = text
       .replace(COPY, dir === undefined ? "" : `${shown(resolve(this.programDir, dir))}/`)

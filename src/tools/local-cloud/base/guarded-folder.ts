@@ -45,8 +45,8 @@ export class GuardedFolder {
     for (const [name, text] of Object.entries(files)) this.write(name, text);
   }
 
-  write(name: string, text: string): void {
-    writeFileAtomic.sync(path.join(this.path, name), text, { mode: 0o600, chown: this.account, fsync: false });
+  write(name: string, contents: string | Buffer): void {
+    writeFileAtomic.sync(path.join(this.path, name), contents, { mode: 0o600, chown: this.account, fsync: false });
   }
 
   /**

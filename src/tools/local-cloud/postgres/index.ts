@@ -1,19 +1,18 @@
 import { randomBytes } from "node:crypto";
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GuardedFolder } from "../base/guarded-folder";
 import { quietPort } from "../base/listen";
 import { findPrograms } from "./programs";
 import { ADMIN, HOST, hbaConf, PostgresServer, type Access } from "./server";
+import { openTemplate, type Template } from "./template";
 
 export { ADMIN, HOST, newPassword, type Access, type PostgresServer, type Role } from "./server";
 
-const INITIALISE = `"$1/initdb" -D data -U ${ADMIN} --pwfile=password --auth=scram-sha-256 \
-  --encoding=UTF8 --locale=C --wal-segsize=1 --no-sync && echo initialised`;
-
 /** A lasting folder gets the template's copy only once, and whole. Its data is also written through to the disk. */
 const SERVE = `data=\${LASTING:-$PWD}/data
-[ -d "$data" ] || { rm -rf "$data.new" && cp -Rp "$2" "$data.new" && mv "$data.new" "$data"; } &&
+[ -d "$data" ] || { rm -rf "$data.new" && mkdir -m 700 "$data.new" && tar -C "$data.new" -xf "$2" &&
+"$1/postgres" --single -F -D "$data.new" -c exit_on_error=on -c shared_buffers=1MB postgres < admin.sql &&
+mv "$data.new" "$data"; } &&
 exec "$1/postgres" -D "$data" -p "$3" -c config_file="$PWD/postgresql.conf" -c hba_file="$PWD/pg_hba.conf" \
   -c ssl_cert_file="$PWD/server.crt" -c ssl_key_file="$PWD/server.key" \${LASTING:+-c fsync=on -c full_page_writes=on}`;
 
@@ -43,13 +42,7 @@ export interface Lasting {
   port?: number;
 }
 
-interface Template {
-  programs: string;
-  data: string;
-  certificate: { cert: string; private: string };
-}
-
-/** Starts PostgreSQL servers, each from a copy of one data folder that is made when the first is needed. */
+/** Starts PostgreSQL servers, each from a copy of the template. */
 export class PostgresServers {
   private readonly folders: GuardedFolder[] = [];
   private template?: Promise<Template>;
@@ -62,17 +55,18 @@ export class PostgresServers {
   ) {}
 
   async start(access: Access, lasting?: Lasting): Promise<PostgresServer> {
-    const { programs, data, certificate } = await (this.template ??= this.makeTemplate());
+    const { programs, archive, certificate } = await (this.template ??= this.makeTemplate());
     for (let tries = 1; ; tries++) {
       const port = lasting?.port ?? (await quietPort());
       const folder = this.newFolder({
         "postgresql.conf": SETTINGS,
         "pg_hba.conf": hbaConf(access),
+        "admin.sql": `ALTER ROLE ${ADMIN} PASSWORD '${this.adminPassword}'\n`,
         "server.crt": certificate.cert,
         "server.key": certificate.private,
       });
       try {
-        await folder.run(SERVE, [programs, data, String(port)], "ready to accept connections", lasting?.dir);
+        await folder.run(SERVE, [programs, archive, String(port)], "ready to accept connections", lasting?.dir);
         return new PostgresServer(folder, port, this.adminPassword);
       } catch (error) {
         await folder.remove();
@@ -89,10 +83,7 @@ export class PostgresServers {
   }
 
   private async makeTemplate(): Promise<Template> {
-    const programs = await findPrograms(this.searchPath);
-    const folder = this.newFolder({ password: this.adminPassword });
-    const [, certificate] = await Promise.all([folder.run(INITIALISE, [programs], "initialised"), selfSign()]);
-    return { programs, data: path.join(folder.path, "data"), certificate };
+    return openTemplate(await findPrograms(this.searchPath), this.newFolder({}));
   }
 
   private newFolder(files: Record<string, string>): GuardedFolder {
@@ -101,10 +92,4 @@ export class PostgresServers {
     this.folders.push(folder);
     return folder;
   }
-}
-
-async function selfSign(): Promise<Template["certificate"]> {
-  // Slow to load, so it loads while `initdb` runs.
-  const { generate } = await import("selfsigned");
-  return generate([{ name: "commonName", value: "localhost" }], { keyType: "ec", algorithm: "sha256" });
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { cacheFolder } from "../base/cache";
 
 /** What a function depends on, and how to install it. */
 interface Manifest {
@@ -17,7 +17,7 @@ interface Manifest {
 
 /** Installed dependencies, kept for each user between clouds. */
 export class Libraries {
-  private readonly root = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-sless", "libraries");
+  private readonly root = cacheFolder("libraries");
   private readonly installing = new Map<string, Promise<void>>();
 
   async provide(manifest: Manifest, codeDir: string): Promise<string> {
