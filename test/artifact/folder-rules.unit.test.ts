@@ -208,6 +208,11 @@ describe("keys, credentials and state", () => {
     "config/account.json": JSON.stringify({ type: "service_account", private_key: KEY }),
     "config/secrets.yaml": "db_password: hush\n",
     "config/cluster.yaml": "kind: Config\nusers:\n- user:\n    token: abc\n",
+    "config/admin.conf": "users:\n- user:\n    client-key-data: LS0t\n",
+    "config/age.txt": "# created: 2026-01-01\nAGE-SECRET-KEY-1QQQQ\n",
+    "db.sqlite3": "SQLite format 3\0\x10\0",
+    "db.sqlite3-wal": "",
+    "prisma/dev.db": "SQLite format 3\0\x10\0",
     "export.json": JSON.stringify({ deployment: { resources: [{ urn: "urn:pulumi:a::b" }] } }),
   };
   const harmless = {
@@ -216,6 +221,7 @@ describe("keys, credentials and state", () => {
     "config/example.env": "",
     "config/jwt.key": "-----BEGIN PUBLIC KEY-----\n",
     "config/parse.js": `const sample = \`${KEY}\`;`,
+    "config/places.db": "not SQLite",
     "config/signs.json": JSON.stringify(["-----BEGIN PRIVATE KEY-----"]),
     "id_rsa.pub": "ssh-rsa AAAA",
   };
@@ -272,6 +278,25 @@ describe("keys, credentials and state", () => {
     });
     const [, line] = new RegExp(`${why}.* add "(.*?)" to`).exec(await refusalOf(join(top, "fn")))!;
     expect(JSON.stringify(await archiveOf(join(top, "fn"), { exclude: [line] }))).toContain("hush");
+  });
+
+  test("a credential does not come along with a sibling's ignored dist", async () => {
+    const top = folder({
+      ".gitignore": "dist\nnode_modules\n",
+      "lib/package.json": '{ "name": "@us/lib", "main": "dist/index.js" }',
+      "lib/dist/index.js": 'module.exports = require("./node/secrets.json");',
+      "lib/dist/node/secrets.json": '{ "token": "hush" }',
+      "dist/tool/package.json": '{ "name": "tool", "main": "index.js" }',
+      "dist/tool/index.js": 'module.exports = require("./secrets.json");',
+      "dist/tool/secrets.json": '{ "token": "hush" }',
+      "fn/handler.ts": "",
+    });
+    mkdirSync(join(top, "node_modules/@us"), { recursive: true });
+    for (const [name, dir] of Object.entries({ "@us/lib": "lib", tool: "dist/tool" })) {
+      symlinkSync(join(top, dir), join(top, "node_modules", name));
+      writeFileSync(join(top, "fn/handler.ts"), `export { default as handle } from "${name}";`);
+      expect(await refusalOf(join(top, "fn"))).toMatch(/secrets\.json, which looks like a key/);
+    }
   });
 
   test("a sibling package goes up with its ignored dist", async () => {

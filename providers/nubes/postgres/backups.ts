@@ -73,7 +73,7 @@ async function announce(draft: PostgresDraft): Promise<void> {
 
   const where =
     inputs.defaultStorage === OF_ACCOUNT
-      ? `the account's S3 storage "${ACCOUNT_STORAGE.name}". \`up\` makes that if it is absent, and ends its trial: Nubes charges for it, and no destroy deletes it`
+      ? `the account's S3 storage "${ACCOUNT_STORAGE.name}". If the account has none yet, \`up\` makes it. Nubes charges for it, since \`up\` ends its free trial, and no destroy deletes it`
       : `the S3 storage ${inputs.defaultStorage}, as nubes:backupStorage says`;
   const what = previous
     ? "unless it has a storage for backups already, it will be modified in place and"

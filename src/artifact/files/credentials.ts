@@ -1,4 +1,4 @@
-// Tells the files that hold keys, credentials or a stack's state: by their names, or else by how they start.
+// Tells the files that hold keys, credentials a stack's state or a developer's database: by their names, or else by how they start.
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 
@@ -20,6 +20,7 @@ const CREDENTIALS = anyOf([
   String.raw`(?!.*(trust|cacerts)).*\.(p12|pfx|jks|keystore|ppk|kdbx|keytab)`,
   String.raw`\.pgpass|pgpass\.conf|[._]netrc|\.git-credentials|\.htpasswd|\.(s3cfg|boto|vault-token|dockercfg|terraformrc)`,
   String.raw`(.*\.)?kubeconfig|\.\w+_history`,
+  String.raw`.*\.(db|sqlite3?)-(wal|shm|journal)`,
 ]);
 
 /** Settings that may or may not hold a login. */
@@ -33,7 +34,7 @@ const LOGIN =
 
 /** Code and pages are not looked into: one that quotes a key is still the app. */
 const MAY_HOLD_A_KEY =
-  /^\.?[^.]*$|\.(pem|key|priv|private|crt|cer|p8|pk8|asc|gpg|ovpn|txt|json|ya?ml|toml|ini|conf|cfg|bak|backup|old|orig)$|^id_/i;
+  /^\.?[^.]*$|\.(pem|key|priv|private|crt|cer|p8|pk8|asc|gpg|ovpn|txt|json|ya?ml|toml|ini|conf|cfg|bak|backup|old|orig|db3?|sqlite3?)$|^id_/i;
 const KEY_OR_STATE = [
   /-----BEGIN [A-Z\d ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn]|[\w-]+: [^\n\\]*[\n\\]n?)*[A-Za-z\d+/]{40}/,
   /^AGE-SECRET-KEY-1/m,
@@ -44,6 +45,8 @@ const KEY_OR_STATE = [
   /^(?=[^]*"type"\s*:\s*"authorized_user")[^]*"refresh_token"/,
   /^(?=[^]*"terraform_version"\s*:)[^]*"lineage"\s*:/,
   /"urn"\s*:\s*"urn:pulumi:|"encryptionsalt"\s*:/,
+  // Django, Flask and Prisma start with one in the app's folder, and it has the users' password hashes.
+  /^SQLite format 3/,
 ];
 const PUBLIC_PART = /^\s*(-----BEGIN [A-Z ]*(PUBLIC KEY|CERTIFICATE)|ssh-\w+ )/;
 

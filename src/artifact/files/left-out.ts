@@ -76,7 +76,7 @@ function trackedAmong(unsettled: Unsettled[], rules: Rules): Unsettled[] {
 
 export const WHY_LEFT_OUT: Record<Reason, string> = {
   gitignore: "matches .gitignore",
-  credentials: "looks like a key, a credential or state",
+  credentials: "looks like a key, a credential, state or a local database",
   line: `matches ${IGNORE_FILE} or exclude`,
   default: "is left out by default",
 };

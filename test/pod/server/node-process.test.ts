@@ -43,6 +43,13 @@ test.for(WAYS)("an app %s is not ready until it passes the probe, past a redirec
   await until(kubelet, (status) => status === 200);
 });
 
+test("of a list of addresses, the app is shown only the last, which the ingress added", async () => {
+  const app = `module.exports = (req, res) => res.end(req.socket.remoteAddress + " " + req.headers["x-forwarded-for"]);`;
+  const { url } = await startPod({ "handler.js": app });
+  const headers = { "x-forwarded-for": "198.51.100.1, 192.0.2.7" };
+  expect((await send(url, { headers })).text).toBe("192.0.2.7 192.0.2.7");
+});
+
 test("a server that exits ends its pod, and a pod that is killed takes its server along", async () => {
   const [, files, spec] = WAYS[1];
   const first = await startPod(files, spec);

@@ -63,9 +63,10 @@ const CHECKS: Record<string, (app: Deployed) => Promise<void>> = {
 
   async "the app knows its prefix, its public host and its caller, whatever the caller claims"({ send, url, prefix }) {
     const lies = { "x-forwarded-host": "evil.test", "x-forwarded-prefix": "/evil", "x-forwarded-for": "192.0.2.9" };
+    Object.assign(lies, { forwarded: "host=evil.test", "x-forwarded-ssl": "on" });
     const { json } = await send("/seen", { localAddress: "127.0.0.7", headers: { ...lies, [KEY_HEADER]: KEY } });
     expect(json).toMatchObject({ host: new URL(url).host, scheme: "http", prefix, url, address: "127.0.0.7" });
-    expect(json.names).not.toContain(KEY_HEADER);
+    for (const name of [KEY_HEADER, "forwarded", "x-forwarded-ssl"]) expect(json.names).not.toContain(name);
     expect((await send("/seen", { localAddress: "127.0.0.8" })).json.address).toBe("127.0.0.8");
   },
 

@@ -58,7 +58,7 @@ export async function migrate(options: MigrateOptions): Promise<Outcome> {
           { client, pid, ledger, watcher, deadline, timeoutSec, lockWaitMs, log, mask },
           { ...options, values },
         );
-        if (ahead) return { last: plan.migrations.at(-1)?.name ?? "what its tool has made", ahead };
+        if (ahead) return { last: plan.migrations.at(-1)?.name ?? "the schema that the command left", ahead };
       } finally {
         // This also rolls back what was not committed, and gives up the lock.
         await client.end();

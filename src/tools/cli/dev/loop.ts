@@ -78,7 +78,10 @@ export class Loop {
       const outcome = saved && (await this.swap(live, saved, builds));
       if (outcome === "needs Pulumi") cause = saved;
       // No function gets code that is ahead of its database.
-      if (outcome === "failed" && live.migrates) return void this.heldBack.push(...fresh);
+      if (outcome === "failed" && live.migrates) {
+        this.heldBack.push(...fresh);
+        return print("Its output is above. Save a file to try again.");
+      }
     }
     if (!cause) return;
     print(paint("bold", `\n${shown(cause)} changed. Deploying.`));

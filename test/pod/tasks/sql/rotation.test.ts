@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import { escapeIdentifier } from "pg";
+import { escapeIdentifier, escapeLiteral } from "pg";
 import { describe, expect, test } from "vitest";
 import { root } from "../../../support/project";
 import { ask, migrateWith, TestLogin, useServer } from "./servers";
@@ -228,6 +228,27 @@ describe.each([
     for (const version of [1, 2])
       await expect(ask(login.as(version), "SELECT")).rejects.toThrow("authentication failed");
     expect(await login.ask("TABLE hidden")).toEqual([1]);
+  });
+
+  test("an attribute that a later user was given stays through a rotation", async () => {
+    const { login, admin } = await newLogin();
+    await (await login.up()).rotate();
+    await ask(admin, `ALTER ROLE ${login.as().user} CREATEROLE`);
+    await login.rotate();
+    expect(await login.ask("SELECT rolcreaterole FROM pg_roles WHERE rolname = current_user")).toEqual([true]);
+  });
+
+  test("somebody else's role is not taken for the next user, nor dropped with the last", async () => {
+    const { login, owner } = await newLogin();
+    await (await login.up()).rotate();
+    await ask(owner, `CREATE ROLE ${login.as(3).user} LOGIN PASSWORD 'theirs'`);
+    await expect(login.up(3)).rejects.toThrow("may be another stack's");
+    expect(await ask({ ...login.as(3), password: "theirs" }, "SELECT 1")).toEqual([1]);
+
+    const [comment] = await ask(owner, `SELECT shobj_description('${login.role}'::regrole, 'pg_authid')`);
+    await ask(owner, `COMMENT ON ROLE ${login.role} IS ${escapeLiteral(String(comment).replace("ours", "theirs"))}`);
+    await login.drop(2);
+    expect(await login.roles()).toEqual([login.role, login.as(3).user]);
   });
 
   test("two versions that are dropped at once leave no role, and no function with the owner's rights", async () => {
