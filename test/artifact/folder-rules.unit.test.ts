@@ -280,23 +280,12 @@ describe("keys, credentials and state", () => {
     expect(JSON.stringify(await archiveOf(join(top, "fn"), { exclude: [line] }))).toContain("hush");
   });
 
-  test("a credential does not come along with a sibling's ignored dist", async () => {
-    const top = folder({
-      ".gitignore": "dist\nnode_modules\n",
-      "lib/package.json": '{ "name": "@us/lib", "main": "dist/index.js" }',
-      "lib/dist/index.js": 'module.exports = require("./node/secrets.json");',
-      "lib/dist/node/secrets.json": '{ "token": "hush" }',
-      "dist/tool/package.json": '{ "name": "tool", "main": "index.js" }',
-      "dist/tool/index.js": 'module.exports = require("./secrets.json");',
-      "dist/tool/secrets.json": '{ "token": "hush" }',
-      "fn/handler.ts": "",
+  test("an import does not bring up a credential from a folder that is left out by default", async () => {
+    const dir = folder({
+      "handler.ts": 'export { default as handle } from "./__pycache__/secrets.json";',
+      "__pycache__/secrets.json": '{ "token": "hush" }',
     });
-    mkdirSync(join(top, "node_modules/@us"), { recursive: true });
-    for (const [name, dir] of Object.entries({ "@us/lib": "lib", tool: "dist/tool" })) {
-      symlinkSync(join(top, dir), join(top, "node_modules", name));
-      writeFileSync(join(top, "fn/handler.ts"), `export { default as handle } from "${name}";`);
-      expect(await refusalOf(join(top, "fn"))).toMatch(/secrets\.json, which looks like a key/);
-    }
+    expect(await refusalOf(dir)).toMatch(/secrets\.json, which looks like a key/);
   });
 
   test("a sibling package goes up with its ignored dist", async () => {

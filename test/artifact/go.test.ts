@@ -140,3 +140,14 @@ test("a machine with no Go is told to install it, but not for sless's own runtim
     warnings: [expect.stringContaining("unverified")],
   });
 });
+
+test("a schedule's command runs one of the module's programs to its end", async ({ world }) => {
+  const sourceDir = world.code({
+    "go.mod": MODULE,
+    "cmd/web/main.go": prints("web"),
+    "cmd/tidy/main.go": prints("tidied "),
+  });
+  const args = { sourceDir, command: "tidy now", task: "schedule", unpublished: true };
+  const { name } = await world.stack.up("sless.Function tidy", args);
+  expect((await world.stack.up("sless.Job once", { function: name })).message).toContain("tidied n");
+});

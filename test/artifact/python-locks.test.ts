@@ -84,6 +84,9 @@ test("a uv workspace's member runs with its sibling, and every package has the l
   expect(await answer()).toMatchObject({ word: "core", versions: { idna: "3.6" } });
   const now = { name: "api", sourceDir, command: "python -m api.main" };
 
+  const forMigrations = await buildArtifact({ dir: sourceDir, command: "alembic upgrade head", task: "migrations" });
+  expect(forMigrations.packages).toMatchObject({ iniconfig: "2.0.0", requests: "2.31.0" });
+
   await lock(["toml==0.10.1", "iniconfig<2"]);
   expect(await world.stack.preview(FN, now)).toBe("same");
   await lock(["idna==3.4"]);
@@ -110,7 +113,7 @@ test("Poetry's lock gives the versions, to its own project and to a path depende
     `[tool.poetry]\nname = "${name}"\nversion = "1.0.0"\n[tool.poetry.dependencies]\npython = "^3.11"\n${lines}\n`;
   const top = (six: string) => poetry("top", `six = "${six}"\napi = { path = "api", develop = true }`);
   const cwd = folder({
-    "pyproject.toml": top("1.15.0"),
+    "pyproject.toml": `${top("1.15.0")}[tool.poetry.group.dev.dependencies]\niniconfig = "2.0.0"\n`,
     "handler.py": "",
     "api/pyproject.toml": poetry("api", 'idna = ">=3.4 <3.5"\ncore = { path = "../core" }'),
     "api/handler.py": "",
@@ -119,6 +122,8 @@ test("Poetry's lock gives the versions, to its own project and to a path depende
   });
   await execa("poetry", ["lock"], { cwd, env: { POETRY_VIRTUALENVS_CREATE: "false" } });
   expect((await buildArtifact({ dir: cwd })).packages).toEqual({ idna: "3.4", six: "1.15.0", toml: "0.10.1" });
+  const forMigrations = await buildArtifact({ dir: cwd, command: "alembic upgrade head", task: "migrations" });
+  expect(forMigrations.packages).toMatchObject({ iniconfig: "2.0.0", six: "1.15.0" });
 
   const files = await archiveOf(join(cwd, "api"));
   expect(files["requirements.txt"]).toMatch(/^idna==3\.4 ; python_version >= "3".*\ntoml==0\.10\.1 .*\n\n/);
@@ -166,4 +171,12 @@ test("a lock inside the folder rebuilds only for what the function installs, and
   const requirements = (await archiveOf(sourceDir))["requirements.txt"];
   expect(requirements).toMatch(new RegExp(`^--extra-index-url ${index}\nours==1.0 +--hash=sha256:${digest}\n`));
   expect((await world.stack.up(FN, { sourceDir })).phase).toBe("Ready");
+});
+
+test("with no lock, only a migration command gets the development dependencies of pyproject.toml", async () => {
+  const dir = folder({ "pyproject.toml": project("api", ["six"], '[dependency-groups]\ndev = ["alembic"]') });
+  const listFor = async (task?: string) =>
+    (await archiveOf(dir, { command: "alembic upgrade head", task }))["requirements.txt"];
+  expect(await listFor("migrations")).toMatch(/^six\nalembic$/m);
+  expect(await listFor("schedule")).not.toContain("alembic");
 });

@@ -109,6 +109,7 @@ test.each([
   [{ "0_a.sql": "", "meta/_journal.json": "<<<<<<< HEAD" }, /Drizzle's journal.* is not JSON/],
   [{ "0_a.sql": "", ...journal("0_a", "0_a") }, /Drizzle's journal.* lists 0_a.sql twice/],
   [{ "V1__a.sql": "", "R__views.java": "" }, /Cannot run R__views.java in/],
+  [{ "env.py": "", "versions/1a2b_init.py": "" }, /no \.sql file[^]*command: "alembic upgrade head"/],
   [{ "1.sql": "", "later/2_b.py": "" }, /Cannot run later\/2_b.py in/],
   [{ "1.sql": "SELECT 1;\nSELECT 'a;" }, /line 2: this statement opens ' and nothing closes it/],
   [{ "1.sql": "SELECT 1; /* a /* b */ SELECT 2;" }, /opens \/\* and nothing closes it/],
