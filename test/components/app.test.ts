@@ -5,6 +5,7 @@ import { Client } from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 
 const program = `
 const postgres = new nubes.Postgres("main", { onDelete: "delete" });
@@ -62,6 +63,7 @@ function list(kind: string): Promise<any> {
   return fetch(`${SLESS_ENDPOINT}/v1/namespaces/${SLESS_NAMESPACE}/${kind}`, { headers }).then((reply) => reply.json());
 }
 
+asOneStory();
 beforeAll(async () => {
   cloud = await startLocalCloud();
   project = await createProject({ program, files, env: cloud.env });

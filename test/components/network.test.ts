@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type LocalCloud, startLocalCloud } from "../../src/tools/local-cloud";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 
 const ACCESS = `access: { ipSpace: "public", allow: ["203.0.113.0/24"] }`;
 const app = (args: string, more = "") => `
@@ -13,6 +14,7 @@ ${more}`;
 let cloud: LocalCloud;
 let project: Project;
 
+asOneStory();
 beforeAll(async () => {
   cloud = await startLocalCloud({ faults: ["other-cluster"] });
   project = await createProject({ env: cloud.env, files: { "sql/1.sql": "CREATE TABLE items ();" } });

@@ -49,6 +49,9 @@ test("two accounts in one program stay apart through up, refresh, the verbs and 
   // It fails if anything is missing or unknown.
   expect(JSON.stringify(await cli(project, "status"))).toContain(client.url);
   expect((await cli(project, "sql", "client", "SELECT current_database()")).rows).toEqual([["client"]]);
+  // The login is called "client" too.
+  const { name: user } = savedResources(project).find(({ type }) => type.endsWith("sless:Login")).outputs;
+  expect((await cli(project, "sql", user, "SELECT session_user")).rows).toEqual([[user]]);
 
   // A twin on another backend, whose functions are all the client's.
   const twin = await createProject({

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 import { until } from "../support/until";
 import { platformProgram } from "./support";
 import { ALWAYS, CALLERS, whoReaches } from "./reach";
@@ -42,6 +43,7 @@ const each = (field: string) => cluster.kubectl("get", "-f", MANIFEST, "-o", `js
 const container = async () => (await cluster.get(OPERATOR)).spec.template.spec.containers[0];
 const variable = async (name: string) => (await container()).env.find((entry) => entry.name === name);
 
+asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster);

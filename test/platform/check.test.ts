@@ -6,11 +6,13 @@ import { checkVersion } from "../../src/tools/platform-check/cluster";
 import { cli } from "../tools/cli/support";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
+import { asOneStory } from "../support/story";
 import { until } from "../support/until";
 
 let cluster: Cluster;
 let node: ReturnType<typeof playNode>;
 
+asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster, { routes: false });

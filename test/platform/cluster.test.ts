@@ -5,6 +5,7 @@ import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { cli } from "../tools/cli/support";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 import { asOperator, makeOperatorCalls } from "./operator-calls";
 import { configure, minimal, platformProgram, rootProject } from "./support";
 
@@ -17,6 +18,7 @@ let cluster: Cluster;
 let node: ReturnType<typeof playNode>;
 let project: Project;
 
+asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster);

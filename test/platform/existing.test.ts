@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 import { until } from "../support/until";
 import { platformProgram } from "./support";
 
@@ -16,6 +17,7 @@ const OPERATOR = "/apis/apps/v1/namespaces/sless/deployments/sless-operator";
 let cluster: Cluster;
 let node: ReturnType<typeof playNode>;
 
+asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster);

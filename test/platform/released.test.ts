@@ -6,6 +6,7 @@ import { pathOf } from "../../src/clients/kubernetes/cluster";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, root, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 
 const TENANTS = ["alone", "sless-blog", "sless-shop", "sless-wiki"];
 const SINCE_0_2 = [
@@ -36,6 +37,7 @@ describe.each([
   const program = readFileSync(join(dir, "index.js"), "utf8");
   const paths: string[] = [];
 
+  asOneStory();
   beforeAll(async () => {
     cluster = await startCluster();
     node = playNode(cluster);

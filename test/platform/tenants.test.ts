@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 import { until } from "../support/until";
 import { ALWAYS, CALLERS, whoReaches } from "./reach";
 import { platformProgram } from "./support";
@@ -51,6 +52,7 @@ function program(tenants: object[]) {
   return platformProgram({ ...args, destroyWithFunctions: true }, `{ transformations: [${impatient}] }`);
 }
 
+asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster);

@@ -9,6 +9,7 @@ import { cli } from "../tools/cli/support";
 import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode, POD_ADDRESS } from "../support/kubernetes-node";
 import { createProject, type Project } from "../support/project";
+import { asOneStory } from "../support/story";
 import { startTraefik } from "../support/traefik";
 import { until } from "../support/until";
 import { djangoSite, viteSite } from "./domain-apps";
@@ -47,6 +48,7 @@ const served = (url: string, headers?: Record<string, string>, before?: number) 
     ({ status }) => ![404, 503, before].includes(status),
   );
 
+asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster, { routes: false });

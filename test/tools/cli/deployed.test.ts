@@ -9,6 +9,7 @@ import { query } from "../../support/habits";
 import { createProject, type Project } from "../../support/project";
 import { RawNubes } from "../../support/raw-nubes";
 import { rawSless } from "../../support/raw-sless";
+import { asOneStory } from "../../support/story";
 import { until } from "../../support/until";
 import { BIN, cli, onTerminal } from "./support";
 
@@ -53,6 +54,7 @@ let outputs: Record<string, string>;
 let state: string;
 const printed: string[] = [];
 
+asOneStory();
 beforeAll(async () => {
   cloud = await startLocalCloud();
   project = await createProject({ program, files, env: cloud.env });

@@ -2,6 +2,7 @@
 import { createConnection } from "node:net";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { asOneStory } from "../../support/story";
 import { until } from "../../support/until";
 import { PRELUDE } from "../testing/support";
 import { devProject, json, ready } from "./dev-support";
@@ -41,6 +42,7 @@ let dev: ReturnType<typeof run>;
 let urls: Record<string, string>;
 const invoked = async (name: string) => JSON.parse(String((await run("invoke", name, "--json")).stdout)).json;
 
+asOneStory();
 beforeAll(async () => void (urls = await ready((dev = run("dev", "--inspect")))));
 afterAll(remove);
 

@@ -5,6 +5,7 @@ import { createEnvironment, type LocalCloud, startLocalCloud } from "../../../sr
 import { Deployment } from "../../../src/tools/testing/deployment";
 import { writeFiles } from "../../support/project";
 import { rawSless, returning } from "../../support/raw-sless";
+import { asOneStory } from "../../support/story";
 import { createMachine, type Machine, PRELUDE } from "../testing/support";
 import { cli } from "./support";
 
@@ -36,6 +37,7 @@ async function json(...args: string[]) {
   return JSON.parse(stdout);
 }
 
+asOneStory();
 beforeAll(async () => {
   real = await startLocalCloud();
   machine = createMachine({

@@ -50,8 +50,11 @@ export class Deployed extends StackModel {
     return find("database", name, this.databases);
   }
 
+  /** A login that has a database's name in the program goes by its user. */
   databaseOrLogin(name: string): DeployedDatabase | DeployedLogin {
-    return find("database", name, [...this.databases, ...this.logins]);
+    const isShadowed = (login: DeployedLogin): boolean => this.databases.some((one) => one.name === login.name);
+    const logins = this.logins.map((login) => (isShadowed(login) ? { ...login, name: login.saved.name } : login));
+    return find("database", name, [...this.databases, ...logins]);
   }
 
   /** Without a site, where the stack's settings would put a new function. */
