@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { noteWhatItWaitsFor } from "../../providers/core/early-offers";
 import { badArgument } from "./errors";
 import { reportedInputs } from "./reported-inputs";
 
@@ -20,8 +21,10 @@ export abstract class Component extends pulumi.ComponentResource {
     known: Record<string, true>,
     opts: pulumi.ComponentResourceOptions = {},
   ) {
+    const inputs = reportedInputs(args, known);
     // Replacing a component would do nothing to its children.
-    super(`sless:index:${type}`, name, reportedInputs(args, known), { ...opts, replaceOnChanges: undefined });
+    super(`sless:index:${type}`, name, inputs, { ...opts, replaceOnChanges: undefined });
+    noteWhatItWaitsFor(this, inputs, opts);
     this.#label = `${type} "${name}"`;
     this.#options = opts;
 

@@ -1,16 +1,37 @@
 // Runs in the program: which functions may be built before the engine comes to them. sless/function/early-build.ts says why.
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { mayTransform } from "./engine";
+import { hasDependencies, mayTransform } from "./engine";
 import type { Declaration, Props, StateEntry } from "./state";
 
 /** These builds are outside the engine's limit on parallel steps. */
 const MOST = 16;
-/** A parent or an argument that takes longer is waiting for other resources, and so must the function. */
-const PATIENCE_MS = 2000;
+/**
+ * What a promise or somebody else's component waits for cannot be seen. One that takes this long is waiting for other
+ * resources, perhaps for the very identity that waits for it.
+ */
+const PATIENCE_MS = 15_000;
+
+const waitingComponents = new WeakSet<pulumi.Resource>();
+
+/** Call it for a component of ours. Its children wait for all that it does, and so cannot be early. */
+export function noteWhatItWaitsFor(
+  component: pulumi.Resource,
+  inputs: Props,
+  { dependsOn }: pulumi.ResourceOptions,
+): void {
+  if (dependsOn || comesFromResource(inputs)) waitingComponents.add(component);
+}
+
+function comesFromResource(input: unknown): boolean {
+  if (pulumi.Output.isInstance(input)) return hasDependencies(input);
+  if (typeof input !== "object" || input === null || pulumi.Resource.isInstance(input)) return false;
+  return Object.values(input).some(comesFromResource);
+}
 
 export interface Offer {
   resource: pulumi.Resource;
+  parent?: pulumi.Resource;
   args: Props;
   /** What its check will be told. It resolves only once all of its arguments have. */
   meta: Promise<unknown>;
@@ -33,10 +54,12 @@ export async function acceptOffers(
   return found.filter((one) => one !== undefined).filter(isNew);
 }
 
-async function declarationOf({ resource, args, meta, earlyMeta }: Offer): Promise<Declaration | undefined> {
+async function declarationOf({ resource, parent, args, meta, earlyMeta }: Offer): Promise<Declaration | undefined> {
+  const others = { ...args, env: undefined };
+  if ((parent && waitingComponents.has(parent)) || comesFromResource(others)) return undefined;
   let isWaiting = true;
   meta.then(() => (isWaiting = false)).catch(() => {});
-  const output = pulumi.output({ ...args, env: undefined, __sless: { ...earlyMeta, isEarly: true } });
+  const output = pulumi.output({ ...others, __sless: { ...earlyMeta, isEarly: true } });
   const declaration = await new Promise<unknown>((resolve) => output.apply(resolve));
   await nextTurn();
   // A transform could change what is uploaded. And hints travel in clear.

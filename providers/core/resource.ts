@@ -138,7 +138,13 @@ export abstract class Resource extends pulumi.CustomResource {
     );
     settleProvider(this, `${type} "${name}"`, opts, provider);
     if (buildsEarly && !given.adopt && !isAliased && !opts.dependsOn && !opts.transforms) {
-      identity.offers?.push({ resource: this, args: given, meta, earlyMeta: { ...__sless, ...aboutRun, retained } });
+      identity.offers?.push({
+        resource: this,
+        parent: opts.parent,
+        args: given,
+        meta,
+        earlyMeta: { ...__sless, ...aboutRun, retained },
+      });
     }
 
     if (!pulumi.runtime.isDryRun()) return;

@@ -38,6 +38,7 @@ test("each function is built once, before its database is there, and its code st
     const api = new HttpFunction("api", { name: "api", sourceDir: "api", build, access: "linked", link: { db: schema } }, { parent: team });
     const site = new HttpFunction("site", { name: "site", sourceDir: "site", link: { db: schema } });
     const edited = new HttpFunction("edited", { name: "edited", sourceDir: "edited", link: { db } });
+    new HttpFunction("later", { name: "later", sourceDir: "edited", env: { SITE: site.url } });
     module.exports = { api: api.url, token: api.token, site: site.url, edited: edited.url };`);
   const starts = join(project.scratch, "starts");
   project.write({
@@ -60,6 +61,7 @@ test("each function is built once, before its database is there, and its code st
     expect(answer.status).toBe(503);
   }
   expect([existsSync(starts), await sless.list("triggers"), cloud.control.nubes.held()]).toEqual([false, [], []]);
+  expect((await sless.get("functions/later")).status).toBe(404);
   project.write({ "edited/handler.js": "exports.handle = () => 'after';" });
   await open();
   const printed = await up;
