@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { asPromise } from "../../providers/core/engine";
 import { slugify } from "../../providers/core/naming";
 import { typeTest } from "../../providers/core/type-test";
 import { Service } from "../../providers/sless/service/resource";
@@ -106,7 +107,7 @@ export class Domain extends pulumi.ComponentResource {
     const programs = isolatedByProgram.current;
     const claim = claimHost(title);
     // As a promise, since an Output of this URN would have each child wait for the other.
-    const urn = new Promise<string>((resolve) => this.urn.apply(resolve));
+    const urn = asPromise(this.urn);
     const plan = pulumi.all([host, namespace, service.name, urn]).apply(([host, namespace, name]) => {
       claim(host);
       const [isIsolated, isPreview] = [programs.get(namespace), pulumi.runtime.isDryRun()];

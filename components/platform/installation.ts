@@ -2,7 +2,7 @@
 // On a cluster where sless was installed by other means, that deletes the production namespace. So every object is
 // declared through here, and none is written until all of them have been looked up in the cluster.
 import * as pulumi from "@pulumi/pulumi";
-import { hasAliases } from "../../providers/core/engine";
+import { asPromise, hasAliases } from "../../providers/core/engine";
 import { type Address, type Cluster, Objection } from "../../src/clients/kubernetes/cluster";
 import { hasOurLabel } from "../../src/clients/kubernetes/sless";
 import { explain } from "../../src/base/redact";
@@ -138,7 +138,7 @@ export class Installation {
 
   private checked(): Promise<void> {
     const { batch } = this;
-    return (batch.check ??= new Promise<string>((resolve) => this.root.urn.apply(resolve)).then((urn) => {
+    return (batch.check ??= asPromise(this.root.urn).then((urn) => {
       this.batch = { objects: [], inspections: [] };
       return this.check(batch, urn);
     }));

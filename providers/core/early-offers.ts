@@ -1,7 +1,7 @@
 // Runs in the program: which functions may be built before the engine comes to them. sless/function/early-build.ts says why.
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { hasDependencies, mayTransform } from "./engine";
+import { asPromise, hasDependencies, mayTransform } from "./engine";
 import type { Declaration, Props, StateEntry } from "./state";
 
 /** These builds are outside the engine's limit on parallel steps. */
@@ -60,7 +60,7 @@ async function declarationOf({ resource, parent, args, meta, earlyMeta }: Offer)
   let isWaiting = true;
   meta.then(() => (isWaiting = false)).catch(() => {});
   const output = pulumi.output({ ...others, __sless: { ...earlyMeta, isEarly: true } });
-  const declaration = await new Promise<unknown>((resolve) => output.apply(resolve));
+  const declaration = await asPromise<unknown>(output);
   await nextTurn();
   // A transform could change what is uploaded. And hints travel in clear.
   if (!isWaiting || mayTransform(resource) || (await pulumi.isSecret(output))) return undefined;

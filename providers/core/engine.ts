@@ -61,6 +61,11 @@ export function hasDependencies(output: pulumi.Output<unknown>): boolean {
   return (output as unknown as { resources(): Set<unknown> }).resources().size > 0;
 }
 
+/** An Output's value, without its dependencies. It stays pending while the value is unknown. */
+export function asPromise<T>(output: pulumi.OutputInstance<T>): Promise<T> {
+  return new Promise((resolve) => output.apply(resolve));
+}
+
 /** A URN's qualified type and name. */
 export function withoutStack(urn: string): string {
   return urn.split("::").slice(2).join("::");

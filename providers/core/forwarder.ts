@@ -1,6 +1,6 @@
 // Runs in the program: what makes a `CustomResource` one of this package's.
 import * as pulumi from "@pulumi/pulumi";
-import { fullStackName, withoutStack } from "./engine";
+import { asPromise, fullStackName, withoutStack } from "./engine";
 import { FORWARDER, type Props } from "./state";
 
 export function typeToken(type: string): string {
@@ -14,6 +14,6 @@ export function providerProps(
   parent?: pulumi.Resource,
 ): { __provider: string; __sless: Props & { urn: Promise<string> } } {
   // As a promise, since an Output of the parent's URN would be a dependency on all its children.
-  const urn = new Promise<string>((resolve) => pulumi.createUrn(name, typeToken(type), parent).apply(resolve));
+  const urn = asPromise(pulumi.createUrn(name, typeToken(type), parent));
   return { __provider: FORWARDER, __sless: { type, urn: urn.then(withoutStack), stack: fullStackName() } };
 }

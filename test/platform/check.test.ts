@@ -8,6 +8,7 @@ import { startCluster, type Cluster } from "../support/kubernetes";
 import { playNode } from "../support/kubernetes-node";
 import { asOneStory } from "../support/story";
 import { until } from "../support/until";
+import { anyFieldsCrd } from "./support";
 
 let cluster: Cluster;
 let node: ReturnType<typeof playNode>;
@@ -48,7 +49,6 @@ test("on an empty cluster, it names the ingress class and cert-manager, each wit
 });
 
 test("an issuer must exist and be ready, and then nothing is in the way", async () => {
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   await cluster.apply(
     {
       apiVersion: "networking.k8s.io/v1",
@@ -56,17 +56,7 @@ test("an issuer must exist and be ready, and then nothing is in the way", async 
       metadata: { name: "nginx" },
       spec: { controller: "k8s.io/ingress-nginx" },
     },
-    {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: "clusterissuers.cert-manager.io" },
-      spec: {
-        group: "cert-manager.io",
-        scope: "Cluster",
-        names: { kind: "ClusterIssuer", plural: "clusterissuers" },
-        versions: [{ name: "v1", served: true, storage: true, schema }],
-      },
-    },
+    anyFieldsCrd("cert-manager.io", "ClusterIssuer", "Cluster"),
   );
   await until(() => cluster.exists("/apis/cert-manager.io/v1/clusterissuers"));
   const issuer = (name: string, status: string) =>

@@ -26,3 +26,15 @@ export const platformProgram = (args: object = {}, opts = "{}") => `
   const k8s = require("@pulumi/kubernetes");
   const { Platform } = require("pulumi-sless/platform");
   const platform = new Platform("sless", ${JSON.stringify({ ...minimal, ...args })}, ${opts});`;
+
+/** Stands in for another project's CRD, and accepts any field. */
+export function anyFieldsCrd(group: string, kind: string, scope: "Cluster" | "Namespaced") {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope, names: { kind, plural }, versions: [{ name: "v1", served: true, storage: true, schema }] },
+  };
+}

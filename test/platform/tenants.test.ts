@@ -6,7 +6,7 @@ import { createProject, type Project } from "../support/project";
 import { asOneStory } from "../support/story";
 import { until } from "../support/until";
 import { ALWAYS, CALLERS, whoReaches } from "./reach";
-import { platformProgram } from "./support";
+import { anyFieldsCrd, platformProgram } from "./support";
 
 const CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/functions.sless.kube5s.ru";
 const functionsOf = (namespace: string) => `/apis/sless.kube5s.ru/v1alpha1/namespaces/${namespace}/functions`;
@@ -56,21 +56,10 @@ asOneStory();
 beforeAll(async () => {
   cluster = await startCluster();
   node = playNode(cluster);
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   await cluster.apply(
     // The operator has made this one already.
     { apiVersion: "v1", kind: "Namespace", metadata: { name: "sless-fn-blog" } },
-    {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: "servicemonitors.monitoring.coreos.com" },
-      spec: {
-        group: "monitoring.coreos.com",
-        scope: "Namespaced",
-        names: { kind: "ServiceMonitor", plural: "servicemonitors" },
-        versions: [{ name: "v1", served: true, storage: true, schema }],
-      },
-    },
+    anyFieldsCrd("monitoring.coreos.com", "ServiceMonitor", "Namespaced"),
   );
   project = await createProject({ program: program([SHOP, BLOG]), env: { KUBECONFIG: cluster.kubeconfig } });
   await project.up();

@@ -1,9 +1,10 @@
 // Asks the machine's Go what a program is made of, and has it compiled.
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { cacheFolder } from "../../base/cache-folder";
 import { sha256 } from "../../base/sha256";
 import type { Folder } from "../files/folder";
 import { runTool } from "../shared/tool";
@@ -52,7 +53,7 @@ export class Toolchain {
 
   /** Go does not link again if its output is up to date, so each build starts from the last one's binary. */
   async compile({ dir }: GoProgram): Promise<Uint8Array> {
-    const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-sless", "go");
+    const cache = cacheFolder("go");
     const last = join(cache, sha256(JSON.stringify([this.folder.root, dir, this.target])).slice(0, 32));
     // A copy, since another process may be building the same folder.
     const output = join(await mkdtemp(join(tmpdir(), "pulumi-sless-go-")), "binary");

@@ -1,7 +1,7 @@
 // How `status` and its kin find the `dev` that runs in a project: by a file outside it, which only this user can read.
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { cacheFolder } from "../../../base/cache-folder";
 import { hasStopped } from "../../../base/http/local-cloud";
 import { sha256 } from "../../../base/sha256";
 import { findProjectDir } from "../../stack/project";
@@ -21,7 +21,7 @@ const STACKS_OWN = /^(SLESS|NUBES|PULUMI)_/;
 
 function fileOf(projectDir: string): string {
   const name = sha256(realpathSync(projectDir)).slice(0, 24);
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-sless", "dev", `${name}.json`);
+  return cacheFolder("dev", `${name}.json`);
 }
 
 const variables = (env: Variables, isOwn: boolean): Variables =>
