@@ -86,7 +86,6 @@ describe.for(["nodejs20", "python3.11"])("on %s", (runtime) => {
     const fire = async () => (await world.cloud.control.sless.fireCron(world.sless.namespace, trigger.name)).status;
     expect([memoryMb, await fire(), await fire()]).toEqual([512, 200, 500]);
     const message = await run().catch((error) => error.message);
-    expect(message).toContain("last pa$$word");
-    expect(message).toContain("exited with code 7");
+    expect(message).toMatch(/xxx\n +last pa\$\$word\n(?![^]*xxxxx)[^]*exited with code 7/);
   });
 });

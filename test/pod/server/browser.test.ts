@@ -28,6 +28,7 @@ beforeAll(async () => {
   await python`python3 manage.py migrate`;
   await python`python3 manage.py createsuperuser --noinput --username ann --email ann@example.test`;
   writeFileSync(join(project, "Procfile"), "web: gunicorn --bind 127.0.0.1:$PORT mysite.wsgi\n");
+  writeFileSync(join(project, ".slessignore"), "!db.sqlite3\n");
 });
 afterAll(() => browser?.close());
 

@@ -8,9 +8,10 @@ export function handlerFor({ kind, command }: Task): (event: unknown) => Promise
   const limit = Number(process.env[TIMEOUT_VARIABLE]);
 
   async function run(options: Partial<RunOptions> = {}): Promise<void> {
-    const { code, timedOut } = await runToEnd(["/bin/sh", "-ec", command], {
+    // Two streams reach the pod's log in any order, and the cause of a failure must stand at its end.
+    const { code, timedOut } = await runToEnd(["/bin/sh", "-ec", `exec 2>&1; ${command}`], {
       timeoutSec: limit,
-      emit: (descriptor, bytes) => (descriptor === 1 ? process.stdout : process.stderr).write(bytes),
+      emit: (_, bytes) => process.stderr.write(bytes),
       ...options,
     });
     options.signal?.throwIfAborted();
@@ -26,7 +27,7 @@ export function handlerFor({ kind, command }: Task): (event: unknown) => Promise
       await (await import("./alone.js")).runAlone(limit, run);
       return "Migrated";
     } catch (error) {
-      await new Promise((written) => process.stdout.write(`\n${(error as Error).message}\n`, written));
+      await new Promise((written) => process.stderr.write(`\n${(error as Error).message}\n`, written));
       // What the platform's runtime makes of a thrown error is not known; a pod that exits with 1 has surely failed.
       process.exit(1);
     }

@@ -20,7 +20,7 @@ def handler_for(task_json: str) -> Callable[[Any], str]:
     limit = int(os.environ[TIMEOUT_VARIABLE])
 
     def run(seconds: float, *more: Any) -> None:
-        ending = run_to_end(["/bin/sh", "-ec", task["command"]], seconds, write_all, *more)
+        ending = run_to_end(["/bin/sh", "-ec", f"exec 2>&1; {task['command']}"], seconds, log, *more)
         if ending["timedOut"]:
             raise CommandFailed(f"The command was ended, since timeoutSec ({limit}) ran out.")
         if code := ending["code"]:
@@ -40,15 +40,16 @@ def handler_for(task_json: str) -> Callable[[Any], str]:
             with Turn(limit) as turn:
                 run(turn.seconds_left(), {"PGAPPNAME": turn.tool_name}, turn.is_held)
         except Exception as error:  # noqa: BLE001 (what the runtime makes of an exception is not known)
-            write_all(1, f"\n{error}\n".encode())
+            log(2, f"\n{error}\n".encode())
             os._exit(1)
         return "Migrated"
 
     return on_schedule if task["kind"] == "schedule" else migrate
 
 
-def write_all(descriptor: int, data: bytes) -> None:
-    with open(descriptor, "wb", closefd=False) as stream:
+def log(_descriptor: int, data: bytes) -> None:
+    """Writes to one stream, since two reach the pod's log in any order."""
+    with open(2, "wb", closefd=False) as stream:
         stream.write(data)
 
 
