@@ -15,6 +15,8 @@ import { type Declaration, defined, type StateEntry, type Inputs, isOnSless, met
 import { beginStep, claim, speaker } from "./step";
 import { isKnown } from "./unknown";
 
+const SETTING = z.string().optional();
+
 export interface CheckFailure {
   property: string;
   reason: string;
@@ -84,7 +86,7 @@ function readInputs(
   const given = Object.entries(news).filter(([name]) => !name.startsWith("__") && !derived.includes(name));
   const schema = Object.fromEntries([
     ...namesOf(fields, (field) => !field.derived).map((name) => [name, fields[name]!.schema] as const),
-    ...cloud.arguments.map((name) => [name, z.string().optional()] as const),
+    ...cloud.arguments.map((name) => [name, SETTING] as const),
   ]);
   const { endpoint, namespace, ...args } = parseArguments(schema, Object.fromEntries(given), refuse);
   const place = { endpoint, namespace } as SettingArguments;

@@ -63,6 +63,8 @@ export interface Shape<Args = object, F extends Fields = Fields> {
   fields: F & Record<`mismatch: ${Exclude<Mismatches<Args, F>, "endpoint" | "namespace"> & string}`, never>;
   /** Besides `name`. */
   outputs: Record<string, "plain" | "secret">;
+  /** Those of the outputs that the program will not read. The SDK's work for each is most of what a resource costs it. */
+  unread?: string[];
   lasting?: LastingOutputs;
   /** The provider can begin it without its `env`. */
   buildsEarly?: boolean;
@@ -74,7 +76,7 @@ export abstract class Resource extends pulumi.CustomResource {
   declare readonly name: pulumi.Output<string>;
 
   protected constructor(
-    { type, fields, outputs, lasting = {}, buildsEarly }: Omit<Shape, "fields"> & { fields: Fields },
+    { type, fields, outputs, unread = [], lasting = {}, buildsEarly }: Omit<Shape, "fields"> & { fields: Fields },
     name: string,
     args: CommonArgs,
     opts: pulumi.CustomResourceOptions = {},
@@ -90,7 +92,6 @@ export abstract class Resource extends pulumi.CustomResource {
       );
     }
     const provider = providerOf(opts);
-    // The SDK makes an Output for each key, also for one with no value, and that is most of what a resource costs it.
     const timeouts = timeoutsOf(args, opts);
     const given = { ...args, ...(timeouts !== undefined && { timeouts }) };
     const { __provider, __sless } = providerProps(type, name, opts.parent);
@@ -112,7 +113,8 @@ export abstract class Resource extends pulumi.CustomResource {
       }),
     );
 
-    const placeholders = Object.fromEntries(["name", ...Object.keys(outputs)].map((output) => [output, undefined]));
+    const read = ["name", ...Object.keys(outputs)].filter((output) => !unread.includes(output));
+    const placeholders = Object.fromEntries(read.map((output) => [output, undefined]));
     const additionalSecretOutputs = [
       ...namesOf(fields, ({ secret }) => secret),
       ...Object.keys(outputs).filter((output) => outputs[output] === "secret"),

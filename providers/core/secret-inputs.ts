@@ -5,7 +5,7 @@ import type { Props } from "./state";
 
 /** The arguments whose field has `secretInput`, marked. */
 export function secretArguments(fields: Fields, args: Props): Props {
-  const names = namesOf(fields, ({ secretInput }) => secretInput);
+  const names = namesOf(fields, ({ secretInput }) => secretInput).filter((name) => args[name] !== undefined);
   return Object.fromEntries(names.map((name) => [name, secretInput(args[name])]));
 }
 

@@ -66,12 +66,14 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
     // With it, a move that cannot be made is refused in preview.
     const formerEntrypoint = previous && formerEntrypointIn(previous);
     const checkedCodeHash = previous?.command === inputs.command ? previous?.codeHash : undefined;
-    if (inputs.build && !inputs.code)
-      await runBuildStep(inputs.sourceDir!, inputs.build, {
-        say: speaker(run, inputs.__sless),
-        cache: await cacheOf(run),
-      });
-    const built = await build(run, inputs, { formerEntrypoint, checkedCodeHash });
+    // In a deployment, any resource may change a sibling's files. In a preview only a `build` does.
+    const siblings = draft.hints.preview ? await run.once("siblings", () => Promise.resolve(new Map())) : undefined;
+    if (inputs.build && !inputs.code) {
+      const caller = { say: speaker(run, inputs.__sless), cache: await cacheOf(run) };
+      await runBuildStep(inputs.sourceDir!, inputs.build, caller);
+      siblings?.clear();
+    }
+    const built = await build(run, inputs, { formerEntrypoint, checkedCodeHash, siblings });
     const isUpgrade = previous?.artifact?.mayHaveIgnoredFiles && previous.codeHash === built.codeHash;
     const artifact = withOtherCode(built, isUpgrade ? built.otherCodeHash : previous?.artifact?.otherCodeAtUpgrade);
     const { runtime, entrypoint, codeHash, warnings = [] } = artifact;
@@ -121,7 +123,7 @@ export async function sayCodeChanges({ run, say }: Step<SlessApi>, inputs: Input
   if (deployed && next) describeChanges(deployed, next).forEach((line) => say(line));
 }
 
-type Extras = Pick<BuildRequest, "token" | "wrapperKey" | "formerEntrypoint" | "checkedCodeHash">;
+type Extras = Pick<BuildRequest, "token" | "wrapperKey" | "formerEntrypoint" | "checkedCodeHash" | "siblings">;
 
 /** The code as it is now. Its own hash is what gets saved, should the folder have changed since the check. */
 export async function artifactOf(run: Run, inputs: WorkloadInputs, extras: Extras): Promise<Deployable> {

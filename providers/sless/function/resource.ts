@@ -115,7 +115,6 @@ export const workloadShape: Shape<FunctionArgs, typeof workloadFields> = {
     token: "secret",
     wrapperKey: "secret",
   },
-  lasting: { token: ["isPrivate"] },
 };
 
 /** What functions and services have in common. */
@@ -181,7 +180,9 @@ export class Function extends Workload {
     // Its trigger is declared further down.
     const unpublished = Promise.resolve().then(() => (references.some((one) => triggers.has(one)) ? undefined : true));
     const inputs: FunctionArgs = { ...args, unpublished };
-    super({ ...workloadShape, buildsEarly: !args?.code }, name, inputs, opts);
+    const lasting = args?.isPrivate && { token: ["isPrivate"] };
+    const unread = [...(args?.isPrivate ? [] : ["token"]), ...(args?.code || args?.task ? [] : ["artifact"])];
+    super({ ...workloadShape, unread, lasting, buildsEarly: !args?.code }, name, inputs, opts);
     this.#args = args;
     references.push(this, this.name);
     if (args?.isPrivate) this.privateToken = this.token as pulumi.Output<string>;

@@ -1,5 +1,5 @@
 // Tells the files that hold keys, credentials a stack's state or a developer's database: by their names, or else by how they start.
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { basename } from "node:path";
 
 const HEAD_BYTES = 64 * 1024;
@@ -59,6 +59,8 @@ export function holdsCredentials(file: string): boolean {
   const name = basename(file);
   const isSettings = SETTINGS.test(name);
   if (!isSettings && !MAY_HOLD_A_KEY.test(name)) return false;
+  // A read would wait on a pipe or a socket.
+  if (!existsSync(file) || !statSync(file).isFile()) return false;
   const text = headOf(file);
   if (text.startsWith("#!")) return false;
   if (KEY_OR_STATE.some((sign) => text.search(sign) >= 0)) return true;

@@ -1,6 +1,6 @@
 // Decides whether a path goes up. From the weakest: the defaults and .gitignore, then the user's own lines, and last
 // the guard on credentials, which only a line that names them lifts.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { holdsCredentials, isCredentialName } from "./credentials";
 import { Gitignores } from "./gitignore";
@@ -142,7 +142,7 @@ export class Rules {
     // A line that leads into a folder of credentials has named that.
     if (parent.isNamed || parent.reason === "credentials") return { ...verdict, isNamed: true };
     if (isNamed) return { ...verdict, isNamed: isGuarded || !isFolder };
-    return isGuarded || (!isFolder && isFile(path) && holdsCredentials(path)) ? leftOut("credentials") : verdict;
+    return isGuarded || (!isFolder && holdsCredentials(path)) ? leftOut("credentials") : verdict;
   }
 
   private isLitter(path: string, isFolder: boolean): boolean {
@@ -200,11 +200,6 @@ export class Rules {
   private isAtOrAboveRoot(path: string): boolean {
     return path === this.root || dirname(path) === path || pathFrom(path, this.root) !== undefined;
   }
-}
-
-/** Not a pipe or a socket, which a read would wait on. */
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
 }
 
 /** By what venv, virtualenv, uv and conda put in one, since people give them any name. */

@@ -44,7 +44,7 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
   const isSource = NEEDS_COMPILING.test(entry ?? "");
   const own = readManifest(folder, files, isSource) ?? {};
   const wanted = request.task === "migrations" ? withDevelopmentDependencies(own) : own;
-  const members = findMembers(folder, files, wanted, { cache, programDir });
+  const members = findMembers(folder, files, wanted, { cache, programDir, siblings: request.siblings });
   const [app, ...siblings] = members as [Member, ...Member[]];
   const install = planInstall(members);
 

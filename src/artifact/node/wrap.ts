@@ -12,7 +12,7 @@ import { moveAside, type Shipment } from "./bridge";
 const NODE_WRAPPER = "_sless_wrapper.cjs";
 const [TASK, TASK_RUNNER] = ["_sless_task.cjs", "_sless_command.cjs"];
 
-let nodeWrapper: Uint8Array | undefined;
+let nodeWrapper: Promise<Uint8Array> | undefined;
 
 export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<SourceFile[]> {
   const former = wrapping.formerEntrypoint ? splitEntrypoint(wrapping.formerEntrypoint) : undefined;
@@ -36,7 +36,7 @@ export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<Sour
     ...(former ? [entryAt(`${former.module}.js`, former.name)] : []),
     ...(wrapping.task ? handlerOf(wrapping.task) : []),
     entryAt(`${WRAPPER_MODULE}.js`, "handle"),
-    { path: NODE_WRAPPER, bytes: (nodeWrapper ??= await buildNodeWrapper()) },
+    { path: NODE_WRAPPER, bytes: await (nodeWrapper ??= buildNodeWrapper()) },
   ];
 }
 

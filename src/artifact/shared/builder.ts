@@ -2,7 +2,7 @@
 import type { TaskKind } from "../../pod/protocol/command";
 import type { Traits } from "../../pod/protocol/traits";
 import type { BuildStep } from "../build/step";
-import type { SourceFile } from "../files/folder";
+import type { Folder, SourceFile } from "../files/folder";
 
 /** A function's one description of its code. Its paths are absolute, or relative to the working directory. */
 export interface Code {
@@ -49,6 +49,8 @@ export interface BuildRequest extends Code {
   checkedCodeHash?: string;
   /** Shared by the builds of one command, which then read a monorepo's packages once. */
   cache?: Map<string, unknown>;
+  /** Shared by builds between which no file changes, which then read each sibling's folder once. */
+  siblings?: Map<string, { folder: Folder; files: SourceFile[] }>;
 }
 
 export interface Build {

@@ -1,11 +1,12 @@
 // Follows the entrypoint's imports, by bundling it. The bundle is thrown away: the upload keeps the files apart.
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { build, type BuildFailure, type Plugin } from "esbuild";
 import { SourceError } from "../../files/error";
 import type { SourceFile } from "../../files/folder";
 import { refuseBundled } from "../../files/left-out";
 import type { Member } from "../packages/members";
-import { type Graph, graphOf, isLeftToThePlatform, onDisk, readInput } from "./graph";
+import { type Graph, graphOf, isLeftToThePlatform, onDisk, placeOfInput, readInput } from "./graph";
 import { importGraph } from "./import-graph";
 
 export interface Trace {
@@ -18,22 +19,11 @@ export interface Trace {
   reachesOutside: boolean;
 }
 
+/** A zip's name has its package's version and checksum. */
+const zipped = (path: string): string | undefined => /[^/\\]+\.zip[/\\]node_modules[/\\].*/.exec(path)?.[0];
+
 export async function trace(members: Member[], entry: string): Promise<Trace> {
   const { folder, packages } = members[0]!;
-  const loaded = new Map<string, Uint8Array>();
-  // A zip's name has its package's version and checksum.
-  const zipped = (path: string) => /[^/\\]+\.zip[/\\]node_modules[/\\].*/.exec(path)?.[0];
-
-  // Reading the files for esbuild makes sure that what is hashed is what goes up.
-  const record: Plugin = {
-    name: "record",
-    setup: (bundler) =>
-      bundler.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
-        const name = zipped(path);
-        if (!loaded.has(path)) loaded.set(path, name ? Buffer.from(name) : readInput(path));
-        return name ? undefined : { contents: loaded.get(path)!, loader: "default" };
-      }),
-  };
   const leaveDependencies: Plugin = {
     name: "dependencies",
     setup: (bundler) =>
@@ -64,11 +54,22 @@ export async function trace(members: Member[], entry: string): Promise<Trace> {
       /Top-level await/.test(error.message) ? bundleAs("esm", plugins) : Promise.reject(error),
     );
   // `codeHash` covers what siblings import from their dependencies too, unless that cannot be followed, as into a native module.
-  const { format, outputFiles, metafile } = await bundle(record)
-    .catch((error: Error) => (members.length > 1 ? bundle(leaveDependencies, record) : Promise.reject(error)))
+  const { format, outputFiles, metafile } = await bundle()
+    .catch((error: Error) => (members.length > 1 ? bundle(leaveDependencies) : Promise.reject(error)))
     .catch((error: unknown) => Promise.reject(explain(error, members[0]!, entry)));
   refuseBundled(folder, metafile);
 
+  const loaded = new Map<string, Uint8Array>();
+  // So that what is hashed is what goes up.
+  const read = new Map(
+    members.flatMap((one) => one.files.map(({ path, bytes }) => [join(one.folder.root, path), bytes])),
+  );
+  for (const path of Object.keys(metafile.inputs).map((input) => placeOfInput(folder.root, input))) {
+    const name = zipped(path);
+    // An input may also be a data URL.
+    const bytes = name ? Buffer.from(name) : (read.get(path) ?? (existsSync(onDisk(path)) && readInput(path)));
+    if (bytes) loaded.set(path, bytes);
+  }
   const own = new Set(folder.files.map(({ realPath }) => realPath));
   return {
     graph: graphOf(metafile, members, (path) => (!zipped(path) && loaded.get(path)) || readInput(path)),

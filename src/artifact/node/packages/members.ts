@@ -25,7 +25,7 @@ export interface Member {
   links: Map<string, Member>;
 }
 
-type Context = Pick<BuildRequest, "programDir"> & { cache: Map<string, unknown> };
+type Context = Pick<BuildRequest, "programDir" | "siblings"> & { cache: Map<string, unknown> };
 
 /** The function's own comes first. */
 export function findMembers(folder: Folder, files: SourceFile[], given: Manifest, context: Context): Member[] {
@@ -40,8 +40,7 @@ export function findMembers(folder: Folder, files: SourceFile[], given: Manifest
     const known = members.find((one) => one.folder.root === dir);
     if (known) return known;
     const around = members.find((one) => has(one.folder, `${pathFrom(one.folder.root, dir)}/${MANIFEST}`));
-    const listed = around ? partOf(around.folder, dir) : listSibling(dir, context);
-    const own = readFiles(around ? { ...listed, files: listed.files.filter(({ path }) => path === MANIFEST) } : listed);
+    const { folder: listed, files: own } = around ? partOf(around.folder, dir) : readSibling(dir, context);
     const manifest = own.find(({ path }) => path === MANIFEST);
     const read = manifest ? parseManifest(manifest, listed.shown) : {};
     if (around)
@@ -109,15 +108,28 @@ function notHere(folder: Folder, name: string, written: string): SourceError {
   );
 }
 
-function partOf(whole: Folder, dir: string): Folder {
+/** Of its files only the manifest is read, since the whole has the others. */
+function partOf(whole: Folder, dir: string): { folder: Folder; files: SourceFile[] } {
   const prefix = `${pathFrom(whole.root, dir)}/`;
   const inside = whole.files.filter(({ path }) => path.startsWith(prefix));
   const files = inside.map((file) => ({ ...file, path: file.path.slice(prefix.length) }));
-  return { ...whole, root: dir, shown: `${whole.shown}/${prefix.slice(0, -1)}`, files, warnings: [] };
+  const folder = { ...whole, root: dir, shown: `${whole.shown}/${prefix.slice(0, -1)}`, files, warnings: [] };
+  return { folder, files: readFiles({ ...folder, files: files.filter(({ path }) => path === MANIFEST) }) };
+}
+
+function readSibling(
+  dir: string,
+  { programDir, siblings = new Map() }: Context,
+): { folder: Folder; files: SourceFile[] } {
+  if (!siblings.has(dir)) {
+    const folder = listSibling(dir, programDir);
+    siblings.set(dir, { folder, files: readFiles(folder) });
+  }
+  return siblings.get(dir)!;
 }
 
 /** A sibling goes up by the rules of a function's folder, and so with what its build has made for others to load. */
-function listSibling(dir: string, { programDir }: Context): Folder {
+function listSibling(dir: string, programDir?: string): Folder {
   const file = join(dir, MANIFEST);
   const shown = relative(".", dir) || ".";
   const [own] = existsSync(file) ? readFiles({ shown, files: [{ path: MANIFEST, realPath: file }] } as Folder) : [];
