@@ -14,8 +14,11 @@ const core = [
   "test/tools/testing/local.test.ts",
 ];
 
-/** The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage. */
-const env = { GOGC: "800" };
+const env = {
+  // The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage.
+  GOGC: "800",
+  NODE_OPTIONS: `--require ${JSON.stringify(`${import.meta.dirname}/test/support/code-cache.cjs`)}`,
+};
 
 const faultHarness = {
   setupFiles: ["test/support/fault-harness.ts"],
@@ -26,11 +29,13 @@ const faultHarness = {
 const system = { exclude: [unit], env, ...faultHarness, testTimeout: 1_200_000, hookTimeout: 600_000 };
 
 /** With no record of a run, vitest starts the biggest files first. These are small, and would be left running alone. */
+const LONGEST = /(faults|install|examples|builds|guides|renames|login|django|split-stacks|first-up)\.test\.ts$/;
+const LONG = /test\/(e2e|platform|components|chaos|tools\/testing)\//;
+
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const isLong = (file: TestSpecification) =>
-      Number(/(faults|install|examples|django|split-stacks|first-up)\.test\.ts$/.test(file.moduleId));
-    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+    const rank = ({ moduleId }: TestSpecification) => (LONGEST.test(moduleId) ? 2 : Number(LONG.test(moduleId)));
+    return (await super.sort(files)).sort((a, b) => rank(b) - rank(a));
   }
 }
 

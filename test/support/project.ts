@@ -56,7 +56,12 @@ export async function createProject(options: ProjectOptions) {
     ...options.env,
   };
 
-  const write = (files: Record<string, string>) => writeFiles(dir, files);
+  // A check of a TypeScript program's types takes longer than most commands, so each text of it has just one.
+  let isTypeChecked = false;
+  const write = (files: Record<string, string>) => {
+    isTypeChecked = false;
+    writeFiles(dir, files);
+  };
   const setProgram = (program: string) =>
     write({
       "index.js": `const pulumi = require("@pulumi/pulumi");
@@ -70,7 +75,7 @@ ${program}`,
     const flags = ["--non-interactive", "--color=never", ...(readsConfig ? ["--config-file", configFile] : [])];
     return execa("pulumi", [...flags, ...args], {
       cwd: dir,
-      env: { ...env, ...moreEnv },
+      env: { ...(isTypeChecked && { PULUMI_NODEJS_TRANSPILE_ONLY: "true" }), ...env, ...moreEnv },
       extendEnv: false,
       all: true,
       reject: false,
@@ -83,6 +88,7 @@ ${program}`,
     if ((result.exitCode === 0) !== succeeds) {
       throw new Error(`pulumi ${args.join(" ")} should have ${succeeds ? "succeeded" : "failed"}:\n${result.all}`);
     }
+    isTypeChecked ||= succeeds && ["up", "preview"].includes(args[0]);
     return result;
   };
   const run = async (...args: string[]) => (await expectExit(true, args)).all;
