@@ -76,7 +76,8 @@ async function installDependencies() {
   await step("Installing dependencies", () => run("npm", args));
 }
 
-async function build() {
+/** Does nothing if dist is newer than all that it is made from. */
+export async function build() {
   const unfinished = ".cache/build-unfinished";
   const sources = SOURCE_FOLDERS.filter(changedAt).flatMap((folder) => [
     folder,

@@ -1,5 +1,5 @@
 // What a preview says of code and migrations, and what keeps code from being deployed.
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { deploy, FN } from "../providers/sless/support";
@@ -33,6 +33,32 @@ test("a preview names the files that change, some of many, and asks the platform
   expect(JSON.stringify(world.stack.state.get(FN)!.outs).length).toBeLessThan(13_000);
   rmSync(join(sourceDir, "package.json"));
   expect((await world.stack.up(FN, { sourceDir })).phase).toBe("Ready");
+});
+
+test("a sibling is read again after a build in a preview, and for each function in an up", async ({ world }) => {
+  const app = (name: string) => ({
+    [`${name}/package.json`]: JSON.stringify({ dependencies: { shared: "file:../shared" } }),
+    [`${name}/handler.js`]: 'exports.handle = () => require("shared");',
+  });
+  const top = world.code({ ...app("plain"), ...app("built"), "shared/package.json": "{}", "shared/index.js": "" });
+  mkdirSync(join(top, "node_modules"));
+  symlinkSync("../shared", join(top, "node_modules/shared"));
+  const build = { command: "cp ../next.txt ../shared/data.txt && touch made", output: "made" };
+  const [plain, built] = [{ sourceDir: join(top, "plain") }, { sourceDir: join(top, "built"), build }];
+  writeFiles(top, { "next.txt": "1", "shared/data.txt": "1" });
+  await world.stack.up("sless.Function plain", plain);
+  await world.stack.up("sless.Function built", built);
+
+  writeFiles(top, { "next.txt": "2" });
+  await world.stack.command(async () => {
+    expect(await world.stack.preview("sless.Function plain", plain)).toBe("same");
+    expect(await world.stack.preview("sless.Function built", built)).toBe("update");
+  });
+  await world.stack.command(async () => {
+    const { codeHash } = await world.stack.up("sless.Function plain", plain);
+    writeFiles(top, { "shared/data.txt": "3" });
+    expect((await world.stack.up("sless.Function plain", plain)).codeHash).not.toBe(codeHash);
+  });
 });
 
 test("ignored code is never uploaded, whatever else changes", async ({ world }) => {

@@ -65,9 +65,20 @@ async function expectToDeploy(dir: string, env = {}) {
 const npmInstall = (dir: string, ...specs: string[]) =>
   run(dir, "npm", ["install", "--prefer-offline", "--no-audit", ...specs]);
 
+let plainInstall: Promise<unknown> | undefined;
+
+/** Gives `dir` what `npm install` of the tarball and the SDK makes in an empty folder. That runs once. */
+async function withPlainInstall(dir: string) {
+  const first = join(scratch, "plain", "мой проект");
+  mkdirSync(first, { recursive: true });
+  await (plainInstall ??= npmInstall(first, "--prefix", first, tarball, lockedSdk));
+  await run(scratch, "cp", ["-a", `${first}/.`, dir]);
+}
+
 test("the tarball, installed by npm, deploys and destroys the five-line app as CommonJS", async () => {
   const dir = emptyProject("npm", "commonjs");
-  await npmInstall(dir, tarball, lockedSdk);
+  await withPlainInstall(dir);
+  await run(dir, "npm", ["pkg", "set", "type=commonjs", "main=index.js"]);
   const { project, url } = await expectToDeploy(dir);
   await project.destroy();
   expect((await fetch(url)).status).toBe(404);
@@ -156,9 +167,9 @@ test("init, from the tarball through npx, gives a project whose types, tests and
 });
 
 test("init --python, after an install into an empty folder, adds to its package.json", async () => {
-  const dir = join(scratch, "python");
-  mkdirSync(dir);
-  await npmInstall(dir, "--prefix", dir, tarball, lockedSdk);
+  const dir = join(scratch, "python", "мой проект");
+  mkdirSync(dir, { recursive: true });
+  await withPlainInstall(dir);
   const before = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
   await run(dir, "npx", ["pulumi-sless", "init", "--python"]);
   expect(JSON.parse(readFileSync(join(dir, "package.json"), "utf8"))).toMatchObject(before);
