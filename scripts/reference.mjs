@@ -11,7 +11,7 @@ const ENTRIES = { src: "pulumi-sless", "src/tools/testing": "testing", "componen
 /** Sections that only repeat the signature above them. */
 const NOISE = /^#+ (Parameters|Returns|Overrides|Implementation of|Inherited from)\n\n(.+\n)+\n?/gm;
 /** Types that the published ones mention, and that no user writes. */
-const PLUMBING = /^(Fields?|Shape|Takes|OnChange|\w*Dialects?)$/;
+const PLUMBING = /^(Fields?|Shape|Takes|OnChange|\w*Dialects?|RuntimeStyle)$/;
 process.chdir(root);
 
 const typedoc = await Application.bootstrapWithPlugins({
@@ -42,8 +42,11 @@ const typedoc = await Application.bootstrapWithPlugins({
 typedoc.renderer.on("endPage", (page) => void (page.contents = NOTICE + page.contents.replace(NOISE, "")));
 const project = await typedoc.convert();
 for (const entry of project.children) entry.name = ENTRIES[entry.name];
-for (const { children } of project.children) {
-  for (const type of children.filter(({ name }) => PLUMBING.test(name))) project.removeReflection(type);
+for (const entry of project.children) {
+  for (const type of entry.children.filter(({ name }) => PLUMBING.test(name))) project.removeReflection(type);
+  // A page is written from its groups, which still hold what was removed.
+  for (const group of entry.groups) group.children = group.children.filter(({ name }) => !PLUMBING.test(name));
+  entry.groups = entry.groups.filter(({ children }) => children.length > 0);
 }
 await typedoc.generateOutputs(project);
 

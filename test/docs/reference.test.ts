@@ -13,3 +13,8 @@ test("docs/reference is what `npm run reference` writes today", async () => {
   await execa("node", ["scripts/reference.mjs", out], { cwd: root });
   expect(pagesIn(join(root, "docs/reference"))).toEqual(pagesIn(out));
 });
+
+test("docs/reference has no section on a type that no user writes", () => {
+  const pages = Object.values(pagesIn(join(root, "docs/reference"))).join("\n");
+  expect(pages.match(/^### (Fields?|Shape|Takes|OnChange|\w*Dialects?|RuntimeStyle)$/gm)).toBeNull();
+});
