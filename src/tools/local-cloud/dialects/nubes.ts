@@ -9,81 +9,53 @@ export const nubesTiming = {
   passwordSyncMs: 3000,
 };
 
-/** The points on which the real service is unknown, or has changed. */
-export interface NubesDialect {
-  catalogue: "grouped" | "flat";
+/** The points on which the real service is unknown, or has changed. Each starts at its usual value. */
+export class NubesDialect {
+  catalogue: "grouped" | "flat" = "grouped";
   /** Whether descriptors show their value lists, patterns and limits. These are enforced either way. */
-  constraintsShown: boolean;
-  underscoresAccepted: boolean;
-  namesLowerCased: boolean;
-  maxPageSize: number;
-  descrReturned: boolean;
-  deletedNamesFree: boolean;
+  constraintsShown: boolean = true;
+  /** The catalogue does not yet ban underscores in the names of users and databases. */
+  underscoresAccepted: boolean = false;
+  namesLowerCased: boolean = false;
+  maxPageSize: number = 100;
+  descrReturned: boolean = true;
+  deletedNamesFree: boolean = false;
   /** While busy, the status says so instead of staying `running`. */
-  transitionalStatus: boolean;
+  transitionalStatus: boolean = false;
   /** The members of a group in `state.params`. */
-  scalars: "native" | "strings";
-  host: "internalMaster" | "internalConnect" | "nested" | "cut-off";
+  scalars: "native" | "strings" = "native";
+  host: "internalMaster" | "internalConnect" | "nested" | "cut-off" = "internalMaster";
   /** Whether an instance's internal host resolves where functions run. */
-  sameCluster: boolean;
+  sameCluster: boolean = true;
   /** Whether a user may read and write the rows of databases that it does not own. */
-  rowRights: boolean;
+  rowRights: boolean = false;
   /** Whether PostgreSQL does without optional values and without `validate-cfs`. */
-  partialForms: boolean;
+  partialForms: boolean = false;
   /** `users` and `databases` in `state.out`. */
-  listing: "object" | "array" | "absent";
+  listing: "object" | "array" | "absent" = "object";
   /** Whether their entries have `role` and `dbOwner`. */
-  listingDetails: boolean;
-  adminPasswordInOut: boolean;
-  passwordsNeedEscaping: boolean;
+  listingDetails: boolean = true;
+  adminPasswordInOut: boolean = false;
+  passwordsNeedEscaping: boolean = false;
   vaultWrapper:
-    "none" | "value" | "secret" | "data" | "password" | "token" | "record" | "nested" | "lone-key" | "json-string";
+    "none" | "value" | "secret" | "data" | "password" | "token" | "record" | "nested" | "lone-key" | "json-string" =
+    "none";
   /** `state.vault` changes whenever the users do. */
-  vaultVersionShown: boolean;
-  reconcileCuresGhosts: boolean;
-  repeatedParam: "overwrites" | "adds-a-row";
-  draftKeepsBusy: boolean;
+  vaultVersionShown: boolean = false;
+  reconcileCuresGhosts: boolean = false;
+  repeatedParam: "overwrites" | "adds-a-row" = "overwrites";
+  draftKeepsBusy: boolean = false;
   /** A second draft of an operation that has an unrun one is answered 409, with the first one's `Location`. */
-  secondDraftRefused: boolean;
-  refusedDraftRunnable: boolean;
+  secondDraftRefused: boolean = false;
+  refusedDraftRunnable: boolean = true;
   /** Operations are accepted while another runs. The lock's tail still refuses them. */
-  sideBySide: boolean;
-  lockNeverEnds: boolean;
-  secondRun: "refused" | "runs-again";
+  sideBySide: boolean = false;
+  lockNeverEnds: boolean = false;
+  secondRun: "refused" | "runs-again" = "refused";
   /** The first read of a finished operation has `dtFinish` and no verdict. */
-  lateVerdict: boolean;
+  lateVerdict: boolean = false;
   /** `delete` starts a second operation, which fails, and `run` points to that one. */
-  deleteFollowUp: boolean;
+  deleteFollowUp: boolean = false;
 }
 
-export const nubesDialect: NubesDialect = {
-  catalogue: "grouped",
-  constraintsShown: true,
-  underscoresAccepted: false,
-  namesLowerCased: false,
-  maxPageSize: 100,
-  descrReturned: true,
-  deletedNamesFree: false,
-  transitionalStatus: false,
-  scalars: "native",
-  host: "internalMaster",
-  sameCluster: true,
-  rowRights: false,
-  partialForms: false,
-  listing: "object",
-  listingDetails: true,
-  adminPasswordInOut: false,
-  passwordsNeedEscaping: false,
-  vaultWrapper: "none",
-  vaultVersionShown: false,
-  reconcileCuresGhosts: false,
-  repeatedParam: "overwrites",
-  draftKeepsBusy: false,
-  secondDraftRefused: false,
-  refusedDraftRunnable: true,
-  sideBySide: false,
-  lockNeverEnds: false,
-  secondRun: "refused",
-  lateVerdict: false,
-  deleteFollowUp: false,
-};
+export const nubesDialect = new NubesDialect();

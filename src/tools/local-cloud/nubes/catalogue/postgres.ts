@@ -1,3 +1,4 @@
+import type { NubesDialect } from "../../dialects/nubes";
 import { NO_UUID, operation, ServiceId, type Field, type OperationSpec, type Param, type Service } from "./types";
 
 export const DEFAULT_REALM = "k8s-3-sandbox-nubes-ru";
@@ -125,13 +126,8 @@ const flat: OperationSpec[] = [
   operation(48, "modify", ...FLAT_SETTINGS.map((param) => ({ ...param, id: param.id + 2000 }))),
 ];
 
-interface PostgresShape {
-  flatCatalogue: boolean;
-  /** The catalogue does not yet ban underscores in the names of users and databases. */
-  underscoresAccepted: boolean;
-}
-
-export function postgresService({ flatCatalogue, underscoresAccepted }: PostgresShape): Service {
+export function postgresService(catalogue: NubesDialect["catalogue"], underscoresAccepted: boolean): Service {
+  const flatCatalogue = catalogue === "flat";
   const regex = underscoresAccepted ? undefined : NAME;
   return {
     id: ServiceId.postgres,

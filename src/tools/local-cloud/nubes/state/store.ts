@@ -37,7 +37,7 @@ export class Store {
     catalogue = this.ctx.peekDialect("nubes", "catalogue"),
     underscoresAccepted = this.ctx.peekDialect("nubes", "underscoresAccepted"),
   ): Service[] {
-    const postgres = postgresService({ flatCatalogue: catalogue === "flat", underscoresAccepted });
+    const postgres = postgresService(catalogue, underscoresAccepted);
     return [postgres, s3Service, bucketService, vmService, ...cloudDirectorServices, ...otherServices];
   }
 
