@@ -1,8 +1,9 @@
-import { nubesFaults } from "./nubes/faults";
+import { incidents } from "./nubes/faults/incidents";
+import { variants } from "./nubes/faults/variants";
 import { slessFaults } from "./sless/faults";
 import type { Api, FaultRow } from "./faults/types";
 
-const rows: Record<Api, FaultRow[]> = { nubes: nubesFaults, sless: slessFaults };
+const rows: Record<Api, FaultRow[]> = { nubes: [...incidents, ...variants], sless: slessFaults };
 
 interface KnownFault {
   id: string;

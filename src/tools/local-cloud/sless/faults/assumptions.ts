@@ -1,13 +1,6 @@
 import type { FaultRow } from "../../faults/types";
-import type { SlessDialect } from "../../dialects/sless";
 import { pageNotFound } from "../replies";
-import { CALL } from "./rules";
-
-export const row = (id: string, description: string, sless: Partial<SlessDialect>): FaultRow => ({
-  id,
-  description,
-  dialect: { sless },
-});
+import { CALL, row } from "./rules";
 
 /** With no build time to compare, a client can only tell a new build by seeing it run. */
 const visibleBuilds = { lag: { buildMs: 1500 } };

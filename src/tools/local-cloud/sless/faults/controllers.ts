@@ -1,6 +1,6 @@
-import type { FaultRow, Intercept, Reply, SeenRequest } from "../../faults/types";
+import type { FaultRow, Intercept, Outcome, Reply, SeenRequest } from "../../faults/types";
 import { jsonError, noPods } from "../replies";
-import { addressOf, always, api, CREATE, firstCall, MANAGEMENT, UPLOAD } from "./rules";
+import { addressOf, always, api, CREATE, firstCall, MANAGEMENT, row, UPLOAD } from "./rules";
 
 const conflict = ({ path }: SeenRequest): Reply =>
   jsonError(409, `${path.split("/").at(-1)?.slice(0, -1)} already exists`);
@@ -21,21 +21,21 @@ const raced = jsonError(
 );
 
 export const lifecycle: FaultRow[] = [
-  {
-    id: "route-outlives-destroy",
-    description: "Deletes leave the route behind: the URL answers 200 while there are pods, then 502 for ever",
-    dialect: { sless: { removesRoutes: false } },
-  },
+  row(
+    "route-outlives-destroy",
+    "Deletes leave the route behind: the URL answers 200 while there are pods, then 502 for ever",
+    { removesRoutes: false },
+  ),
   {
     id: "route-lingers",
     description: "A route is removed a second after its trigger or service has gone",
     lag: { routeLagMs: 1000 },
   },
-  {
-    id: "route-not-restored",
-    description: "A function that is deleted and created again has no route until its trigger is created again too",
-    dialect: { sless: { restoresRoutes: false } },
-  },
+  row(
+    "route-not-restored",
+    "A function that is deleted and created again has no route until its trigger is created again too",
+    { restoresRoutes: false },
+  ),
   {
     id: "replace-409-terminating",
     description: "Finalizers take a second, and a create that meets one gets 409 at once",
@@ -77,12 +77,10 @@ export const lifecycle: FaultRow[] = [
     description: "The first route is a leftover that selects no pods: 502 until it is removed",
     outcome: [{ api, operation: "route", verdict: "succeeded", effect: false }],
   },
-  {
-    id: "delete-missing-204",
-    description: "DELETE of a missing object gives 204",
-    dialect: { sless: { deleteMissingStatus: 204 } },
-  },
+  row("delete-missing-204", "DELETE of a missing object gives 204", { deleteMissingStatus: 204 }),
 ];
+
+const buildFails: Outcome = { api, operation: "build", verdict: "failed", effect: false };
 
 export const builds: FaultRow[] = [
   {
@@ -98,15 +96,11 @@ export const builds: FaultRow[] = [
       { api, method: "PUT", path: MANAGEMENT, reply: raced },
     ],
   },
-  {
-    id: "image-ref-inconsistent",
-    description: "Every build gives another image_ref",
-    dialect: { sless: { imageRefs: "per-build" } },
-  },
+  row("image-ref-inconsistent", "Every build gives another image_ref", { imageRefs: "per-build" }),
   {
     id: "phase-inconsistent",
     description: "The first build ends Failed, then the operator builds again by itself and it becomes Ready",
-    outcome: [{ api, operation: "build", verdict: "failed", effect: true, message: "the build pod was evicted" }],
+    outcome: [{ ...buildFails, effect: true, message: "the build pod was evicted" }],
   },
   {
     id: "stale-code-after-rebuild",
@@ -123,20 +117,15 @@ export const builds: FaultRow[] = [
       },
     ],
   },
-  {
-    id: "latest-tag-no-rollout",
-    description: "A rebuild restarts no pods, so the old code keeps answering",
-    dialect: { sless: { rollsAfterBuild: false } },
-  },
+  row("latest-tag-no-rollout", "A rebuild restarts no pods, so the old code keeps answering", {
+    rollsAfterBuild: false,
+  }),
   {
     id: "registry-504",
     description: "The first build fails with a 504 from the registry",
     outcome: [
       {
-        api,
-        operation: "build",
-        verdict: "failed",
-        effect: false,
+        ...buildFails,
         message: "error pushing image: PUT https://registry.invalid/v2/: unexpected status code 504 Gateway Timeout",
       },
     ],
@@ -145,24 +134,9 @@ export const builds: FaultRow[] = [
     id: "kaniko-s3-scheme",
     description: "Every build fails to fetch its code from S3",
     outcome: [
-      {
-        api,
-        operation: "build",
-        times: always,
-        verdict: "failed",
-        effect: false,
-        message: 'error resolving source context: unsupported protocol scheme ""',
-      },
+      { ...buildFails, times: always, message: 'error resolving source context: unsupported protocol scheme ""' },
     ],
   },
-  {
-    id: "entrypoint-hardcoded",
-    description: "Pods ignore the entrypoint and load handler.handle",
-    dialect: { sless: { entrypointReaches: [] } },
-  },
-  {
-    id: "service-entrypoint-ignored",
-    description: "The pods of services ignore the entrypoint",
-    dialect: { sless: { entrypointReaches: ["function"] } },
-  },
+  row("entrypoint-hardcoded", "Pods ignore the entrypoint and load handler.handle", { entrypointReaches: [] }),
+  row("service-entrypoint-ignored", "The pods of services ignore the entrypoint", { entrypointReaches: ["function"] }),
 ];

@@ -1,5 +1,5 @@
 import type { FaultRow } from "../../faults/types";
-import { row } from "./assumptions";
+import { row } from "./rules";
 
 /** Other ways in which sless may write its runtimes, and probe its pods. Nothing is known of either. */
 export const podFaults: FaultRow[] = [

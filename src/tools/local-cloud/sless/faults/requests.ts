@@ -1,6 +1,6 @@
 import type { FaultRow, Intercept } from "../../faults/types";
 import { ingressPage, pageNotFound, unreachable } from "../replies";
-import { addressOf, always, api, CALL, CREATE, firstCall, MANAGEMENT, UPLOAD } from "./rules";
+import { addressOf, always, api, CALL, CREATE, firstCall, MANAGEMENT, row, UPLOAD } from "./rules";
 
 export const jobsAndCalls: FaultRow[] = [
   {
@@ -26,16 +26,10 @@ export const jobsAndCalls: FaultRow[] = [
     dialect: { sless: { callLimit: { ms: 1000, by: "ingress", kinds: ["function", "service"] } } },
     intercept: [firstCall(ingressPage(504, "Gateway Time-out"), true)],
   },
-  {
-    id: "old-proxy-502",
-    description: "An absent name gives 502 `no such host` instead of 404",
-    dialect: { sless: { absentName: "502" } },
-  },
-  {
-    id: "connection-refused",
-    description: "A route without pods says `connection refused` instead of `operation not permitted`",
-    dialect: { sless: { noPodsError: "connection refused" } },
-  },
+  row("old-proxy-502", "An absent name gives 502 `no such host` instead of 404", { absentName: "502" }),
+  row("connection-refused", "A route without pods says `connection refused` instead of `operation not permitted`", {
+    noPodsError: "connection refused",
+  }),
 ];
 
 export const validation: FaultRow[] = [
@@ -45,21 +39,13 @@ export const validation: FaultRow[] = [
     description: "memory_mb is not checked, and anything above 1024 comes back as 128",
     dialect: { sless: { memoryResetAbove: 1024 } },
   },
-  {
-    id: "entrypoint-empty",
-    description: "An empty entrypoint is accepted",
-    dialect: { sless: { checksEntrypoint: false } },
-  },
-  {
-    id: "trigger-type-wrong-error",
-    description: "An unknown trigger type is reported as a missing field",
-    dialect: { sless: { checksTriggerType: false } },
-  },
-  {
-    id: "trigger-missing-function",
-    description: "A trigger for a missing function is refused as if a field were missing",
-    dialect: { sless: { checksTriggerFunction: true } },
-  },
+  row("entrypoint-empty", "An empty entrypoint is accepted", { checksEntrypoint: false }),
+  row("trigger-type-wrong-error", "An unknown trigger type is reported as a missing field", {
+    checksTriggerType: false,
+  }),
+  row("trigger-missing-function", "A trigger for a missing function is refused as if a field were missing", {
+    checksTriggerFunction: true,
+  }),
   {
     id: "create-bad-runtime-500",
     aliases: ["update-bad-runtime-500"],
@@ -101,11 +87,7 @@ export const transport: FaultRow[] = [
       { api, method: "GET", path: /^\/v1\/.*\/services\/[^/]+\/source$/, times: always, reply: pageNotFound },
     ],
   },
-  {
-    id: "list-bare-array",
-    description: "A list is a bare array, and null when it is empty",
-    dialect: { sless: { lists: "null-when-empty" } },
-  },
+  row("list-bare-array", "A list is a bare array, and null when it is empty", { lists: "null-when-empty" }),
 ];
 
 /** The platform always does these. Each row only notes the first request that shows it. */

@@ -1,4 +1,5 @@
-import type { Intercept, SeenRequest } from "../../faults/types";
+import type { SlessDialect } from "../../dialects/sless";
+import type { FaultRow, Intercept, SeenRequest } from "../../faults/types";
 import type { Address } from "../objects";
 
 export const api = "sless";
@@ -8,6 +9,13 @@ export const MANAGEMENT = /^\/v1\//;
 export const CREATE = /^\/v1\/namespaces\/[^/]+\/[^/]+$/;
 export const UPLOAD = /^\/v1\/.*\/upload$/;
 export const CALL = /^\/fn\//;
+
+/** A fault that only changes the dialect. */
+export const row = (id: string, description: string, sless: Partial<SlessDialect>): FaultRow => ({
+  id,
+  description,
+  dialect: { sless },
+});
 
 export const addressOf = ({ facts }: SeenRequest): Address => facts as unknown as Address;
 
