@@ -8,8 +8,7 @@ import { createSless, type Sless } from "./sless";
 import { DEFAULT_SUBJECT, type TokenOptions } from "./base/tokens";
 
 export { knownFaults } from "./known-faults";
-export type { Activity } from "./core/context";
-export type { LogLine } from "./base/journal";
+export type { Activity, LogLine } from "./core/context";
 export type { FaultRow } from "./faults/types";
 export type { RequestRecord } from "./core/server";
 export type { Timing } from "./dialects/timing";
@@ -112,10 +111,10 @@ export async function startLocalCloud(options: LocalCloudOptions = {}): Promise<
     const nubesOrigin = await serve("nubes", nubes, ports?.nubes);
     if (port) home?.keepPort(port);
     await nubes.restore();
-    for (const name of options.namespaces ?? []) sless.addNamespace(name);
+    for (const name of options.namespaces ?? []) sless.tenants.namespaces.add(name);
 
     const issueToken = (token: TokenOptions = {}): string => {
-      sless.addAccount(token.sub ?? DEFAULT_SUBJECT);
+      sless.tenants.accounts.add(token.sub ?? DEFAULT_SUBJECT);
       return ctx.tokens.issue(token);
     };
     const token = issueToken();
@@ -123,7 +122,7 @@ export async function startLocalCloud(options: LocalCloudOptions = {}): Promise<
       env: {
         SLESS_LOCAL: ctx.id,
         SLESS_ENDPOINT: slessOrigin,
-        SLESS_NAMESPACE: sless.namespaceOf(DEFAULT_SUBJECT),
+        SLESS_NAMESPACE: sless.tenants.namespaceOf(DEFAULT_SUBJECT),
         SLESS_TOKEN: token,
         NUBES_ENDPOINT: `${nubesOrigin}/api/v1/svc`,
         NUBES_TOKEN: token,
@@ -138,7 +137,7 @@ export async function startLocalCloud(options: LocalCloudOptions = {}): Promise<
         clearFaults: () => ctx.faults.clear(),
         fired: ctx.faults.fired,
         issueToken,
-        addNamespace: sless.addNamespace,
+        addNamespace: (name) => void sless.tenants.namespaces.add(name),
         timeline: ctx.timeline,
         sless,
         nubes,

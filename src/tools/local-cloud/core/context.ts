@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { mkdtempSync, realpathSync } from "node:fs";
+import { appendFileSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,12 +8,21 @@ import { isDeepStrictEqual } from "node:util";
 import { Faults } from "../faults/faults";
 import type { Api, Dialects, FaultRow } from "../faults/types";
 import type { Home } from "../base/home";
-import { Journal, type LogLine } from "../base/journal";
 import { nubesDialect } from "../dialects/nubes";
 import { type Random, seededRandom } from "../base/random";
 import { slessDialect } from "../dialects/sless";
 import { checkTiming, defaultTiming, draw, type Duration, type Timing, type TimingKey } from "../dialects/timing";
 import { Tokens } from "../base/tokens";
+
+/** One line that a function, service or job printed. */
+export interface LogLine {
+  /** The tenant namespace of what printed it. */
+  namespace: string;
+  /** The name of the function, service, job or cron trigger in sless. */
+  name: string;
+  /** The line, without its line break. */
+  text: string;
+}
 
 /** Something that the platform spent time on. Times are milliseconds since the epoch. */
 export interface Activity {
@@ -22,6 +31,8 @@ export interface Activity {
   subject: string;
   /** The operation's name, or the sless kind (`function`, `service`, `trigger`, `job`). */
   name: string;
+  /** The user or database that a Nubes operation was about. */
+  target?: string;
   start: number;
   end: number;
 }
@@ -65,7 +76,11 @@ export class CloudContext {
   readonly faults: Faults;
   readonly tokens = new Tokens();
   readonly timeline: Activity[] = [];
-  readonly journal: Journal;
+  /**
+   * The file of what functions print, which another process can read at once. It stands in for `kubectl logs`.
+   * Each line is the JSON of a `LogLine` that is named after the function, also if its job printed it.
+   */
+  readonly journal: string;
   private readonly stopping = new AbortController();
   private readonly timers = new Set<NodeJS.Timeout>();
 
@@ -81,7 +96,8 @@ export class CloudContext {
     this.faults.inject(...(options.faults ?? []));
     setMaxListeners(0, this.signal);
     this.dir = realpathSync(mkdtempSync(join(tmpdir(), "sless-local-")));
-    this.journal = new Journal(this.dir);
+    this.journal = join(this.dir, "journal.jsonl");
+    writeFileSync(this.journal, "");
   }
 
   /** Aborted as soon as the cloud begins to stop. */
@@ -137,13 +153,9 @@ export class CloudContext {
     return new Promise((resolve) => this.after(ms, resolve));
   }
 
-  record(activity: Activity): void {
-    this.timeline.push(activity);
-  }
-
   /** `workload` is the function that a job's or a trigger's line is about. */
   log(line: LogLine, workload = line.name): void {
-    if (!this.signal.aborted) this.journal.add({ ...line, name: workload });
+    if (!this.signal.aborted) appendFileSync(this.journal, `${JSON.stringify({ ...line, name: workload })}\n`);
     this.options.onLog?.(line);
   }
 

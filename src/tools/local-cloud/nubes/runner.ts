@@ -1,4 +1,3 @@
-import type { Activity } from "../core/context";
 import { refuseNotOffered } from "./drafts";
 import { postedValues, runningJobs, type Instance, type Job, type Operation, type OperationFacts } from "./state/model";
 import { saveInstances } from "./saved";
@@ -9,9 +8,6 @@ import { crashBody, refuse, Rejection } from "./state/wire";
 
 /** The share of an operation's time that it spends queued. */
 const QUEUED_SHARE = 0.1;
-
-/** An entry of the timeline, with the user or database that the operation was about. */
-type NubesActivity = Activity & { target: string };
 
 /** Takes drafts through the instance's lock, and runs them as jobs. */
 export class Runner {
@@ -120,11 +116,8 @@ export class Runner {
     instance.lockedUntil = Math.max(instance.lockedUntil, tailEnd);
 
     const about = { subject: instance.uid, name: spec.name, target: facts.target };
-    const activities: NubesActivity[] = [
-      { kind: "operation", ...about, start, end },
-      { kind: "lock-tail", ...about, start: end, end: tailEnd },
-    ];
-    for (const activity of activities) ctx.record(activity);
+    ctx.timeline.push({ kind: "operation", ...about, start, end });
+    ctx.timeline.push({ kind: "lock-tail", ...about, start: end, end: tailEnd });
   }
 }
 

@@ -55,7 +55,8 @@ export class PostgresServers {
   ) {}
 
   async start(access: Access, lasting?: Lasting): Promise<PostgresServer> {
-    const { programs, archive, certificate } = await (this.template ??= this.makeTemplate());
+    this.template ??= findPrograms(this.searchPath).then((programs) => openTemplate(programs, this.newFolder({})));
+    const { programs, archive, certificate } = await this.template;
     for (let tries = 1; ; tries++) {
       const port = lasting?.port ?? (await quietPort());
       const folder = this.newFolder({
@@ -80,10 +81,6 @@ export class PostgresServers {
   async stop(): Promise<void> {
     this.stopped = true;
     await Promise.all(this.folders.map((folder) => folder.remove()));
-  }
-
-  private async makeTemplate(): Promise<Template> {
-    return openTemplate(await findPrograms(this.searchPath), this.newFolder({}));
   }
 
   private newFolder(files: Record<string, string>): GuardedFolder {

@@ -50,7 +50,7 @@ export class PostgresServer {
   ): Promise<string> {
     const login = `${escapeIdentifier(name)} LOGIN PASSWORD ${escapeLiteral(password)} ${FLAGS[role]}`;
     const exists = mayExist && (await this.has("pg_roles", "rolname", name));
-    await this.execute(exists ? `ALTER ROLE ${login}` : `CREATE ROLE ${login} ${allRows ? ALL_ROWS : ""}`);
+    await this.query(exists ? `ALTER ROLE ${login}` : `CREATE ROLE ${login} ${allRows ? ALL_ROWS : ""}`);
     const [row] = await this.query(`SELECT rolpassword FROM pg_authid WHERE rolname = ${escapeLiteral(name)}`);
     this.verifiers.set(name, row!.rolpassword!);
     return password;
@@ -60,36 +60,36 @@ export class PostgresServer {
   async restorePasswords(): Promise<void> {
     if (this.verifiers.size === 0) return;
     const given = escapeLiteral(JSON.stringify(Object.fromEntries(this.verifiers)));
-    await this.execute(`UPDATE pg_authid SET rolpassword = value FROM json_each_text(${given})
+    await this.query(`UPDATE pg_authid SET rolpassword = value FROM json_each_text(${given})
       WHERE rolname = key AND rolpassword IS DISTINCT FROM value`);
   }
 
   async dropUser(name: string): Promise<void> {
-    await this.execute(`DROP ROLE IF EXISTS ${escapeIdentifier(name)}`);
+    await this.query(`DROP ROLE IF EXISTS ${escapeIdentifier(name)}`);
     this.verifiers.delete(name);
   }
 
-  createDatabase(name: string, owner: string): Promise<void> {
-    return this.execute(`CREATE DATABASE ${escapeIdentifier(name)} OWNER ${escapeIdentifier(owner)}`);
+  async createDatabase(name: string, owner: string): Promise<void> {
+    await this.query(`CREATE DATABASE ${escapeIdentifier(name)} OWNER ${escapeIdentifier(owner)}`);
   }
 
   hasDatabase(name: string): Promise<boolean> {
     return this.has("pg_database", "datname", name);
   }
 
-  dropDatabase(name: string): Promise<void> {
-    return this.execute(`DROP DATABASE IF EXISTS ${escapeIdentifier(name)} WITH (FORCE)`);
+  async dropDatabase(name: string): Promise<void> {
+    await this.query(`DROP DATABASE IF EXISTS ${escapeIdentifier(name)} WITH (FORCE)`);
   }
 
   /** With `none` the server stays up and refuses its users: a port that it gave up might not be free later. */
   async allow(access: Access): Promise<void> {
     this.folder.write("pg_hba.conf", hbaConf(access));
-    await this.execute("SELECT pg_reload_conf()");
+    await this.query("SELECT pg_reload_conf()");
     if (access === "none") await this.disconnectUsers();
   }
 
-  disconnectUsers(): Promise<void> {
-    return this.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename <> current_user");
+  async disconnectUsers(): Promise<void> {
+    await this.query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename <> current_user");
   }
 
   /** Ends the server and removes its data. */
@@ -99,10 +99,6 @@ export class PostgresServer {
 
   private async has(catalogue: string, column: string, name: string): Promise<boolean> {
     return (await this.query(`SELECT FROM ${catalogue} WHERE ${column} = ${escapeLiteral(name)}`)).length > 0;
-  }
-
-  private async execute(sql: string): Promise<void> {
-    await this.query(sql);
   }
 
   private async query(sql: string): Promise<Record<string, string>[]> {

@@ -1,10 +1,9 @@
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { once } from "node:events";
 import { type Cgroup, Cgroups } from "./cgroups";
 
 // Remembers the last list of process groups that it was sent, and kills them when its input closes.
 const REAPER = 'while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done';
-
-const closeOf = (child: ChildProcess): Promise<void> => new Promise((resolve) => child.once("close", () => resolve()));
 
 /**
  * Starts processes that cannot outlive the cloud. Each leads its own process group, which takes in whatever it
@@ -79,7 +78,7 @@ export class Children {
     await Promise.all(this.live.values());
     if (this.reaper?.exitCode !== null || this.reaper.signalCode) return;
     this.reaper.stdin?.end();
-    await closeOf(this.reaper);
+    await once(this.reaper, "close");
   }
 
   private groupsOf(child: ChildProcess): number[] {

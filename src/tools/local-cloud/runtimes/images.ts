@@ -37,23 +37,6 @@ function heapFlags(memoryMb: number): string[] {
   return [`--max-old-space-size=${oldMb}`, `--max-semi-space-size=${oldMb > 256 ? Math.ceil(oldMb / 128) : 1}`];
 }
 
-/** Those of the named files that exist. They stay bytes, as pip also reads the UTF-16 that PowerShell writes. */
-async function readFiles(dir: string, ...names: string[]): Promise<Record<string, Buffer>> {
-  const present = names.filter((name) => existsSync(join(dir, name)));
-  const read = async (name: string) => [name, await readFile(join(dir, name))] as const;
-  return Object.fromEntries(await Promise.all(present.map(read)));
-}
-
-const textOf = (bytes?: Buffer): string => new TextDecoder().decode(bytes);
-
-async function step<T>(name: string, work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw new Error(`${name}: ${(error as Error).message}`, { cause: error });
-  }
-}
-
 /** Stands in for the image build: installs what the code depends on, and says how to start it. */
 export class Images {
   private readonly libraries = new Libraries();
@@ -105,18 +88,23 @@ export class Images {
 
   /** Returns a virtual environment, which hides this machine's own packages. */
   private async installForPython(codeDir: string, python: Python, installs: boolean): Promise<string> {
-    const files = installs ? await readFiles(codeDir, "requirements.txt") : {};
-    const requirements = textOf(files["requirements.txt"]);
+    const file = join(codeDir, "requirements.txt");
+    // It stays bytes, as pip also reads the UTF-16 that PowerShell writes.
+    const bytes = installs && existsSync(file) ? await readFile(file) : Buffer.alloc(0);
+    const requirements = new TextDecoder().decode(bytes);
     const hasRequirements = /^\s*[^#\s]/m.test(requirements);
     const install = async (dir: string): Promise<void> => {
-      const run = (...args: string[]) => this.children.run(python.path, ["-m", ...args], dir);
-      await step("python -m venv", () => run("venv", "--without-pip", VENV));
+      const run = (step: string, ...args: string[]) =>
+        this.children.run(python.path, ["-m", ...args], dir).catch((error: Error) => {
+          throw new Error(`${step}: ${error.message}`, { cause: error });
+        });
+      await run("python -m venv", "venv", "--without-pip", VENV);
       const target = join(dir, VENV, "bin", "python");
-      if (hasRequirements) await step("pip install", () => run("pip", "--python", target, ...PIP_INSTALL));
+      if (hasRequirements) await run("pip install", "pip", "--python", target, ...PIP_INSTALL);
     };
     const installed = await this.libraries.provide(
       {
-        files: hasRequirements ? files : {},
+        files: hasRequirements ? { "requirements.txt": bytes } : {},
         platform: `venv ${python.path} ${python.version} ${process.platform} ${process.arch}`,
         local: /^\s*(\.|-[rcef]|--(requirement|constraint|editable|find-links)|[\w-]+\/)/m.test(requirements),
         install,

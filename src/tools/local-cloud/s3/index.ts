@@ -4,8 +4,6 @@ import type { Home } from "../base/home";
 import { listenOnLoopback } from "../base/listen";
 import { type Bucket, HOST, type Keys, Minio } from "./minio";
 
-export type { Bucket, Keys };
-
 /** What the S3 server must hold just now. */
 export interface Holdings {
   /** By the uid of each one's instance: a bucket that is made anew under an old name is empty. */

@@ -73,7 +73,7 @@ export class Builds {
       this.images.build(upload.dir, workload.spec.runtime, installs).catch((error: Error) => error.message),
       ctx.sleep(ctx.duration("buildMs", subject) + (outcome?.delayMs ?? 0)),
     ]);
-    ctx.record({ kind: "build", subject, name: kind, start, end: Date.now() });
+    ctx.timeline.push({ kind: "build", subject, name: kind, start, end: Date.now() });
     if (!wanted() || outcome?.verdict === "stuck") return;
 
     if (typeof built === "string") return this.fail(workload, built);

@@ -1,7 +1,8 @@
 import getPort, { portNumbers } from "get-port";
 import type { CloudContext } from "../core/context";
 import type { PodSpec } from "../runtimes/container";
-import { type Endpoint, Pod, type PodHost } from "../runtimes/pod";
+import { Pod, type PodHost } from "../runtimes/pod";
+import type { Connection } from "./go-client";
 import { type Address, subjectOf, type Workload } from "./objects";
 import { podSpecOf } from "./pod-spec";
 
@@ -16,11 +17,6 @@ interface Deployment {
   /** Whether a newer pod is still to come. */
   isRolling?: boolean;
   cancelRoll?: () => void;
-}
-
-/** A pod that is ready, and stays awake until it is released. */
-export interface Lease extends Endpoint {
-  release(): void;
 }
 
 const isDebugged = (ctx: CloudContext, { image }: PodSpec): boolean =>
@@ -45,8 +41,8 @@ export class Deployments {
     return this.deployments.get(subjectOf(address))?.isRolling ?? false;
   }
 
-  /** The pod that takes the next call, if any is ready. `isPatient` first waits for one that is starting. */
-  async lease(address: Address, isPatient = false): Promise<Lease | undefined> {
+  /** The ready pod that takes the next call, awake until it is released. `isPatient` first waits for a starting one. */
+  async lease(address: Address, isPatient = false): Promise<Connection | undefined> {
     const deployment = this.deployments.get(subjectOf(address));
     if (!deployment) return undefined;
     const tried = new Set<Pod>();
@@ -86,7 +82,7 @@ export class Deployments {
         claimInspector: isDebugged(ctx, spec) ? () => this.claimInspector(subject, pod) : undefined,
       });
       this.add(subject, deployment, pod);
-      ctx.record({ kind: "pod-start", subject, name: kind, start, end: Date.now() });
+      ctx.timeline.push({ kind: "pod-start", subject, name: kind, start, end: Date.now() });
     });
   }
 

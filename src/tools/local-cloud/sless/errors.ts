@@ -1,6 +1,5 @@
 import type { CloudContext } from "../core/context";
 import type { Reply } from "../faults/types";
-import { toResponse } from "../core/server";
 import { jsonError, pageNotFound } from "./replies";
 
 /** Thrown to answer a request with `reply`. */
@@ -23,5 +22,3 @@ export function requireToken(ctx: CloudContext, area: "/v1" | "/fn", authorizati
 
 export const errorReply = (error: Error): Reply =>
   error instanceof Refusal ? error.reply : jsonError(500, `local cloud: ${error.message}`);
-
-export const errorResponse = (error: Error): Response => toResponse(errorReply(error));

@@ -4,17 +4,14 @@ import type { Facts, Look, Reply, SeenRequest } from "../faults/types";
 import { parseJson } from "../base/json";
 import { type ApiServer, toResponse } from "../core/server";
 import { kindAt, managementApi } from "./api";
-import { errorResponse, requireToken, unknownRoute } from "./errors";
+import { errorReply, requireToken, unknownRoute } from "./errors";
 import { type Address, type Kind, type Kinds, targetOf, type Trigger } from "./objects";
 import { Operator } from "./operator";
 import { FunctionProxy, type PodPhase } from "./proxy";
 import { Tenants } from "./tenants";
 
 export interface Sless extends ApiServer {
-  /** The tenant namespace of a token's `sub`. */
-  namespaceOf(subject: string): string;
-  addAccount(subject: string): void;
-  addNamespace(name: string): void;
+  tenants: Tenants;
   /** The variables of each function and service. */
   variables(): Record<string, string>[];
   /** Starts a function's newest pod if it is asleep. One that is still to come counts as starting. */
@@ -60,10 +57,10 @@ export function createSless(ctx: CloudContext): Sless {
     // Only the local cloud has this route.
     .get("/local/journal", (c) => {
       requireToken(ctx, "/v1", c.req.header("authorization"));
-      return c.json({ path: ctx.journal.path });
+      return c.json({ path: ctx.journal });
     })
     .notFound(() => toResponse(unknownRoute(ctx)))
-    .onError(errorResponse);
+    .onError((error) => toResponse(errorReply(error)));
 
   return {
     app,
@@ -71,9 +68,7 @@ export function createSless(ctx: CloudContext): Sless {
     facts: (request) => factsOf(ctx, operator, request),
     look: lookOf,
     stop: () => operator.stop(),
-    namespaceOf: (subject) => tenants.namespaceOf(subject),
-    addAccount: (subject) => void tenants.accounts.add(subject),
-    addNamespace: (name) => void tenants.namespaces.add(name),
+    tenants,
     variables: () => [...store.all("function"), ...store.all("service")].map(({ spec }) => spec.env ?? {}),
     phaseOfNewest: (address) => proxy.phaseOfNewest(address),
     callNewest: (address, headers) => proxy.callNewest(address, headers),

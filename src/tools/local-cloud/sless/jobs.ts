@@ -47,7 +47,7 @@ export class Jobs {
     await ctx.sleep(ctx.duration("jobMs", subject) + (outcome?.delayMs ?? 0));
     if (cancelled.aborted) return;
     const ending = outcome?.effect === false ? undefined : await this.execute(job, pod, cancelled);
-    ctx.record({ kind: "job", subject, name: "job", start, end: Date.now() });
+    ctx.timeline.push({ kind: "job", subject, name: "job", start, end: Date.now() });
     if (!store.isLive(job) || outcome?.verdict === "stuck") return;
 
     const failed = outcome ? outcome.verdict === "failed" : ending?.phase === "Failed";

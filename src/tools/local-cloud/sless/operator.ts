@@ -111,7 +111,7 @@ export class Operator {
     const start = Date.now();
     await this.ctx.sleep(this.ctx.duration("finalizerMs", subject, `${object.kind} ${subject}`));
     this.remove(object);
-    this.ctx.record({ kind: "finalizer", subject, name: object.kind, start, end: Date.now() });
+    this.ctx.timeline.push({ kind: "finalizer", subject, name: object.kind, start, end: Date.now() });
   }
 
   private activate(trigger: Trigger): void {

@@ -162,7 +162,8 @@ export class FunctionProxy implements Gateway {
     const { deployments, routes } = this.operator;
     if (!isScheduled && !routes.get(address)) throw new Error(`dial tcp: lookup ${hostOf(address)}: no such host`);
     const image = deployments.newest(address)?.spec.image;
-    if (image && !image.start) throw new Refusal(this.notRun(image.runtime));
+    if (image && !image.start)
+      throw new Refusal(jsonError(501, `${image.runtime} functions are not run by the local cloud`));
     const lease = await deployments.lease(address, isScheduled);
     if (!lease) throw new Refusal(this.noPods(address));
     return lease;
@@ -208,9 +209,5 @@ export class FunctionProxy implements Gateway {
 
   private noPods(address: Address): Reply {
     return noPods(address, this.ctx.dialect("sless", "noPodsError"));
-  }
-
-  private notRun(runtime: string): Reply {
-    return jsonError(501, `${runtime} functions are not run by the local cloud`);
   }
 }

@@ -8,6 +8,7 @@ export class Tenants {
 
   constructor(private readonly ctx: CloudContext) {}
 
+  /** The tenant namespace of a token's `sub`. */
   namespaceOf(subject: string, offset = this.ctx.peekDialect("sless", "namespaceOffset")): string {
     const hash = createHash("sha256").update(subject).digest("hex");
     return `sless-${hash.slice(offset, offset + 16)}`;
