@@ -10,14 +10,10 @@ import { checkToken } from "./token";
 import { checkTools } from "./tools";
 import type { Visit } from "./shared/visit";
 
-export interface Options {
+export interface Options extends Partial<Omit<Visit, "findings" | "pace">> {
   settings: Settings;
   /** Where the tools are looked for. Without it they are not checked. */
   env?: NodeJS.ProcessEnv;
-  write?: boolean;
-  runtime?: string;
-  signal?: AbortSignal;
-  progress?: (line: string) => void;
   pace?: Partial<Pace>;
 }
 

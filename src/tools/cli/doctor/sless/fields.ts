@@ -18,7 +18,7 @@ export async function probeFields(probe: Probe, objects: Throwaways): Promise<bo
     try {
       findings.note("A15", await probeRuntimes(probe, objects));
       findings.note("A17", await probeVariables(probe, objects));
-      target = (await objects.mustCreate("function", objects.workload)).name;
+      target = await objects.mustCreate("function", objects.workload);
       findings.note("A3", rightNamespace(probe));
     } catch (error) {
       if (!(error instanceof Problem && TEXTS.unknownNamespace.test(error.said ?? ""))) throw error;

@@ -17,7 +17,7 @@ type WireSetting = keyof typeof WIRE_DEFAULTS | "functionField";
 type Call = Omit<Request, "url" | "timeoutMs"> & { path?: string; timeoutMs?: number };
 
 /** What to try when a guess is wrong. */
-const LIKELY: Record<WireSetting, string[]> = {
+export const LIKELY: Record<WireSetting, string[]> = {
   jobsPath: ["jobs", "functionjobs", "function-jobs", "function_jobs"],
   uploadPath: ["upload", "code", "source", "archive", "zip", "deploy", "build"],
   uploadPart: ["code", "file", "archive", "zip", "source", "upload"],
@@ -92,10 +92,6 @@ export class Probe {
 
   valueOf(setting: keyof typeof WIRE_DEFAULTS): string {
     return this.settings[setting] ?? WIRE_DEFAULTS[setting];
-  }
-
-  likely(setting: WireSetting): string[] {
-    return LIKELY[setting];
   }
 
   /** Tries the value in force, then `hints`, then the likely ones, and keeps the first that works. */

@@ -21,7 +21,7 @@ export async function probeRunning(probe: Probe, objects: Throwaways, postgres?:
 
   let uploaded: string | undefined;
   await findings.check("A10", async () => {
-    const { name } = await objects.mustCreate("function", objects.workload);
+    const name = await objects.mustCreate("function", objects.workload);
     if (await probeUpload(probe, name)) uploaded = name;
   });
   const name = uploaded;
@@ -64,7 +64,7 @@ async function probeFunction(probe: Probe, objects: Throwaways, calls: Calls, na
 
 async function probeJob(probe: Probe, objects: Throwaways, target: string): Promise<Verdict> {
   const marker = `${objects.prefix}event`;
-  const { name } = await objects.mustCreate("job", {
+  const name = await objects.mustCreate("job", {
     function: target,
     runId: 1,
     eventJson: JSON.stringify({ marker }),
@@ -91,7 +91,7 @@ async function probeService(
 ): Promise<Verdict | void> {
   const { findings } = probe;
   const env = { ...objects.workload.env, ...(postgres && databaseVariable(postgres)) };
-  const { name } = await objects.mustCreate("service", { ...objects.workload, env });
+  const name = await objects.mustCreate("service", { ...objects.workload, env });
   const reply = await probe.upload("service", name, archive());
   if (!isSuccess(reply)) return unfixable(`a service's upload gives ${describe(reply)}, unlike a function's`);
   const echo = (await built(probe, "service", name)) && (await calls.awaitEcho("service", name));
@@ -129,7 +129,7 @@ async function probeDeletion(probe: Probe, objects: Throwaways, name: string): P
 }
 
 async function probeLargeService(probe: Probe, objects: Throwaways, calls: Calls): Promise<Verdict | void> {
-  const { name } = await objects.mustCreate("service", objects.workload);
+  const name = await objects.mustCreate("service", objects.workload);
   const zip = await uploadLarge(probe, name);
   const live = await built(probe, "service", name);
   if (!live) return;

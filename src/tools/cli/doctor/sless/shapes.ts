@@ -2,11 +2,11 @@
 import { isJson, type Json } from "../../../../clients/nubes/wire";
 import { decode } from "../../../../clients/sless/wire";
 import { confirmed, tolerated, type Verdict } from "../shared/findings";
-import type { Probe } from "./probe";
+import { LIKELY, type Probe } from "./probe";
 
 /** Undefined if none of them has variables. */
 export function judgeVariables(probe: Probe, workloads: Json[]): Verdict | undefined {
-  const keys = [probe.valueOf("envField"), ...probe.likely("envField")];
+  const keys = [probe.valueOf("envField"), ...LIKELY.envField];
   const key = keys.find((name) => workloads.some((workload) => isJson(workload[name])));
   if (key && key !== keys[0]) probe.settings.envField = key;
   return key ? probe.outcome("envField", true, "it") : undefined;

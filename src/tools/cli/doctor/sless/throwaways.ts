@@ -71,10 +71,11 @@ export class Throwaways {
     return { name, reply, stored };
   }
 
-  async mustCreate(kind: Kind, spec: Unnamed<Spec>): Promise<Required<Created>> {
-    const { stored, ...made } = await this.create(kind, spec);
-    if (!stored) throw this.probe.api().refusal(`creating a ${kind}`, made.reply);
-    return { ...made, stored };
+  /** Returns its name. */
+  async mustCreate(kind: Kind, spec: Unnamed<Spec>): Promise<string> {
+    const { name, reply, stored } = await this.create(kind, spec);
+    if (!stored) throw this.probe.api().refusal(`creating a ${kind}`, reply);
+    return name;
   }
 
   async delete(kind: Kind, name: string): Promise<Reply> {
