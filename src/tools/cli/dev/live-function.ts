@@ -16,8 +16,8 @@ import { IGNORE_FILE } from "../../../artifact/files/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
 import { withTemporary } from "../../stack/deployed/temporary";
+import { isWithin } from "../shared/paths";
 import { print } from "../shared/terminal";
-import { isWithin } from "./paths";
 import { Rebuilds } from "./rebuilds";
 
 /** As long as a first install of its dependencies may take. */

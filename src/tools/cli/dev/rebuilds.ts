@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../../base/sha256";
 import { type BuildStep, outputsOf } from "../../../artifact/build/step";
-import { isWithin } from "./paths";
+import { isWithin } from "../shared/paths";
 
 /** How often in a row a file may change during a build before it is taken for the build's own, such as its log. */
 const MAX_ECHOES = 2;

@@ -1,9 +1,10 @@
+import { EventEmitter, once } from "node:events";
 import { existsSync, fstatSync, type Stats, statSync } from "node:fs";
 import { basename, relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FSWatcher, watch } from "chokidar";
+import { isWithin } from "../shared/paths";
 import { report } from "../shared/terminal";
-import { isWithin } from "./paths";
 
 /** Dependencies, tools' own folders, and what editors leave beside a file. */
 const NOISE =
@@ -27,8 +28,8 @@ export class Saves {
   private readonly watcher: FSWatcher;
   /** What is watched though it looks like noise, since a "!" line has it uploaded. */
   private readonly wanted = new Set<string>();
+  private readonly events = new EventEmitter();
   private lastAt = 0;
-  private wake?: () => void;
 
   private constructor(roots: string[]) {
     // With output sent to a file in the project, each deployment would set off the next.
@@ -48,7 +49,7 @@ export class Saves {
   private note(path: string): void {
     this.paths.add(path);
     this.lastAt = Date.now();
-    this.wake?.();
+    this.events.emit("save");
   }
 
   static async under(roots: string[]): Promise<Saves> {
@@ -75,12 +76,7 @@ export class Saves {
 
   /** Waits for a save. Returns nothing once `signal` is aborted. */
   async next(signal: AbortSignal): Promise<string[]> {
-    if (this.paths.size === 0 && !signal.aborted) {
-      const wake = (): void => this.wake?.();
-      signal.addEventListener("abort", wake);
-      await new Promise<void>((resolve) => (this.wake = resolve));
-      signal.removeEventListener("abort", wake);
-    }
+    if (this.paths.size === 0) await once(this.events, "save", { signal }).catch(() => {});
     while (!signal.aborted && Date.now() - this.lastAt < QUIET_MS) await sleep(QUIET_MS / 3);
     const paths = [...this.paths];
     this.paths.clear();

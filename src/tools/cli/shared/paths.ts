@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { Problem } from "../../../base/problem";
 import { UsageError } from "./usage";
 
@@ -19,6 +19,10 @@ export function changeDirectory(dir: string): void {
 /** A path as the user's terminal or editor can open it. */
 export function shown(path: string): string {
   return relative(shellDir ?? ".", path) || ".";
+}
+
+export function isWithin(dir: string, path: string): boolean {
+  return path === dir || path.startsWith(dir + sep);
 }
 
 export function quoteForShell(word: string): string {
