@@ -42,12 +42,6 @@ export function nameOf({ urn }: SavedResource): string {
   return urn.split("::").slice(3).join("::");
 }
 
-/** An output as text, or "" if there is none. A secret needs a state that was read with `showSecrets`. */
-export function outputOf({ outputs }: SavedResource, name: string): string {
-  const value = outputs?.[name] as Record<string, string> | undefined;
-  return String((value?.[SECRET_MARK] ? JSON.parse(value.plaintext!) : value) ?? "");
-}
-
 /** All the outputs in the current format, from a state that was read with `showSecrets`. */
 export function outputsOf<T>({ outputs = {} }: SavedResource): T {
   const reveal = (_key: string, value?: Record<string, string>): unknown =>

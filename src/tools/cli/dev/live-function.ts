@@ -15,7 +15,7 @@ import { GITIGNORE } from "../../../artifact/files/gitignore";
 import { IGNORE_FILE } from "../../../artifact/files/slessignore";
 import type { Deployed } from "../../stack/deployed";
 import type { DeployedFunction } from "../../stack/deployed/model";
-import { withTemporary } from "../../stack/deployed/temporary";
+import { withTemporaryJob } from "../../stack/deployed/temporary";
 import { isWithin } from "../shared/paths";
 import { print } from "../shared/terminal";
 import { Rebuilds } from "./rebuilds";
@@ -121,7 +121,7 @@ export class LiveFunction {
 
   private async migrate(): Promise<void> {
     const { site, name } = this.deployed.saved;
-    const { result } = await withTemporary(this.stack, site, ["job"], (api, job) =>
+    const { result } = await withTemporaryJob(this.stack, site, (api, job) =>
       runOnce(api, { name: job, function: name }, {}),
     );
     // Its output has been shown, as any job's is.

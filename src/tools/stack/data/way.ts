@@ -43,24 +43,18 @@ export class Way {
   private doorway!: Doorway;
   private tunnel?: Tunnel;
   private loan?: Loan;
-  /** Why a connection last broke. A client is only told that it was reset. */
-  lastBreak?: Error;
 
   private constructor(private readonly address: Address) {}
 
-  static async open(address: Address, { through, port, onBroken }: WayOptions): Promise<Way> {
+  static async open(address: Address, { through, port, onBroken = () => {} }: WayOptions): Promise<Way> {
     const way = new Way(address);
     const dial = async (): ReturnType<Tunnel["connect"]> => {
       if (!through) return straightTo(address.port);
       if (!way.tunnel) throw new Problem("the way to the database is not open yet.");
       return way.tunnel.connect();
     };
-    const note = (error: Error): void => {
-      way.lastBreak = error;
-      onBroken?.(error);
-    };
     // First, so that a port that is taken costs no build.
-    way.doorway = await openDoorway({ ...address, dial, onBroken: note }, port);
+    way.doorway = await openDoorway({ ...address, dial, onBroken }, port);
     try {
       if (through) await way.dig(through.stack, through.site);
       return way;

@@ -7,7 +7,7 @@ import { keepSecret } from "../../../base/redact";
 import type { SlessSettings } from "../../../base/settings";
 import { SlessApi } from "../../../clients/sless/api";
 import { slessEndpoint, slessNamespace } from "../../../clients/sless/endpoint";
-import { ofType, outputOf, type SavedResource, secretInputs } from "../saved";
+import { ofType, outputsOf, type SavedResource, secretInputs } from "../saved";
 import type { StackSettings } from "../settings";
 import {
   type DeployedDatabase,
@@ -34,7 +34,8 @@ export class Deployed extends StackModel {
     private readonly report?: (line: string) => void,
   ) {
     super(resources);
-    keepSecret(ofType(resources, "nubes:PostgresUser", "sless:Login").map((one) => outputOf(one, "password")));
+    const users = ofType(resources, "nubes:PostgresUser", "sless:Login").map(outputsOf<{ password?: string }>);
+    keepSecret(users.map(({ password }) => password));
     keepSecret(this.functions.map(({ saved }) => [saved.token, saved.wrapperKey]));
     const workloads = ofType(resources, "sless:Function", "sless:Service", "sless:Job");
     for (const [key, value] of workloads.flatMap(secretInputs)) {
@@ -68,11 +69,8 @@ export class Deployed extends StackModel {
   }
 
   /** Where a function that is to reach the database goes: always under the database's own `Provider`. */
-  siteNear({
-    saved: {
-      site: { provider },
-    },
-  }: DeployedDatabase): Site | undefined {
+  siteNear(database: DeployedDatabase): Site | undefined {
+    const { provider } = database.saved.site;
     const { sless, local } = this.settings.under(provider);
     const sites = this.functions.map(({ saved }) => saved.site);
     const ofAccount = sites.find((site) => isDeepStrictEqual(site.provider, provider));

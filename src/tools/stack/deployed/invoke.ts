@@ -7,7 +7,7 @@ import type { Deployed } from ".";
 import type { Invocation } from "./invocation";
 import { hasLongNumber, JsonText } from "./json-text";
 import type { DeployedFunction } from "./model";
-import { withTemporary } from "./temporary";
+import { withTemporaryJob } from "./temporary";
 
 /** The proxy waits this much longer than the function may take. */
 const MARGIN_MS = 10_000;
@@ -36,7 +36,7 @@ export async function invoke(
     });
   }
   const event = data instanceof JsonText ? data.value : data;
-  return withTemporary(stack, saved.site, ["job"], async (api, job) => {
+  return withTemporaryJob(stack, saved.site, async (api, job) => {
     const ended = await runOnce(api, { name: job, function: saved.name }, event === undefined ? {} : event);
     const output = ended.message ?? "";
     return { ok: hasSucceeded(ended), output, json: parseJson(output.trimEnd().split("\n").at(-1)!) };

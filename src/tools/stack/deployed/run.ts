@@ -8,7 +8,7 @@ import { loadedEntrypoint } from "../../../clients/sless/workload";
 import { readRun, runEvent, type RunResult } from "../../../pod/protocol/command";
 import { WRAPPER_ENTRYPOINT } from "../../../pod/protocol/wrapper";
 import type { Deployed } from ".";
-import { withTemporary } from "./temporary";
+import { withTemporaryJob } from "./temporary";
 
 export const RUN_LIMIT_SEC = 900;
 /** The event reaches the pod in a variable or an argument, and Linux allows one 128 KiB. */
@@ -40,7 +40,7 @@ export async function runCommand(
   const event = runEvent({ id, key: saved.wrapperKey, argv, timeoutSec: RUN_LIMIT_SEC });
   keepSecret(event);
 
-  return withTemporary(stack, saved.site, ["job"], async (api, job) => {
+  return withTemporaryJob(stack, saved.site, async (api, job) => {
     // Without the wrapper or without its event, the job would be a call of the user's handler.
     if (loadedEntrypoint(await mustGet(api, "function", saved.name)) !== WRAPPER_ENTRYPOINT) {
       throw new Problem(`"${name}" has been changed outside Pulumi.`, { next: "Run `pulumi up --refresh`." });

@@ -53,14 +53,13 @@ export async function borrowName(
   return { api, name, giveBack };
 }
 
-/** Lends `work` a new name, and deletes the objects of that name and these kinds afterwards. */
-export async function withTemporary<T>(
+/** Lends `work` a new name, and deletes the job of that name afterwards. */
+export async function withTemporaryJob<T>(
   stack: Deployed,
   site: Site | undefined,
-  kinds: Kind[],
   work: (api: SlessApi, name: string) => Promise<T>,
 ): Promise<{ result: T; leftover?: Problem }> {
-  const loan = await borrowName(stack, site, kinds);
+  const loan = await borrowName(stack, site, ["job"]);
   return thenCleanUp(work(loan.api, loan.name), () => loan.giveBack());
 }
 
