@@ -1,12 +1,10 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { Project } from "../stack/project";
 import type { Pulumi } from "../stack/pulumi";
 import { type Config, Stack } from "../stack/stack";
 import type { EnvironmentConfig } from "./types";
-import type { ScratchProject } from "./scratch";
 
 export const STACK_ID = "sless:stackId";
-const THROWAWAY = "sless:throwaway";
+export const THROWAWAY = "sless:throwaway";
 export const [FILL_URL, SCHEDULES_OFF] = ["sless:fillUrl", "sless:schedulesOff"];
 const SET_BY_ENVIRONMENT = [STACK_ID, THROWAWAY, FILL_URL, SCHEDULES_OFF];
 export const NAMESPACE = "sless:namespace";
@@ -55,29 +53,4 @@ export function withoutPlatformSettings(project: Project, copied: Config): Confi
 
 function isPlatformSetting(key: string): boolean {
   return /^(sless|nubes):/.test(key);
-}
-
-/** Adds to the stack's config file. Its own id always goes last: with another stack's, it would take that one's objects. */
-export async function writeConfig(scratch: ScratchProject, stack: string, id: string, config: Config): Promise<void> {
-  const entries = Object.entries<Config[string]>({
-    ...config,
-    [STACK_ID]: { value: id },
-    [THROWAWAY]: { value: "true" },
-  });
-  const file = scratch.configFile(stack);
-  const saved = (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {}) as {
-    config?: Record<string, unknown>;
-  };
-  saved.config ??= {};
-  for (const [key, { value, secret }] of entries) {
-    if (!secret) saved.config[key] = typeof value === "object" ? value : String(value);
-  }
-  writeFileSync(file, JSON.stringify(saved));
-
-  for (const [key, { value, secret }] of entries) {
-    if (!secret) continue;
-    // On standard input, where other users of the machine cannot read it. Pulumi drops one line ending.
-    const text = typeof value === "object" ? JSON.stringify(value) : String(value);
-    await scratch.run(["config", "set", "--secret", `--stack=${stack}`, "--", key], `${text}\n`);
-  }
 }

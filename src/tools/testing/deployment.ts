@@ -196,11 +196,12 @@ async function cleanUpAfter(failure: unknown, undo: () => Promise<void>): Promis
   try {
     await undo();
   } catch (error) {
-    throw new Error(
-      `${failure instanceof Problem ? explain(failure) : (failure as Error).message}\nThe clean-up failed too: ${(error as Error).message}`,
-      {
-        cause: error,
-      },
-    );
+    const { message } = inFull(failure) as Error;
+    throw new Error(`${message}\nThe clean-up failed too: ${(error as Error).message}`, { cause: error });
   }
+}
+
+/** A test runner shows an error's message alone, so that must hold the server's words and the next step. */
+export function inFull(error: unknown): unknown {
+  return error instanceof Problem ? new Error(explain(error), { cause: error }) : error;
 }

@@ -1,15 +1,13 @@
 import type { Unwrap } from "@pulumi/pulumi";
 import { Mutex } from "async-mutex";
 import { type LocalCloud, type LogLine, startLocalCloud } from "../local-cloud";
-import { Problem } from "../../base/problem";
-import { explain } from "../../base/redact";
 import { Ways } from "../stack/data/way";
 import type { Deployed } from "../stack/deployed";
 import type { Invocation } from "../stack/deployed/invocation";
 import { invoke } from "../stack/deployed/invoke";
 import { isOf, LocalJournal } from "../stack/deployed/logs";
 import { Databases } from "./data/databases";
-import { Deployment } from "./deployment";
+import { Deployment, inFull } from "./deployment";
 import type { Environment, EnvironmentConfig, EnvironmentOptions } from "./types";
 
 /**
@@ -141,9 +139,4 @@ class LiveEnvironment<Outputs> implements Environment<Outputs> {
       throw inFull(error);
     });
   }
-}
-
-/** A test runner shows an error's message alone, so that must hold the server's words and the next step. */
-function inFull(error: unknown): unknown {
-  return error instanceof Problem ? new Error(explain(error), { cause: error }) : error;
 }

@@ -1,7 +1,8 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { PulumiError } from "../stack/pulumi";
 import { isOurs, type SavedState } from "../stack/saved";
 import { type Config, Stack } from "../stack/stack";
-import { writeConfig } from "./config";
+import { STACK_ID, THROWAWAY } from "./config";
 import type { ScratchProject } from "./scratch";
 
 export class ThrowawayStack extends Stack {
@@ -32,8 +33,29 @@ export class ThrowawayStack extends Stack {
     }
   }
 
-  configure(config: Config): Promise<void> {
-    return writeConfig(this.scratch, this.name, this.id, config);
+  /** Adds to the stack's config file. Its own id always goes last: with another stack's, it would take that one's objects. */
+  async configure(config: Config): Promise<void> {
+    const entries = Object.entries<Config[string]>({
+      ...config,
+      [STACK_ID]: { value: this.id },
+      [THROWAWAY]: { value: "true" },
+    });
+    const file = this.scratch.configFile(this.name);
+    const saved = (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {}) as {
+      config?: Record<string, unknown>;
+    };
+    saved.config ??= {};
+    for (const [key, { value, secret }] of entries) {
+      if (!secret) saved.config[key] = typeof value === "object" ? value : String(value);
+    }
+    writeFileSync(file, JSON.stringify(saved));
+
+    for (const [key, { value, secret }] of entries) {
+      if (!secret) continue;
+      // On standard input, where other users of the machine cannot read it. Pulumi drops one line ending.
+      const text = typeof value === "object" ? JSON.stringify(value) : String(value);
+      await this.scratch.run(["config", "set", "--secret", this.flag, "--", key], `${text}\n`);
+    }
   }
 
   async up({
