@@ -1,6 +1,5 @@
 // What is said, or refused, before the engine creates or replaces a resource. Nothing here writes.
 import { Problem } from "../../src/base/problem";
-import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, Step } from "./definition";
 import { describeUnproven, findByName, judgeTakeover, nothingToAdopt } from "./ownership";
 import type { Run } from "./run";
@@ -49,7 +48,7 @@ export async function checkCreate(
 
   const key = definition.key(inputs);
   if (run.inState(key)) return;
-  const mayBeRename = definition.holdsData && ofType.length > 0 && !resolveSettings(run.sources).throwaway;
+  const mayBeRename = definition.holdsData && ofType.length > 0 && !run.settings().throwaway;
   let found: AnyObservation | undefined;
   if (isKnownKey(key) && (inputs.adopt === true || mayBeRename)) {
     const step = beginStep(run, definition, inputs, "create");

@@ -41,9 +41,8 @@ export async function check(
   const say = news.__sless.isEarly ? (): void => {} : speaker(run, inputs.__sless);
   const marker = markerOf(inputs.__sless);
   const hints = news.__sless;
-  const { programDir = "." } = hints;
   try {
-    await definition.prepare?.({ inputs, previous, settings, api, run, marker, say, programDir, hints, refuse });
+    await definition.prepare?.({ inputs, previous, settings, api, run, marker, say, hints, refuse });
     claim(run, definition, inputs);
     if (inputs.adopt === true && settings.throwaway) {
       refuse("adopt", "a test environment deletes what it holds, so it adopts nothing.");

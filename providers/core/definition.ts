@@ -52,7 +52,6 @@ export interface Draft<I, Api> extends Omit<Step<Api>, "api" | "deadline"> {
   settings: Settings;
   /** Undefined while the site is unknown or at fault. */
   api?: Api;
-  programDir: string;
   hints: Hints;
   refuse: Refuse;
 }

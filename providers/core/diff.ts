@@ -1,7 +1,6 @@
 // Compares inputs only, and sends no request unless one has changed.
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../src/base/problem";
-import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyState } from "./definition";
 import { type Field, namesOf, needsPlatform } from "./fields";
 import { judgeTakeover } from "./ownership";
@@ -54,7 +53,7 @@ export async function diff(
   const moved = !sameSite(saved.site, inputs.site);
   if (moved && isKnown(inputs.site)) {
     // What a stopped local cloud held is gone, so there is no data that a replacement could cost.
-    if (await hasVanished(definition.cloud, saved.site, resolveSettings(run.sources))) return replace(["site"]);
+    if (await hasVanished(definition.cloud, saved.site, run.settings())) return replace(["site"]);
     await confirmMove(run, definition, state, inputs);
   }
 

@@ -10,7 +10,6 @@
 // built on it. One with contents is saved as "unproven", and a delete leaves it as it was found until `adopt` says
 // that it is ours. A marker of another stack is evidence against, and beats any name.
 import { Problem } from "../../src/base/problem";
-import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, Owner, Step } from "./definition";
 import { identityIn, mayBeOurs, readMarker } from "./naming";
 import type { Inputs, Props, Unproven } from "./state";
@@ -50,7 +49,7 @@ export async function judgeTakeover(
   }
 
   // No other stack can derive the names of a throwaway stack, whose own is random.
-  if (resolveSettings(step.run.sources).throwaway) return { by: "name" };
+  if (step.run.settings().throwaway) return { by: "name" };
   const isParentUnproven = parent && step.run.recall(parent.key)?.saved.__sless.unproven === "live";
   // We never write a marker with only one part, so such an object cannot come from an interrupted run of ours.
   if (!contents && !isParentUnproven && reading !== "same id") return { by: "name" };

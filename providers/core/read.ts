@@ -1,7 +1,6 @@
 // Refresh, once for every type of resource.
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../src/base/problem";
-import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, AnyObservation, AnyState, Step } from "./definition";
 import { namesOf, needsPlatform, pick } from "./fields";
 import type { Run } from "./run";
@@ -21,7 +20,7 @@ export interface Refreshed {
 /** Undefined only on proof that the object is gone. */
 export async function read(run: Run, definition: AnyDefinition, state: AnyState): Promise<Refreshed | undefined> {
   const { saved } = state;
-  if (await hasVanished(definition.cloud, saved.site, resolveSettings(run.sources))) return undefined;
+  if (await hasVanished(definition.cloud, saved.site, run.settings())) return undefined;
   const step = beginStep(run, definition, saved, "update");
   const found = await observeSaved(step, definition, state);
   if (!found) return undefined;
@@ -79,7 +78,7 @@ export async function observeSaved(
 ): Promise<AnyObservation | undefined> {
   const { saved } = state;
   const found = await definition.observe(step, saved, state);
-  const account = accountOf(definition.cloud, resolveSettings(step.run.sources));
+  const account = accountOf(definition.cloud, step.run.settings());
   if (account === saved.site.account || (found && (await found.isSaved?.(saved)) !== false)) return found;
   throw new Problem(
     `"${saved.name}" was made at ${describeSite(saved.site)}, and the token's account ${account ?? "unknown"} does not see it.`,

@@ -1,5 +1,4 @@
 // Delete, once for every type of resource. The engine sends the same call for a destroy, a rename and a replacement.
-import { resolveSettings } from "../../src/base/settings";
 import { Problem } from "../../src/base/problem";
 import { neverReplaced, UNPROVEN } from "./check-create";
 import type { AnyDefinition, AnyState, Kept } from "./definition";
@@ -12,7 +11,7 @@ import { beginStep, keysOf, speaker, withLock } from "./step";
 
 export async function remove(run: Run, definition: AnyDefinition, state: AnyState): Promise<void> {
   const { id, saved } = state;
-  if (await hasVanished(definition.cloud, saved.site, resolveSettings(run.sources))) return;
+  if (await hasVanished(definition.cloud, saved.site, run.settings())) return;
   const say = speaker(run, saved.__sless);
   const keys = keysOf(definition, saved, id);
 

@@ -1,4 +1,4 @@
-import type { ProviderSettings, SettingSources } from "../../src/base/settings";
+import { type ProviderSettings, resolveSettings, type Settings, type SettingSources } from "../../src/base/settings";
 import { type StateEntry, type Inputs, labelOf, type Meta, type Props, type Saved, type SavedObject } from "./state";
 
 /** Something that only one resource may have. */
@@ -55,6 +55,11 @@ export class Run {
     /** Under Pulumi's mocks, a check asks no platform. */
     readonly isOffline = false,
   ) {}
+
+  /** As they are now. `under` gives a run whose settings have a provider's on top. */
+  settings(): Settings {
+    return resolveSettings(this.sources);
+  }
 
   /** Does the work the first time that it is asked for under this key, and gives every caller that result. */
   once<T>(key: string, work: () => Promise<T>): Promise<T> {

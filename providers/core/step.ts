@@ -2,7 +2,6 @@ import { parseDuration } from "../../src/base/duration";
 import { Deadline } from "../../src/base/http/deadline";
 import { Problem } from "../../src/base/problem";
 import { keepSecret } from "../../src/base/redact";
-import { resolveSettings } from "../../src/base/settings";
 import type { AnyDefinition, Step } from "./definition";
 import { markerOf } from "./naming";
 import type { Run } from "./run";
@@ -21,7 +20,7 @@ export function beginStep(
     typeof limit === "number"
       ? new Deadline(limit)
       : new Deadline(parseDuration(props.timeouts?.[limit] ?? "") ?? parseDuration(timeout)!, `timeouts.${limit}`, say);
-  const api = cloud.connect(props.site, resolveSettings(run.sources), deadline);
+  const api = cloud.connect(props.site, run.settings(), deadline);
   return { api, deadline, run, say, marker: markerOf(props.__sless) };
 }
 

@@ -1,7 +1,6 @@
 // An instance's `onDelete`: as an `up` saves it, and as a delete reads it.
 import type { NubesApi } from "../../../src/clients/nubes/api";
 import { NEVER_SUSPENDED, SERVICES } from "../../../src/clients/nubes/assumptions";
-import { resolveSettings } from "../../../src/base/settings";
 import type { Draft, Step } from "../../core/definition";
 import type { Saved } from "../../core/state";
 import { isKnown } from "../../core/unknown";
@@ -32,5 +31,5 @@ async function canSuspend(draft: Draft<InstanceInputs, NubesApi>, serviceId: num
 /** Nubes may purge what is suspended, so a "suspend" that nobody may have chosen counts only if the config has it too. */
 export function savedOnDelete({ run }: Step<NubesApi>, saved: Saved<InstanceInputs>): OnDelete {
   if (!saved.suspendMayBeDefault) return saved.onDelete;
-  return !saved.__sless.adopted && resolveSettings(run.sources).nubes.onDelete === "suspend" ? "suspend" : "retain";
+  return !saved.__sless.adopted && run.settings().nubes.onDelete === "suspend" ? "suspend" : "retain";
 }

@@ -1,6 +1,5 @@
 import { relative, resolve, sep } from "node:path";
 import { Problem } from "../../../src/base/problem";
-import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { DEFAULTS, RUNTIMES } from "../../../src/clients/sless/assumptions";
 import { ENTRYPOINT_VARIABLE } from "../../../src/clients/sless/workload";
@@ -30,7 +29,7 @@ export async function prepareCode(draft: Draft<WorkloadInputs, SlessApi>): Promi
 }
 
 async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
-  const { inputs, previous, programDir, refuse, run, say } = draft;
+  const { inputs, previous, hints, refuse, run, say } = draft;
   if (
     inputs.runtime !== undefined &&
     isKnown(inputs.runtime) &&
@@ -40,7 +39,8 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
     refuse("runtime", `must be one of ${RUNTIMES.join(", ")}. For a newer one, set allowUnknownRuntime: true.`);
   }
   // An absolute path would tie the state to one machine.
-  const portable = (dir: string): string => relative(".", resolve(programDir, dir)).replaceAll(sep, "/") || ".";
+  const portable = (dir: string): string =>
+    relative(".", resolve(hints.programDir ?? ".", dir)).replaceAll(sep, "/") || ".";
   if (inputs.sourceDir && isKnown(inputs.sourceDir)) inputs.sourceDir = portable(inputs.sourceDir);
   if (inputs.code?.dir && isKnown(inputs.code)) inputs.code.dir = portable(inputs.code.dir);
 
@@ -53,7 +53,7 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
         'and name that variable in the command, as in "node server.js --key $KEY".',
     );
   }
-  const kept = draft.hints.ignored?.some((path) => /^(sourceDir|\["sourceDir"\])$/.test(path)) ? previous : undefined;
+  const kept = hints.ignored?.some((path) => /^(sourceDir|\["sourceDir"\])$/.test(path)) ? previous : undefined;
   const whyUpload = kept && whyUploadIsNeeded(inputs, kept);
   if (kept) inputs.keepsCode = true;
   if (kept && !whyUpload) {
@@ -67,7 +67,7 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
     const formerEntrypoint = previous && formerEntrypointIn(previous);
     const checkedCodeHash = previous?.command === inputs.command ? previous?.codeHash : undefined;
     // In a deployment, any resource may change a sibling's files. In a preview only a `build` does.
-    const siblings = draft.hints.preview ? await run.once("siblings", () => Promise.resolve(new Map())) : undefined;
+    const siblings = hints.preview ? await run.once("siblings", () => Promise.resolve(new Map())) : undefined;
     if (inputs.build && !inputs.code) {
       const caller = { say: speaker(run, inputs.__sless), cache: await cacheOf(run) };
       await runBuildStep(inputs.sourceDir!, inputs.build, caller);
@@ -156,7 +156,7 @@ const cacheOf = (run: Run) => run.once("the builders' cache", () => Promise.reso
 async function build(run: Run, inputs: WorkloadInputs, extras?: Extras): Promise<Artifact> {
   const debug = Boolean(process.env.SLESS_LOCAL && process.env.SLESS_LOCAL_INSPECT);
   const cache = await cacheOf(run);
-  const { local, sless } = resolveSettings(run.sources);
+  const { local, sless } = run.settings();
   const target = { isLocal: local !== undefined, podCpu: sless.podCpu };
   return buildArtifact({ ...codeOf(inputs), ...target, timeoutSec: inputs.timeoutSec, ...extras, debug, cache });
 }

@@ -1,13 +1,11 @@
 // Keeps a note on the platform for as long as a new object is in no state. sweep.ts says why.
 import { Deadline, TimedOut } from "../../../src/base/http/deadline";
 import { explain } from "../../../src/base/redact";
-import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { dropNote, writeNote } from "../../../src/clients/sless/leftovers";
 import type { Kind } from "../../../src/clients/sless/wire";
 import type { Definition, WriteStep } from "../../core/definition";
 import { type Inputs, isWorkload } from "../../core/state";
-import { sless } from "../shared/cloud";
 import { dropStaleNotes } from "./sweep";
 
 const DROP_MS = 60_000;
@@ -20,15 +18,14 @@ export function withCreateNote<I, O, Live>(
   /** Runs a step that brings the resource into the state, and drops the note once the engine has saved it. */
   async function thenDropNote<T>(
     step: WriteStep<SlessApi, O>,
-    { name, site, __sless: { identity } }: Inputs,
+    { name, __sless: { identity } }: Inputs,
     work: (step: WriteStep<SlessApi, O>) => Promise<T>,
   ): Promise<T> {
     if (!identity) return work(step);
     const drop = (): Promise<void> =>
-      dropNote(sless.connect(site, resolveSettings(step.run.sources), new Deadline(DROP_MS)), identity, {
-        kind,
-        name,
-      }).catch((error: unknown) => step.say(`warning: run \`pulumi up --refresh\` to tidy up: ${explain(error)}`));
+      dropNote(step.api.withDeadline(new Deadline(DROP_MS)), identity, { kind, name }).catch((error: unknown) =>
+        step.say(`warning: run \`pulumi up --refresh\` to tidy up: ${explain(error)}`),
+      );
     let isSaved = false;
     const checkpoint: typeof step.checkpoint = (result) => {
       step.checkpoint(result);

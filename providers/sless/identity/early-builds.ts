@@ -1,7 +1,6 @@
 // Begins the builds that function/early-build.ts explains, and removes those whose function the engine never came to.
 import { once } from "node:events";
 import { Deadline } from "../../../src/base/http/deadline";
-import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { upload } from "../../../src/clients/sless/build";
 import { dropNote, writeNote } from "../../../src/clients/sless/leftovers";
@@ -76,7 +75,7 @@ async function begin(run: Run, declaration: Declaration, ending: AbortSignal): P
 }
 
 async function remove(run: Run, { name, site, __sless }: Inputs): Promise<void> {
-  const api = sless.connect(site, resolveSettings(run.sources), new Deadline(REMOVE_MS));
+  const api = sless.connect(site, run.settings(), new Deadline(REMOVE_MS));
   await api.delete("function", name);
   await dropNote(api, __sless.identity!, { kind: "function", name });
 }

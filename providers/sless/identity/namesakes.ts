@@ -48,7 +48,7 @@ export async function refuseNamesakeAt(
   facts: StackFacts,
   { mayGoUnseen = false }: { mayGoUnseen?: boolean },
 ): Promise<void> {
-  const settings = resolveSettings(run.sources);
+  const settings = run.settings();
   // Its name is random.
   if (settings.throwaway) return;
   const api = sless.connect(site, settings, new Deadline(LOOK_MS[mayGoUnseen ? "optional" : "required"]));

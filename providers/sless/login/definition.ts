@@ -3,7 +3,6 @@
 import { randomBytes } from "node:crypto";
 import { Problem } from "../../../src/base/problem";
 import { keepSecret } from "../../../src/base/redact";
-import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { graceMsOf } from "../../../src/clients/sless/grace";
 import { deleteObject } from "../../../src/clients/sless/objects";
@@ -68,7 +67,7 @@ export const login: Definition<LoginInputs, LoginOutputs, InstanceStatus, SlessA
     }
     // The one fixed wait. An old pod may serve with no session open, so nothing shows when it has gone. With no program
     // there is no pod left to wait for: a destroy has deleted the functions first.
-    const graceMs = graceMsOf(resolveSettings(step.run.sources));
+    const graceMs = graceMsOf(step.run.settings());
     if (step.run.claims().length > 0 && graceMs > 0) {
       step.say(`giving old pods ${graceMs / 1000}s to stop using it.`);
       await step.deadline.excluding("old pods to stop", new Promise((resolve) => setTimeout(resolve, graceMs)));

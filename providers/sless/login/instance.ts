@@ -39,7 +39,7 @@ export async function instanceOf(
 ): Promise<InstanceStatus | undefined> {
   const { nubesSite: site, nubesProvider, instanceId } = inputs;
   if (!site) return {};
-  const settings = resolveSettings(underSaved(run, nubes, site, nubesProvider).sources);
+  const settings = underSaved(run, nubes, site, nubesProvider).settings();
   const instance = await nubes.connect(site, settings, deadline).getInstance(instanceId);
   if (instance || accountOf(nubes, settings) === site.account) return instance;
   throw new Problem(`its instance is at ${describeSite(site)}, and the Nubes token is another account's.`, {
@@ -51,11 +51,7 @@ export async function instanceOf(
 export async function checkOwner({ inputs, run, api, refuse }: Draft<LoginInputs, SlessApi>): Promise<void> {
   const { instance: name, owner } = inputs.named;
   if (!api || !owner || !inputs.nubesSite || !isKnown(owner, inputs.nubesSite)) return;
-  const client = nubes.connect(
-    inputs.nubesSite,
-    resolveSettings(under(run, inputs.nubesProvider).sources),
-    api.deadline,
-  );
+  const client = nubes.connect(inputs.nubesSite, under(run, inputs.nubesProvider).settings(), api.deadline);
   const instance = isKnown(inputs.instanceId)
     ? await client.getInstance(inputs.instanceId)
     : name && isKnown(name) && (await findInstance(client, { name, serviceId: SERVICES.postgres }));

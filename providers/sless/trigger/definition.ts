@@ -1,5 +1,4 @@
 import { Problem } from "../../../src/base/problem";
-import { resolveSettings } from "../../../src/base/settings";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { WAITS } from "../../../src/clients/sless/assumptions";
 import { graceMsOf } from "../../../src/clients/sless/grace";
@@ -164,7 +163,7 @@ async function confirmClosed(
   outputs: TriggerOutputs,
 ): Promise<Result<TriggerOutputs>> {
   if (!inputs.token || outputs.isClosed) return { id: idOf(inputs), outputs };
-  await awaitClosed(api, inputs.function, graceMsOf(resolveSettings(run.sources)));
+  await awaitClosed(api, inputs.function, graceMsOf(run.settings()));
   return { id: idOf(inputs), outputs: { isClosed: true } };
 }
 
