@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { typeToken } from "../../providers/core/forwarder";
-import { withoutStack } from "../../providers/core/engine";
+import { providerProps } from "../../providers/core/forwarder";
 import type * as sless from "../../providers/sless";
 import { createRunner } from "../../providers/sless/function/resource";
 import { Login, type LoginArgs } from "../../providers/sless/login/resource";
@@ -83,12 +82,9 @@ export class DatabaseLogin extends ConnectionComponent {
     // Each version is a child of its own, and Pulumi deletes a child that has left the program after all else.
     const childName = (number: number): string => `${name}-v${number}`;
     const place = { runner: runner.name, instanceId: origin.instanceId, database: source.database };
-    // As a promise, since an Output of this component's URN would be a dependency on all its children.
-    const urn = new Promise<string>((resolve) =>
-      pulumi.createUrn(childName(version), typeToken("sless.Login"), this).apply(resolve),
-    );
+    const { urn } = providerProps("sless.Login", childName(version), this).__sless;
     const versions = pulumi.output(place).apply(async (known) => {
-      const saved = await savedLogins(withoutStack(await urn), known);
+      const saved = await savedLogins(await urn, known);
       const previous = keepPrevious && saved ? previousVersion(saved, version) : undefined;
       if (keepPrevious && !saved) {
         throw this.badArgument("keepPrevious", "needs the stack's state, which could not be read. Try again.");

@@ -1,31 +1,15 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ProviderSettings } from "../../../src/base/settings";
 import type { Access } from "../../../src/pod/protocol/sql";
 import { Resource, type Shape } from "../../core/resource";
 import type { SlessArgs } from "../shared/args";
-import { loginFields, type SavedVersion } from "./fields";
+import { loginFields, type LoginInputs } from "./fields";
 
-type Text = pulumi.Input<string>;
+type Given = Omit<LoginInputs, keyof SlessArgs | "provider" | "role" | "hasOwnRights" | "nubesSite" | "named">;
 
-/** fields.ts says what each is for. */
-export interface LoginArgs extends SlessArgs {
-  access: pulumi.Input<Access>;
-  versions?: pulumi.Input<SavedVersion[] | undefined>;
-  runner: Text;
-  isPrevious?: true;
-  ca?: pulumi.Input<string | undefined>;
-  instanceId: Text;
-  database: Text;
-  generation: Text;
-  host: Text;
-  port: pulumi.Input<number>;
-  owner: Text;
-  ownerPassword: Text;
-  nubesEndpoint?: Text;
-  nubesProvider?: pulumi.Input<ProviderSettings>;
-  isRemote?: true;
-  named: { instance?: Text; owner?: Text };
-}
+/** The fields that are not derived. fields.ts says what each is for. */
+export type LoginArgs = SlessArgs & { [K in keyof Given]: pulumi.Input<Given[K]> } & {
+  named: { instance?: pulumi.Input<string>; owner?: pulumi.Input<string> };
+};
 
 const shape: Shape<LoginArgs, typeof loginFields> = {
   type: "sless.Login",
