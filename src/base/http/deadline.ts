@@ -39,23 +39,18 @@ export class Deadline {
   }
 
   /** Looks until there is a result, and fails at the deadline. `what` completes "waiting for". */
-  async until<T>(what: string, look: Look<T>, schedule: Schedule = quickSchedule): Promise<T> {
-    const { result, waitedMs, tries } = await this.repeat(what, Infinity, look, schedule);
-    if (!(result instanceof NotYet)) return result;
-    throw this.timedOut(what, result, waitedMs, tries);
+  until<T>(what: string, look: Look<T>, schedule: Schedule = quickSchedule): Promise<T> {
+    return this.repeat(what, Infinity, look, schedule) as Promise<T>;
   }
 
   /**
    * Looks for `windowMs`, for when no result is an answer too: "it is not there", "it had no effect". Callers act on
    * that answer, so it is given only after the whole window. A deadline that cuts the window short is an error.
    */
-  async within<T>(windowMs: number, what: string, look: () => Promise<T | undefined>): Promise<T | undefined> {
+  within<T>(windowMs: number, what: string, look: () => Promise<T | undefined>): Promise<T | undefined> {
     const tooEarly = new NotYet(`it can take ${formatDuration(windowMs)} to tell`);
     const attempt = async (): Promise<T | NotYet> => (await look()) ?? tooEarly;
-    const { result, waitedMs, tries } = await this.repeat(what, windowMs, attempt, (ms) => Math.max(100, ms / 3));
-    if (!(result instanceof NotYet)) return result;
-    if (waitedMs < windowMs) throw this.timedOut(what, result, waitedMs, tries);
-    return undefined;
+    return this.repeat(what, windowMs, attempt, (ms) => Math.max(100, ms / 3));
   }
 
   /** Stops the clock while `turn` is pending: the operations ahead in a queue have deadlines of their own. */
@@ -84,21 +79,17 @@ export class Deadline {
     });
   }
 
-  private async repeat<T>(
-    what: string,
-    windowMs: number,
-    look: Look<T>,
-    schedule: Schedule,
-  ): Promise<{ result: T | NotYet; waitedMs: number; tries: number }> {
+  /** Undefined once `windowMs` have passed with no result. */
+  private async repeat<T>(what: string, windowMs: number, look: Look<T>, schedule: Schedule): Promise<T | undefined> {
     const start = performance.now();
     for (let tries = 1; ; tries++) {
       this.signal?.throwIfAborted();
       const result = await look(performance.now() - start);
       const now = performance.now();
       const waitedMs = now - start;
-      if (!(result instanceof NotYet) || this.remainingMs === 0 || waitedMs >= windowMs) {
-        return { result, waitedMs, tries };
-      }
+      if (!(result instanceof NotYet)) return result;
+      if (waitedMs >= windowMs) return undefined;
+      if (this.remainingMs === 0) throw this.timedOut(what, result, waitedMs, tries);
       if (now - this.reportedAt >= PROGRESS_EVERY_MS && waitedMs >= 1000) {
         this.reportedAt = now;
         this.report(`waiting for ${what}: ${result.why} (${formatDuration(waitedMs)}).`);
