@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { noteWhatItWaitsFor } from "../../providers/core/early-offers";
-import { badArgument } from "./errors";
+import { programError } from "../../providers/core/program-error";
 import { reportedInputs } from "./reported-inputs";
 
 /** A component's arguments, by name. With this type, the compiler sees to it that none is missing. */
@@ -45,7 +45,7 @@ export abstract class Component extends pulumi.ComponentResource {
 
   /** @internal */
   badArgument(property: string, reason: string): Error {
-    return badArgument(this.#label, property, reason);
+    return programError(`${this.#label}: ${property}: ${reason}`);
   }
 
   /** @internal An argument that decides which children there are, and so cannot be an Output. The first word is the default. */

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { after } from "../../providers/core/engine";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import type { Provider } from "../../providers/core/provider-resource";
-import { after } from "./after";
 import { Component } from "./component";
 import { connectionUrl, connectionVariables, type DatabaseConnection } from "./connection";
 

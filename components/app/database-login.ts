@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
+import { after } from "../../providers/core/engine";
 import { providerProps } from "../../providers/core/forwarder";
 import type * as sless from "../../providers/sless";
 import { createRunner } from "../../providers/sless/function/resource";
 import { Login, type LoginArgs } from "../../providers/sless/login/resource";
 import { describeVersions, previousVersion, savedLogins } from "../../providers/sless/login/versions";
 import { typeTest } from "../../providers/core/type-test";
-import { after } from "./after";
 import type { ArgumentNames } from "./component";
 import type { DatabaseConnection } from "./connection";
 import { ConnectionComponent, type Owner } from "./connection-component";

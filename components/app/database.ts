@@ -96,7 +96,6 @@ export class Database extends ConnectionComponent {
 
   constructor(name: string, args: DatabaseArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     super("Database", name, args, ARGUMENTS, opts);
-    const { label } = this;
     if (args.postgres && args.instance) {
       throw this.badArgument("instance", "has no effect when `postgres` gives an instance to share. Remove one.");
     }
@@ -110,11 +109,11 @@ export class Database extends ConnectionComponent {
     const isExternal = this.readWord("network", args.network, ["internal", "external"]) === "external";
     if (!args.postgres) {
       const options = optionsWith({ instance: "", onDelete: "onDelete" });
-      const access = isExternal && pulumi.output(args.instance?.access).apply((given) => guardedAccess(label, given));
+      const access = isExternal && pulumi.output(args.instance?.access).apply((given) => guardedAccess(this, given));
       this.instance = new Postgres(name, { ...common, onDelete, ...args.instance, ...(access && { access }) }, options);
     }
     const given = pulumi.output(args.postgres ?? this.instance!) as pulumi.Output<Postgres | PostgresInfo>;
-    const postgres = isExternal && args.postgres ? given.apply((shared) => guardedInstance(label, shared)) : given;
+    const postgres = isExternal && args.postgres ? given.apply((shared) => guardedInstance(this, shared)) : given;
     const instanceId = postgres.apply(({ id }) => pulumi.output(id));
 
     // An owner stays for as long as its database does. So only "delete" concerns it, if it was adopted.
@@ -142,7 +141,7 @@ export class Database extends ConnectionComponent {
     );
 
     const target = {
-      host: postgres.apply((one) => (isExternal ? externalHostOf(label, one) : pulumi.output(one.host))),
+      host: postgres.apply((one) => (isExternal ? externalHostOf(this, one) : pulumi.output(one.host))),
       port: postgres.apply(({ port }) => pulumi.output(port)),
       database: this.postgresDatabase.name,
       user: this.postgresUser.name,
@@ -153,7 +152,7 @@ export class Database extends ConnectionComponent {
     // Whatever uses the database needs one of these, and so waits.
     const filled =
       hasCopiedData() &&
-      pulumi.output({ name, generation, target, mask: args.mask }).apply((known) => fill(label, known));
+      pulumi.output({ name, generation, target, mask: args.mask }).apply((known) => fill(this.label, known));
     const onceFilled = <T>(value: pulumi.Output<T>): pulumi.Output<T> =>
       filled ? (pulumi.unsecret(filled).apply(() => value) as pulumi.Output<T>) : value;
 

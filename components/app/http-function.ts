@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import { after } from "../../providers/core/engine";
 import type { Linkable, LinkContext, LinkVariables } from "../../providers/core/linkable";
 import type * as sless from "../../providers/sless";
 import { typeTest } from "../../providers/core/type-test";
-import { after } from "./after";
 import { Component } from "./component";
 import { createLinkedFunction, FUNCTION_ARGUMENTS, type LinkedFunctionArgs } from "./linked-function";
 

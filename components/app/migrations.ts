@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { after } from "../../providers/core/engine";
 import { PerProgram } from "../../providers/core/registry";
 import * as sless from "../../providers/sless";
 import { createRunner } from "../../providers/sless/function/resource";
@@ -10,12 +11,10 @@ import { readAhead } from "../../src/pod/protocol/migrations/outcome";
 import { PLACEHOLDERS_VARIABLE } from "../../src/pod/protocol/migrations/variables";
 import { hasCopiedData, isThrowaway } from "../../providers/core/throwaway";
 import { typeTest } from "../../providers/core/type-test";
-import { after } from "./after";
 import type { ArgumentNames } from "./component";
 import type { DatabaseConnection } from "./connection";
 import { ConnectionComponent, type Owner } from "./connection-component";
 import { Database } from "./database";
-import { badArgument } from "./errors";
 import { runMigrationCommand } from "./migration-command";
 import { readOwner } from "./other-stack";
 import { readPlaceholders } from "./placeholders";
@@ -132,8 +131,7 @@ export class Migrations extends ConnectionComponent {
     const { database: source, dir, baseline = "", placeholders, seed, outOfOrder, ...rest } = args;
     const { command, sourceDir, env, build, runtime, exclude, timeoutSec = DEFAULT_TIMEOUT_SEC, ...others } = rest;
     const { memoryMb: givenMemory, name: givenName, adopt, ...place } = others;
-    const { label } = this;
-    const database = ownerOf(label, source);
+    const database = ownerOf(this, source);
     const own = { name: givenName, adopt, memoryMb: givenMemory };
     const ofTool = { ...place, ...own, command, sourceDir: sourceDir!, env, build, runtime, exclude, timeoutSec };
     const tool = command === undefined ? undefined : runMigrationCommand(this, `${name}-command`, ofTool, database);
@@ -147,8 +145,8 @@ export class Migrations extends ConnectionComponent {
       checked.warnings.forEach(warn);
       return checked;
     });
-    const order = pulumi.output(outOfOrder).apply((value) => orderVariable(label, value));
-    const given = placeholders === undefined ? undefined : readPlaceholders(label, placeholders);
+    const order = pulumi.output(outOfOrder).apply((value) => orderVariable(this, value));
+    const given = placeholders === undefined ? undefined : readPlaceholders(this, placeholders);
 
     // The suffix keeps its generated name apart from that of an app's function with the same logical name.
     const childName = `${name}-migrations`;
@@ -220,10 +218,10 @@ export class Migrations extends ConnectionComponent {
   }
 }
 
-function ownerOf(label: string, source: MigrationsArgs["database"]): Owner {
-  const refuse = (reason: string): Error => badArgument(label, "database", reason);
+function ownerOf(migrations: Migrations, source: MigrationsArgs["database"]): Owner {
+  const refuse = (reason: string): Error => migrations.badArgument("database", reason);
   if (source instanceof Database) {
-    claim(label, source);
+    claim(migrations, source);
     return source;
   }
   if (typeof source !== "object" || pulumi.Resource.isInstance(source)) {
@@ -235,22 +233,22 @@ function ownerOf(label: string, source: MigrationsArgs["database"]): Owner {
         "is a lasting stack's, and a test environment would run its migrations and its seed there. Give the environment a Database of its own.",
       );
     }
-    claim(label, `${instanceId} ${database}`);
+    claim(migrations, `${instanceId} ${database}`);
   });
 }
 
-function claim(label: string, database: Database | string): void {
+function claim(migrations: Migrations, database: Database | string): void {
   const other = migrated.current.get(database);
   // Unit tests declare one program again and again.
-  if (other !== undefined && (other !== label || typeof database !== "string")) {
-    throw badArgument(label, "database", `is already migrated by ${other}. Keep all its files in one folder.`);
+  if (other !== undefined && (other !== migrations.label || typeof database !== "string")) {
+    throw migrations.badArgument("database", `is already migrated by ${other}. Keep all its files in one folder.`);
   }
-  migrated.current.set(database, label);
+  migrated.current.set(database, migrations.label);
 }
 
 /** Pulumi leaves an undefined variable out. */
-function orderVariable(label: string, outOfOrder: unknown = false): string {
-  if (typeof outOfOrder !== "boolean") throw badArgument(label, "outOfOrder", "must be true or false.");
+function orderVariable(migrations: Migrations, outOfOrder: unknown = false): string {
+  if (typeof outOfOrder !== "boolean") throw migrations.badArgument("outOfOrder", "must be true or false.");
   return outOfOrder ? "true" : undefined!;
 }
 

@@ -6,7 +6,7 @@ import {
   PLACEHOLDER_NAME,
   type Placeholders,
 } from "../../src/pod/protocol/migrations/placeholders";
-import { badArgument } from "./errors";
+import type { Component } from "./component";
 
 interface GivenPlaceholders {
   /** Known in a preview that does not know a value yet, so that it can refuse a name that is missing. */
@@ -15,8 +15,8 @@ interface GivenPlaceholders {
   encoded: pulumi.Output<string>;
 }
 
-export function readPlaceholders(label: string, given: unknown): GivenPlaceholders {
-  const checked = pulumi.output({ given }).apply(({ given: values }) => check(label, values));
+export function readPlaceholders(migrations: Component, given: unknown): GivenPlaceholders {
+  const checked = pulumi.output({ given }).apply(({ given: values }) => check(migrations, values));
   const names = isRecord(given)
     ? pulumi.output<string[] | false>(Object.keys(given))
     : pulumi.unsecret(checked.apply((values) => values && Object.keys(values)));
@@ -28,13 +28,13 @@ function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isPending;
 }
 
-function check(label: string, values: unknown): Placeholders {
+function check(migrations: Component, values: unknown): Placeholders {
   if (values === false) return false;
-  if (!isRecord(values)) throw badArgument(label, "placeholders", "must be an object of values by name, or false.");
+  if (!isRecord(values)) throw migrations.badArgument("placeholders", "must be an object of values by name, or false.");
 
   const names = Object.keys(values);
   for (const [name, value] of Object.entries(values)) {
-    const refuse = (reason: string): Error => badArgument(label, `placeholders.${name}`, reason);
+    const refuse = (reason: string): Error => migrations.badArgument(`placeholders.${name}`, reason);
     if (!PLACEHOLDER_NAME.test(name)) {
       throw refuse("a name has letters, digits and any of _ : . -, and no ${ } around it.");
     }

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { asPromise } from "../../providers/core/engine";
+import { after, asPromise } from "../../providers/core/engine";
 import { slugify } from "../../providers/core/naming";
 import { typeTest } from "../../providers/core/type-test";
 import { Service } from "../../providers/sless/service/resource";
@@ -16,7 +16,7 @@ import { OWNER, type Plan, planDomain, type Wish } from "./domain-plan";
 import { plainError } from "./installation";
 import { FOR_NO_POD } from "./isolation";
 import { limits, type Limits } from "./limits";
-import { after, labels, NAMESPACE } from "./objects";
+import { labels, NAMESPACE } from "./objects";
 import { isMocked, settingsOf } from "./provider";
 import { httpRouteOf, ingressOf } from "./routes";
 import { Routing } from "./routing";

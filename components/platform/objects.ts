@@ -1,5 +1,4 @@
 import type * as k8s from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { NAMESPACE, PART_OF } from "../../src/clients/kubernetes/sless";
 
@@ -47,11 +46,3 @@ export type OnDelete = "retain" | "delete";
 
 /** @internal */
 export const onDelete = z.enum(["retain", "delete"]).default("retain");
-
-/**
- * `value`, such that whatever uses it is created after `resources` and destroyed before them. It goes by their URNs
- * because those, unlike ids, are known in a first preview.
- * @internal
- */
-export const after = (resources: pulumi.Resource[], value: pulumi.Input<string>): pulumi.Output<string> =>
-  pulumi.all([value, ...resources.map(({ urn }) => urn)]).apply(([known]) => known!);

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { after } from "../../providers/core/engine";
 import { typeTest } from "../../providers/core/type-test";
 import { resolveSettings } from "../../src/base/settings";
 import { createAction } from "./action";
@@ -10,7 +11,7 @@ import { Crds, runtimes, type CrdsArgs } from "./crds";
 import { database } from "./credentials";
 import { isolation, POD_SECURITY } from "./isolation";
 import { limits, outlastsFunctions, type Limits } from "./limits";
-import { after, labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete, OPERATOR } from "./objects";
+import { labels, NAMESPACE, NAMESPACE_TIMEOUTS, onDelete, type OnDelete, OPERATOR } from "./objects";
 import { Operator, operatorOptions, type OperatorArgs, type OperatorOptions } from "./operator";
 import { Part } from "./part";
 import { quota } from "./quota";

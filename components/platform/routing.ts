@@ -1,11 +1,12 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { after } from "../../providers/core/engine";
 import { typeTest } from "../../providers/core/type-test";
 import { httpsListeners, presumedHttps } from "../../src/clients/kubernetes/routes";
 import { check, port } from "./arguments";
 import { limits, outlastsFunctions, type Limits } from "./limits";
-import { after, CONSOLE_ROUTE, inNamespace, OPERATOR } from "./objects";
+import { CONSOLE_ROUTE, inNamespace, OPERATOR } from "./objects";
 import { Part } from "./part";
 import { httpRouteOf, ingressEdits, ingressOf, NGINX, type Ingress, type Route } from "./routes";
 import {

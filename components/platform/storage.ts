@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { after } from "../../providers/core/engine";
 import { typeTest } from "../../providers/core/type-test";
 import { check, httpsHost, input, rule, text } from "./arguments";
 import { createBucket } from "./bucket";
 import { credential, isSecretKeyRef, type Credential } from "./credentials";
-import { after, onDelete, type OnDelete } from "./objects";
+import { onDelete, type OnDelete } from "./objects";
 import { Part } from "./part";
 
 /** The bucket for uploaded code, and the keys to it. */

@@ -66,6 +66,16 @@ export function asPromise<T>(output: pulumi.OutputInstance<T>): Promise<T> {
   return new Promise((resolve) => output.apply(resolve));
 }
 
+/**
+ * `value`, such that whatever uses it is created after `resources` and destroyed before them. It waits on their URNs,
+ * because a resource's other outputs are unknown in a first preview and whenever it changes, which would make every
+ * preview promise to update whatever uses the value.
+ */
+export function after<T>(resources: pulumi.Resource | pulumi.Resource[], value: pulumi.Input<T>): pulumi.Output<T> {
+  const urns = [resources].flat().map(({ urn }) => urn);
+  return pulumi.all([value, ...urns]).apply(([known]) => known as T);
+}
+
 /** A URN's qualified type and name. */
 export function withoutStack(urn: string): string {
   return urn.split("::").slice(2).join("::");
