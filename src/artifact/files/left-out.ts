@@ -111,11 +111,13 @@ export function refuseNearMisses(folder: Folder, seen: { path: string; verdict: 
   }
 }
 
+/** The path in the name that esbuild gives an input, to which it adds any import attributes. */
+export const fileOfInput = (input: string): string => input.replace(/ with \{.*\}$/, "");
+
 /** An import would put a file into the upload, whatever the rules say of it. */
 export function refuseBundled(folder: Folder, { inputs }: Metafile): void {
   const { root, rules } = folder;
-  // esbuild adds import attributes to a file's name.
-  const place = (input: string): string => resolve(root, input.replace(/ with \{.*\}$/, ""));
+  const place = (input: string): string => resolve(root, fileOfInput(input));
   const own = new Set(folder.files.map(({ realPath }) => realPath));
   const isInDoubt = (path: string): boolean =>
     !own.has(path) && !relative(root, path).split(sep).includes("node_modules") && existsSync(path);
@@ -130,18 +132,22 @@ export function refuseBundled(folder: Folder, { inputs }: Metafile): void {
   }
 
   for (const path of Object.keys(inputs).map(place).filter(isInDoubt)) {
-    const verdict = rules.of(path, false);
-    const reason = !verdict.isNamed && rules.isCredential(path) ? "credentials" : verdict.reason;
+    const reason = rules.ofIncluded(path);
     const isOfPackage = packages.some((dir) => pathFrom(dir, path) !== undefined && rules.of(dir, true).reason);
     if (!reason || reason === "default" || (reason !== "credentials" && isOfPackage)) continue;
-    throw new SourceError(
-      "sourceDir",
-      `The code in "${folder.shown}" imports ${nameIn(folder, path)}, which ${WHY_LEFT_OUT[reason]}, and the upload would ` +
-        `hold it. Pass its secrets in env; or to upload it, add "!${patternFor(nameIn(folder, path))}" to ` +
-        `"${join(folder.shown, IGNORE_FILE)}".`,
-      [path],
-    );
+    throw includedByCode(folder, path, reason, "imports");
   }
+}
+
+/** The refusal of a file that is left out, and that the code would bring into the upload all the same. */
+export function includedByCode(folder: Folder, path: string, reason: Reason, how: "imports" | "embeds"): SourceError {
+  const [name, holder] = [nameIn(folder, path), how === "imports" ? "upload" : "binary"];
+  return new SourceError(
+    "sourceDir",
+    `The code in "${folder.shown}" ${how} ${name}, which ${WHY_LEFT_OUT[reason]}, and the ${holder} would hold it. Pass its ` +
+      `secrets in env; or to upload it, add "!${patternFor(name)}" to "${join(folder.shown, IGNORE_FILE)}".`,
+    [path],
+  );
 }
 
 /** The folder of the package that an import reaches by that package's name, and not by a path or an alias. */

@@ -103,6 +103,12 @@ export class Rules {
     return reason === "default" || isAskedFor ? undefined : reason;
   }
 
+  /** Why a file that the code imports or embeds must not go up. */
+  ofIncluded(file: string): Reason | undefined {
+    const { reason, isNamed } = this.of(file, false);
+    return !isNamed && this.isCredential(file) ? "credentials" : reason;
+  }
+
   /** Whether a file is a credential or is in a folder of them, whatever else leaves it out. */
   isCredential(file: string): boolean {
     return this.stepsTo(file).some((path) => isCredentialName(basename(path))) || holdsCredentials(file);

@@ -1,11 +1,8 @@
 // What a binary is made from: the files of this machine, wherever they are, and versions of other modules.
 import { readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { patternFor } from "../../pod/protocol/messages";
-import { SourceError } from "../files/error";
 import type { Folder, SourceFile } from "../files/folder";
-import { nameIn, WHY_LEFT_OUT } from "../files/left-out";
-import { IGNORE_FILE } from "../files/slessignore";
+import { includedByCode, nameIn } from "../files/left-out";
 import type { GoPackage } from "./toolchain";
 
 export interface Sources {
@@ -37,14 +34,6 @@ export function sourcesOf(folder: Folder, packages: GoPackage[]): Sources {
 
 /** What git ignores may be embedded, as a front end's build is. */
 function refuseIfLeftOut(folder: Folder, path: string): void {
-  const verdict = folder.rules.of(path, false);
-  const reason = !verdict.isNamed && folder.rules.isCredential(path) ? "credentials" : verdict.reason;
-  if (reason !== "credentials" && reason !== "line") return;
-  const name = nameIn(folder, path);
-  throw new SourceError(
-    "sourceDir",
-    `The code in "${folder.shown}" embeds ${name}, which ${WHY_LEFT_OUT[reason]}, and the binary would hold it. Pass its ` +
-      `secrets in env; or to upload it, add "!${patternFor(name)}" to "${join(folder.shown, IGNORE_FILE)}".`,
-    [path],
-  );
+  const reason = folder.rules.ofIncluded(path);
+  if (reason === "credentials" || reason === "line") throw includedByCode(folder, path, reason, "embeds");
 }

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { ImportKind, Metafile } from "esbuild";
 import { unzipSync } from "fflate";
+import { fileOfInput } from "../../files/left-out";
 import { pathFrom } from "../../files/pattern";
 import type { Member } from "../packages/members";
 
@@ -22,8 +23,7 @@ export interface GraphFile {
 /** By each file's place on this machine. */
 export type Graph = Map<string, GraphFile>;
 
-/** esbuild adds import attributes to a file's name. */
-export const placeOfInput = (root: string, input: string): string => resolve(root, input.replace(/ with \{.*\}$/, ""));
+export const placeOfInput = (root: string, input: string): string => resolve(root, fileOfInput(input));
 
 export const isInstalled = (root: string, file: string): boolean =>
   relative(root, file).split(sep).includes("node_modules");

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Metafile } from "esbuild";
 import type { SourceFile } from "../../files/folder";
+import { fileOfInput } from "../../files/left-out";
 
 /**
  * Names each module by its place in the import graph, as "/<entry>/<number>/<file name>><numbers of its imports>".
@@ -24,8 +25,7 @@ export function importGraph(
   Object.keys(metafile.inputs).sort().forEach(visit);
 
   return [...numbers].map(([input, number]) => {
-    // esbuild adds import attributes to a file's name.
-    const file = input.replace(/ with \{.*\}$/, "");
+    const file = fileOfInput(input);
     const edges = importsOf(input).map((path) => numbers.get(path));
     return { path: `/${entry}/${number}/${basename(file)}>${edges.join(",")}`, bytes: read(file) ?? new Uint8Array() };
   });
