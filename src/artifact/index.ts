@@ -122,12 +122,6 @@ export function codeOf(inputs: { code?: Code; sourceDir?: string } & Omit<Code, 
 
 /** Whether the uploads of this runtime get the wrapper. */
 export function isWrapped(runtime: string): boolean {
-  return LANGUAGES.some(
-    (one) =>
-      one.isWrapped &&
-      runtime
-        .trim()
-        .toLowerCase()
-        .startsWith(one.family ?? one.runtime),
-  );
+  const name = runtime.trim().toLowerCase();
+  return LANGUAGES.some((one) => one.isWrapped && name.startsWith(one.family ?? one.runtime));
 }

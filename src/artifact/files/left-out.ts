@@ -6,7 +6,7 @@ import { choosesRegistry, isStateName } from "./credentials";
 import { SourceError } from "./error";
 import { patternFor, listSome } from "../../pod/protocol/messages";
 import { pathFrom } from "./pattern";
-import { findRepository, trackedPaths } from "./repository";
+import { ancestorsInRepository, isRepository, trackedPaths } from "./repository";
 import type { Reason, Rules, Verdict } from "./rules";
 import { ancestorsOf, IGNORE_FILE, otherReadings } from "./slessignore";
 
@@ -56,7 +56,7 @@ export function findLostFiles(folder: Folder): string | undefined {
 function trackedAmong(unsettled: Unsettled[], rules: Rules): Unsettled[] {
   const indexes = new Map<string, Set<string>>();
   return unsettled.flatMap((item) => {
-    const top = findRepository(dirname(item.path));
+    const top = ancestorsInRepository(dirname(item.path)).find(isRepository);
     if (!top) return [];
     if (!indexes.has(top)) indexes.set(top, new Set(trackedPaths(top).map((path) => path.normalize("NFC"))));
     const index = indexes.get(top)!;

@@ -9,11 +9,6 @@ const HAS_MORE_FLAGS = 0x4000;
 
 export const isRepository = (dir: string): boolean => existsSync(join(dir, ".git"));
 
-/** The top folder of the checkout that holds `dir`. */
-export function findRepository(dir: string): string | undefined {
-  return isRepository(dir) ? dir : dirname(dir) === dir ? undefined : findRepository(dirname(dir));
-}
-
 /** The folder and those above it, up to the top of its checkout if it is in one. */
 export function ancestorsInRepository(dir: string): string[] {
   return isRepository(dir) || dirname(dir) === dir ? [dir] : [dir, ...ancestorsInRepository(dirname(dir))];

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, posix, relative, resolve } from "node:path";
 import { SourceError } from "./error";
 import { literalStart, pathFrom, Pattern } from "./pattern";
-import { findRepository } from "./repository";
+import { ancestorsInRepository } from "./repository";
 import { decodeText } from "./text";
 
 export const IGNORE_FILE = ".slessignore";
@@ -37,8 +37,7 @@ export interface Line {
 export function readLines(place: Place, exclude: string[]): { lines: Line[]; files: string[] } {
   const { root, shown } = place;
   const project = findProject(place.programDir);
-  const top = findRepository(root);
-  const parents = ancestorsOf(root).filter((dir) => !top || dir.length >= top.length);
+  const parents = ancestorsInRepository(root);
   const isElsewhere = project !== undefined && !parents.includes(project);
   const dirs = [...(isElsewhere ? [project] : []), ...parents.toReversed()];
   for (const dir of new Set([project ?? root, root])) refuseMisspelt(dir, dir === root ? shown : dir);

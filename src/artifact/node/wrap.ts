@@ -1,12 +1,13 @@
 // Adds the wrapper (src/pod/server) and the file that sless loads.
 import { posix } from "node:path";
 import { build } from "esbuild";
+import { parseJson } from "../../base/http/send";
 import type { Task } from "../../pod/protocol/command";
 import { WRAPPER_MODULE, type WrapperSettings } from "../../pod/protocol/wrapper";
 import type { SourceFile } from "../files/folder";
 import { splitEntrypoint } from "../shared/handler";
 import { readRunner } from "../shared/runner";
-import { WRAPPERS, type Wrapping } from "../shared/wrapped";
+import { FOR_POD, WRAPPERS, type Wrapping } from "../shared/wrapped";
 import { moveAside, type Shipment } from "./bridge";
 
 const NODE_WRAPPER = "_sless_wrapper.cjs";
@@ -49,16 +50,7 @@ function handlerOf(task: Task): SourceFile[] {
 }
 
 async function buildNodeWrapper(): Promise<Uint8Array> {
-  const { outputFiles } = await build({
-    absWorkingDir: WRAPPERS,
-    entryPoints: ["./node/index.ts"],
-    bundle: true,
-    platform: "node",
-    target: "node20",
-    // Not the tsconfig.json of whichever project this package is installed in.
-    tsconfigRaw: { compilerOptions: { strict: true } },
-    write: false,
-  });
+  const { outputFiles } = await build({ ...FOR_POD, absWorkingDir: WRAPPERS, entryPoints: ["./node/index.ts"] });
   return outputFiles[0]!.contents;
 }
 
@@ -66,10 +58,6 @@ async function buildNodeWrapper(): Promise<Uint8Array> {
 function isInEsPackage(path: string, files: SourceFile[]): boolean {
   const manifest = files.find((file) => file.path === posix.join(posix.dirname(path), "package.json"));
   if (!manifest) return path.includes("/") && isInEsPackage(posix.dirname(path), files);
-  try {
-    return (JSON.parse(new TextDecoder().decode(manifest.bytes)) as { type?: string }).type === "module";
-  } catch {
-    // The build reports it.
-    return false;
-  }
+  // The build reports one that is not JSON.
+  return (parseJson(new TextDecoder().decode(manifest.bytes)) as { type?: string } | undefined)?.type === "module";
 }

@@ -14,6 +14,16 @@ import { type Contents, packProject, type Project } from "./project";
 
 export const WRAPPERS = join(dirname(require.resolve("pulumi-sless/package.json")), "src/pod/server");
 
+/** How esbuild bundles a part of src/pod. */
+export const FOR_POD = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  // Not the tsconfig.json of whichever project this package is installed in.
+  tsconfigRaw: { compilerOptions: { strict: true } },
+  write: false,
+} as const;
+
 export interface Wrapping {
   settings: WrapperSettings;
   /** An entrypoint that sless still has for this function, and that must lead to the wrapper too. */

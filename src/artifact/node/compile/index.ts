@@ -3,7 +3,7 @@ import { basename, dirname, join, posix, resolve } from "node:path";
 import { build } from "esbuild";
 import { ADDED, MODULE_TABLE, type ModuleTable, placeOutside, RESOLVER } from "../../../pod/protocol/modules";
 import type { SourceFile } from "../../files/folder";
-import { WRAPPERS } from "../../shared/wrapped";
+import { FOR_POD, WRAPPERS } from "../../shared/wrapped";
 import { once, pathIn } from "../lock/lock";
 import type { Member } from "../packages/members";
 import { refuseIfMetadataIsNeeded } from "./decorators";
@@ -96,16 +96,11 @@ function mayBeLoadedOtherwise(graph: Graph): boolean {
 
 const loaderFiles = once(async (): Promise<SourceFile[]> => {
   const { outputFiles } = await build({
+    ...FOR_POD,
     absWorkingDir: join(WRAPPERS, "../loader"),
     entryPoints: { loader: "./index.ts", hooks: "./hooks.ts" },
     outdir: ADDED,
     outExtension: { ".js": ".cjs" },
-    bundle: true,
-    platform: "node",
-    target: "node20",
-    // Not the tsconfig.json of whichever project this package is installed in.
-    tsconfigRaw: { compilerOptions: { strict: true } },
-    write: false,
   });
   return outputFiles.map(({ path, contents }) => ({ path: `${ADDED}/${basename(path)}`, bytes: contents }));
 });
