@@ -5,21 +5,10 @@ import { createDatabase, deleteDatabase } from "../../../src/clients/nubes/membe
 import { type Database, databasesOf, named, usersOf } from "../../../src/clients/nubes/outputs";
 import { type Instance, sameName } from "../../../src/clients/nubes/wire";
 import { Problem } from "../../../src/base/problem";
-import type { Definition, Observation, Step } from "../../core/definition";
+import type { Observation, Step } from "../../core/definition";
 import { knownOr } from "../../core/unknown";
 import { settleOnDelete } from "../shared/cloud";
-import {
-  asParent,
-  checkNewName,
-  idOf,
-  keepIfUnderWay,
-  keptWhileSuspended,
-  member,
-  parentInstance,
-  requireParentInstance,
-  requireRunning,
-  running,
-} from "../shared/member";
+import { asParent, keptWhileSuspended, memberOf, running } from "../shared/member";
 import { databaseFields, type DatabaseInputs } from "./fields";
 
 interface DatabaseOutputs {
@@ -27,34 +16,28 @@ interface DatabaseOutputs {
   generation: string;
 }
 
-export const database: Definition<DatabaseInputs, DatabaseOutputs, Database, NubesApi> = {
-  ...member("database"),
+export const database = memberOf<DatabaseInputs, DatabaseOutputs, Database>({
   type: "nubes.PostgresDatabase",
+  noun: "database",
   fields: databaseFields,
   holdsData: true,
+  reservedNames: SYSTEM_DATABASES,
+  settleOnDelete,
+  observation,
 
-  prepare(draft) {
-    checkNewName(draft, "database", SYSTEM_DATABASES);
-    settleOnDelete(draft);
-  },
-
-  async observe(step, inputs, state) {
-    const instance = await (state ? parentInstance : requireParentInstance)(step, inputs);
-    if (!instance) return undefined;
+  async find(_api, instance, inputs, isInState) {
     // Where the instance does not list its databases, the state's word stands.
-    const databases = databasesOf(instance) ?? (state && [{ name: inputs.name }]);
+    const databases = databasesOf(instance) ?? (isInState ? [{ name: inputs.name }] : undefined);
     if (!databases && inputs.adopt) {
       throw new Problem(
         `the instance does not list its databases, so there is no telling whether "${inputs.name}" is there to adopt.`,
         { next: "Nothing was changed. Run `reconcile` on the instance in the Nubes console, and try again." },
       );
     }
-    const live = named(databases, inputs.name);
-    return live && observation(step, inputs, instance, live);
+    return named(databases, inputs.name);
   },
 
-  async create(step, inputs) {
-    const instance = await requireRunning(step, inputs);
+  async create(api, instance, inputs) {
     const users = usersOf(instance);
     const owner = named(users ?? [{ name: inputs.owner }], inputs.owner);
     if (!owner) {
@@ -62,26 +45,22 @@ export const database: Definition<DatabaseInputs, DatabaseOutputs, Database, Nub
         next: `Pass a PostgresUser's name output. Its users are: ${users?.map(({ name }) => name).join(", ") || "none"}.`,
       });
     }
-    const created = await createDatabase(step.api, instance, { name: inputs.name, owner: owner.name }).catch(
-      keepIfUnderWay(step, "database", instance, inputs),
-    );
-    if (created.existed) return observation(step, inputs, instance, created);
-    return { id: idOf(inputs), outputs: { name: created.name, generation: randomUUID() } };
+    const created = await createDatabase(api, instance, { name: inputs.name, owner: owner.name });
+    return created.existed ? { existing: created } : { outputs: { name: created.name, generation: randomUUID() } };
   },
 
   async update(_step, inputs, live, saved) {
     refuseOtherOwner(live, inputs);
-    return { id: idOf(inputs), outputs: { name: live.name, generation: saved?.generation ?? randomUUID() } };
+    return { name: live.name, generation: saved?.generation ?? randomUUID() };
   },
 
-  async delete(step, saved, live) {
-    const found = await parentInstance(step, saved);
-    if (!found || !live) return;
+  async delete(step, found, saved, live) {
+    if (!live) return;
     if (saved.onDelete !== "delete") return { kept: `kept the database "${live.name}", with its data.` };
     const instance = await running(step, found);
     return instance ? deleteDatabase(step.api, instance, live.name) : keptWhileSuspended("database", live.name);
   },
-};
+});
 
 function observation(
   { say }: Step<NubesApi>,

@@ -8,7 +8,7 @@ import { type Database, databasesOf, named, usersOf } from "../../../src/clients
 import { exclusively } from "../../../src/clients/nubes/queue";
 import type { Instance } from "../../../src/clients/nubes/wire";
 import { Problem } from "../../../src/base/problem";
-import type { Definition, Draft, Owner, Step, WriteStep } from "../../core/definition";
+import type { Definition, Draft, Kept, Observation, Owner, Step } from "../../core/definition";
 import { mayBeOurs, type NameRules, slugify } from "../../core/naming";
 import type { Inputs, Meta, Saved, Status } from "../../core/state";
 import { isKnown } from "../../core/unknown";
@@ -24,48 +24,74 @@ export function memberKey(noun: Noun, instanceId: string, name: string): string 
   return `${instanceKey(instanceId)} ${noun} ${name.toLowerCase()}`;
 }
 
-export function idOf({ instanceId, name }: Inputs & MemberInputs): string {
-  return `${instanceId}/${name}`;
-}
-
 const namingOf = (noun: Noun): NameRules => ({ separator: "", fallback: noun === "user" ? "user" : "db" });
 
 const LISTS = { user: usersOf, database: databasesOf };
 
-type Shared = "noun" | "cloud" | "timeout" | "naming" | "key" | "withLock";
+type Member<I, O, Live> = Definition<I, O, Live, NubesApi>;
 
-export function member(noun: Noun): Pick<Definition<MemberInputs, unknown, unknown, NubesApi>, Shared> {
+/** What differs between users and databases. `instance` is the one that the member lives in. */
+interface MemberKind<I, O, Live> extends Pick<Member<I, O, Live>, "type" | "fields" | "holdsData" | "validateChange"> {
+  noun: Noun;
+  reservedNames: string[];
+  settleOnDelete(draft: Draft<I, NubesApi>): void;
+  find(api: NubesApi, instance: Instance, inputs: Inputs & I, isInState: boolean): Promise<Live | undefined>;
+  observation(step: Step<NubesApi>, inputs: Inputs & I, instance: Instance, live: Live): Observation<I, O, Live>;
+  /** `existing` is one that somebody has made since we looked. */
+  create(api: NubesApi, instance: Instance, inputs: Inputs & I): Promise<{ existing: Live } | { outputs: O }>;
+  update(step: Step<NubesApi>, inputs: Inputs & I, live: Live, saved?: Saved<I, O>): Promise<O>;
+  delete(step: Step<NubesApi>, instance: Instance, saved: Saved<I, O>, live?: Live): Promise<Kept | void>;
+}
+
+/** The definition of `PostgresUser` or `PostgresDatabase`. */
+export function memberOf<I extends MemberInputs, O, Live>(kind: MemberKind<I, O, Live>): Member<I, O, Live> {
+  const { noun } = kind;
+  const idOf = ({ instanceId, name }: Inputs & I): string => `${instanceId}/${name}`;
   return {
-    noun,
+    ...kind,
     cloud: nubes,
     timeout: TIMEOUT,
     naming: namingOf(noun),
     key: ({ instanceId, name }) => memberKey(noun, instanceId, name),
     withLock: ({ api }, { instanceId }, work) => exclusively(api, instanceId, work),
+
+    prepare(draft) {
+      checkNewName(draft, noun, kind.reservedNames);
+      kind.settleOnDelete(draft);
+    },
+
+    async observe(step, inputs, state) {
+      const instance = await (state ? parentInstance : requireParentInstance)(step, inputs);
+      const live = instance && (await kind.find(step.api, instance, inputs, state !== undefined));
+      return live ? kind.observation(step, inputs, instance, live) : undefined;
+    },
+
+    async create(step, inputs) {
+      const [id, instance] = [idOf(inputs), await requireRunning(step, inputs)];
+      const made = await kind.create(step.api, instance, inputs).catch((error: unknown) => {
+        // A create that we lose sight of goes on in Nubes, so its member goes into state, where `destroy` finds it.
+        // Not so on an instance that lists none: the name might be somebody else's.
+        const isUnderWay = error instanceof OutcomeUnknown && error.operation === `create_${noun}`;
+        if (isUnderWay && LISTS[noun](instance)) step.checkpoint({ id, outputs: {} });
+        throw error;
+      });
+      return "existing" in made ? kind.observation(step, inputs, instance, made.existing) : { id, ...made };
+    },
+
+    async update(step, inputs, live, saved) {
+      return { id: idOf(inputs), outputs: await kind.update(step, inputs, live, saved) };
+    },
+
+    async delete(step, saved, live) {
+      const instance = await parentInstance(step, saved);
+      return instance && kind.delete(step, instance, saved, live);
+    },
   };
 }
 
 /** A member has no marker of its own. */
 export function asParent(instance: Instance): Owner["parent"] {
   return { key: instanceKey(instance.uid), marker: markerOn(instance) };
-}
-
-/**
- * A create that we lose sight of goes on in Nubes, so its member goes into state, where `destroy` finds it.
- * Not so on an instance that lists none: the name might be somebody else's.
- */
-export function keepIfUnderWay(
-  step: WriteStep<NubesApi, unknown>,
-  noun: Noun,
-  instance: Instance,
-  inputs: Inputs & MemberInputs,
-): (error: unknown) => never {
-  return (error) => {
-    if (error instanceof OutcomeUnknown && error.operation === `create_${noun}` && LISTS[noun](instance)) {
-      step.checkpoint({ id: idOf(inputs), outputs: {} });
-    }
-    throw error;
-  };
 }
 
 const MIN_LENGTH = { user: 2, database: 1 };
@@ -75,11 +101,7 @@ export function isCreatable(noun: Noun, name: string): boolean {
 }
 
 /** Only a new name must follow today's rules: Terraform made names with underscores, and those stay usable. */
-export function checkNewName(
-  { inputs, previous, refuse }: Draft<unknown, NubesApi>,
-  noun: Noun,
-  reserved: string[],
-): void {
+function checkNewName({ inputs, previous, refuse }: Draft<unknown, NubesApi>, noun: Noun, reserved: string[]): void {
   const { name } = inputs;
   if (!isKnown(name) || name === previous?.name) return;
   const isReserved = (text: string): boolean => reserved.includes(text.toLowerCase());
@@ -133,7 +155,7 @@ export async function running(step: Step<NubesApi>, found: Instance): Promise<In
   return resume(step.api, instance);
 }
 
-export async function requireRunning(step: Step<NubesApi>, inputs: MemberInputs): Promise<Instance> {
+async function requireRunning(step: Step<NubesApi>, inputs: MemberInputs): Promise<Instance> {
   const found = await requireParentInstance(step, inputs);
   const instance = await running(step, found);
   if (instance) return instance;

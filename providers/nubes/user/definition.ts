@@ -6,22 +6,18 @@ import { named, type User, usersOf } from "../../../src/clients/nubes/outputs";
 import { readPassword } from "../../../src/clients/nubes/vault";
 import { type Instance, sameName } from "../../../src/clients/nubes/wire";
 import { Problem } from "../../../src/base/problem";
-import type { Definition, Observation, Step } from "../../core/definition";
+import type { Kept, Observation, Step } from "../../core/definition";
 import { settleKeep } from "../../core/keep";
 import type { Inputs } from "../../core/state";
 import { knownOr } from "../../core/unknown";
 import {
   asParent,
-  checkNewName,
   databasesOn,
-  idOf,
   isCreatable,
-  keepIfUnderWay,
   keptWhileSuspended,
-  member,
+  memberOf,
   parentInstance,
   requireParentInstance,
-  requireRunning,
   running,
 } from "../shared/member";
 import { userFields, type UserInputs } from "./fields";
@@ -30,15 +26,13 @@ interface UserOutputs extends User {
   password: string;
 }
 
-export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
-  ...member("user"),
+export const user = memberOf<UserInputs, UserOutputs, User>({
   type: "nubes.PostgresUser",
+  noun: "user",
   fields: userFields,
-
-  prepare(draft) {
-    checkNewName(draft, "user", RESERVED_USERS);
-    settleKeep(draft);
-  },
+  reservedNames: RESERVED_USERS,
+  settleOnDelete: settleKeep,
+  observation,
 
   async validateChange(step, _inputs, { saved }, changed) {
     const instance = changed.join() === "role" ? await parentInstance(step, saved) : undefined;
@@ -55,36 +49,26 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
     );
   },
 
-  async observe(step, inputs, state) {
-    const instance = await (state ? parentInstance : requireParentInstance)(step, inputs);
-    if (!instance) return undefined;
+  async find(api, instance, { name }, isInState) {
     // Where the instance does not list its users, the state's word stands, or else the vault's.
     const isThere = async (): Promise<unknown> =>
-      state ?? (instance.vaultFields.includes("users") && (await readPassword(step.api, instance, inputs.name)));
-    const live = named(usersOf(instance) ?? ((await isThere()) ? [{ name: inputs.name }] : []), inputs.name);
-    return live && observation(step, inputs, instance, live);
+      isInState || (instance.vaultFields.includes("users") && (await readPassword(api, instance, name)));
+    return named(usersOf(instance) ?? ((await isThere()) ? [{ name }] : []), name);
   },
 
-  async create(step, inputs) {
-    const wanted = { name: inputs.name, role: inputs.role ?? "ddl_user" };
-    const instance = await requireRunning(step, inputs);
-    const { existed, ...login } = await createUser(step.api, instance, wanted).catch(
-      keepIfUnderWay(step, "user", instance, inputs),
-    );
-    if (existed) return observation(step, inputs, instance, login);
-    return { id: idOf(inputs), outputs: { ...login, role: login.role ?? wanted.role } };
+  async create(api, instance, { name, role = "ddl_user" }) {
+    const { existed, ...login } = await createUser(api, instance, { name, role });
+    return existed ? { existing: login } : { outputs: { ...login, role: login.role ?? role } };
   },
 
   async update(step, inputs, live, saved) {
     refuseOtherRole(live, inputs);
     const password = await awaitPassword(step.api, await requireParentInstance(step, inputs), live.name);
     if (!password) throw halfCreated("user", "Nubes lists it, but its vault has no password for it.");
-    return { id: idOf(inputs), outputs: { name: live.name, role: live.role ?? inputs.role ?? saved?.role, password } };
+    return { name: live.name, role: live.role ?? inputs.role ?? saved?.role, password };
   },
 
-  async delete(step, saved, live) {
-    const found = await parentInstance(step, saved);
-    if (!found) return;
+  async delete(step, found, saved, live): Promise<Kept | void> {
     const name = live?.name ?? saved.name;
     const owned = live && ownedBy(step, found, name);
     if (owned) return { kept: `kept the user "${name}", which owns ${owned}.` };
@@ -97,7 +81,7 @@ export const user: Definition<UserInputs, UserOutputs, User, NubesApi> = {
     if (!live) step.say(`Nubes no longer lists "${name}". If a delete was rolled back, its name may stay taken.`);
     return removeLogin(step, instance, name);
   },
-};
+});
 
 function observation(
   step: Step<NubesApi>,
