@@ -2,11 +2,11 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { pluralOf } from "../../src/clients/kubernetes/cluster";
-import { servedKinds } from "../../src/clients/kubernetes/sless";
+import { API_GROUP, servedKinds } from "../../src/clients/kubernetes/sless";
 import { typeTest } from "../../providers/core/type-test";
 import { check, text } from "./arguments";
 import { CRD_VERSION } from "./assumptions";
-import { API_GROUP, keptMetadata, onDelete, type OnDelete } from "./objects";
+import { keptMetadata, onDelete, type OnDelete } from "./objects";
 import type { ObjectWhereabouts } from "./ownership";
 import { Part } from "./part";
 

@@ -7,14 +7,15 @@ import { settingsOf, type Connection } from "./provider";
 /** Finds objects in their cluster and in the stack's state. */
 export class ObjectFinder {
   private readonly connections = new Map<pulumi.ProviderResource | undefined, Promise<Connection | undefined>>();
-  private saved?: Promise<Map<string, string[]>>;
+  private saved?: ReturnType<typeof savedObjects>;
 
   /** Fills in what is there. `rootUrn` is that of the component that declares it. */
   async find(object: ObjectWhereabouts, rootUrn: string): Promise<void> {
     const connection = await this.connect(object.provider);
     object.live = await connection?.cluster.get(pathOf(object));
     if (object.live) {
-      const urns = (await (this.saved ??= savedObjects())).get(titleOf(object)) ?? [];
+      const saved = await (this.saved ??= savedObjects());
+      const urns = saved.filter(({ title }) => title === titleOf(object)).map(({ urn }) => urn);
       object.savedAs = urns.find((urn) => isChildOf(rootUrn, object.logicalName, urn)) ?? urns[0];
     }
     object.connection = connection;
@@ -31,17 +32,13 @@ export class ObjectFinder {
   }
 }
 
-/** The URNs of the Kubernetes objects in the stack's state, by title. A stack with several clusters may repeat one. */
-async function savedObjects(): Promise<Map<string, string[]>> {
-  const saved = new Map<string, string[]>();
-  for (const [urn, outputs] of await readSavedOutputs()) {
+/** The Kubernetes objects in the stack's state. A stack with several clusters may repeat a title. */
+async function savedObjects(): Promise<{ urn: string; title: string }[]> {
+  return (await readSavedOutputs()).flatMap(([urn, outputs]) => {
     const { kind, metadata } = outputs as Partial<KubernetesObject> & { kind?: string };
     // A patch has the outputs of an object that is somebody else's.
-    if (!kind || !metadata || urn.includes(`:${kind}Patch::`)) continue;
-    const title = titleOf({ kind, ...metadata });
-    saved.set(title, [...(saved.get(title) ?? []), urn]);
-  }
-  return saved;
+    return kind && metadata && !urn.includes(`:${kind}Patch::`) ? { urn, title: titleOf({ kind, ...metadata }) } : [];
+  });
 }
 
 /** Whether `urn` is that of a resource called `name`, in a component of the same type and place as `rootUrn`. */

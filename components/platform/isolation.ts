@@ -1,8 +1,8 @@
 // What keeps one tenant's pods from the nodes, and from other tenants' pods.
 import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
+import { NAMESPACE } from "../../src/clients/kubernetes/sless";
 import { byForm, label, text } from "./arguments";
-import { NAMESPACE } from "./objects";
 
 /** How a tenant is kept apart from the rest. */
 export interface Isolation {

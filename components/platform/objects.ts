@@ -2,16 +2,6 @@ import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
 import { NAMESPACE, PART_OF } from "../../src/clients/kubernetes/sless";
 
-export {
-  API_GROUP,
-  CONSOLE,
-  CONSOLE_ROUTE,
-  NAMESPACE,
-  OPERATOR,
-  PART_OF,
-  REGISTRY_SECRET,
-} from "../../src/clients/kubernetes/sless";
-
 export const FIELD_MANAGER = "pulumi-sless";
 export const labels = { [PART_OF]: "sless" };
 

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { typeTest } from "../../providers/core/type-test";
 import { type Cluster, Objection } from "../../src/clients/kubernetes/cluster";
 import { liveOperator } from "../../src/clients/kubernetes/operator";
+import { NAMESPACE, OPERATOR, REGISTRY_SECRET } from "../../src/clients/kubernetes/sless";
 import { mainContainer } from "./adopted-workload";
 import { check, port } from "./arguments";
 import { OPERATOR_PORTS, OPERATOR_PROBES, OPERATOR_VARIABLES } from "./assumptions";
@@ -11,7 +12,6 @@ import { Crds } from "./crds";
 import { database, type Credential } from "./credentials";
 import { imageReference, isDowngrade, listFaults, OPERATOR_IMAGE, operatorFaults } from "./images";
 import { createMetrics, metricsOptions, type MetricsOptions } from "./metrics";
-import { NAMESPACE, OPERATOR, REGISTRY_SECRET } from "./objects";
 import { Part } from "./part";
 import { Rbac } from "./rbac";
 import { Registry } from "./registry";
@@ -87,20 +87,12 @@ export const operatorOptions = z
     allowDowngrade: z.boolean().optional(),
     metrics: metricsOptions.optional(),
     ports: z
-      .strictObject({
-        api: port.optional(),
-        metrics: port.optional(),
-        health: port.optional(),
-      })
-      .refine(
-        (given) => {
-          const { api, metrics, health } = portsOf(given);
-          return api !== metrics && metrics !== health;
-        },
-        {
-          error: "puts the metrics on another listener's port: move ports.metrics too",
-        },
-      )
+      .strictObject({ api: port, metrics: port, health: port })
+      .partial()
+      .refine((given) => {
+        const { api, metrics, health } = portsOf(given);
+        return api !== metrics && metrics !== health;
+      }, "puts the metrics on another listener's port: move ports.metrics too")
       .prefault({}),
     variableNames: variableNames(OPERATOR_VARIABLES),
   })

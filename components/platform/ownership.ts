@@ -1,7 +1,7 @@
 // Whose an object in the cluster is, and what to tell someone who is about to write over another's.
 import type * as pulumi from "@pulumi/pulumi";
 import { titleOf, type Address, type KubernetesObject } from "../../src/clients/kubernetes/cluster";
-import { NAMESPACE, PART_OF, REGISTRY_SECRET } from "./objects";
+import { NAMESPACE, PART_OF, REGISTRY_SECRET } from "../../src/clients/kubernetes/sless";
 import type { Connection } from "./provider";
 
 /** An object that the program would write, with what the cluster and the stack's state have under its name. */

@@ -1,7 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
 import { DEFAULTS } from "../../src/clients/sless/assumptions";
-import { API_GROUP } from "./objects";
+import { API_GROUP } from "../../src/clients/kubernetes/sless";
 
 /** The most that a tenant may have. What it has already stays; Kubernetes refuses more. */
 export interface Quota {

@@ -2,11 +2,12 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { typeTest } from "../../providers/core/type-test";
+import { API_GROUP, NAMESPACE, OPERATOR } from "../../src/clients/kubernetes/sless";
 import { check, text } from "./arguments";
 import { SLESS_RESOURCES } from "./crds";
 import { itemsAt } from "./edits";
 import type { DeclareOptions } from "./installation";
-import { API_GROUP, inNamespace, labels, NAMESPACE, OPERATOR } from "./objects";
+import { inNamespace, labels } from "./objects";
 import { Part } from "./part";
 import { editWith, keepAsItIs } from "./takeover";
 

@@ -4,10 +4,11 @@ import { z } from "zod";
 import { sha256 } from "../../src/base/sha256";
 import { typeTest } from "../../providers/core/type-test";
 import { type Secret, secretPath } from "../../src/clients/kubernetes/operator";
+import { NAMESPACE, REGISTRY_SECRET } from "../../src/clients/kubernetes/sless";
 import { createAction } from "./action";
 import { check, input, rule, text } from "./arguments";
 import type { Edit } from "./edits";
-import { inNamespace, NAMESPACE, REGISTRY_SECRET } from "./objects";
+import { inNamespace } from "./objects";
 import { Part } from "./part";
 import { editWith } from "./takeover";
 

@@ -8,6 +8,7 @@ export const NGINX = "nginx.ingress.kubernetes.io";
 const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
 export type Ingress = k8s.types.output.networking.v1.Ingress;
+type IngressRule = k8s.types.input.networking.v1.IngressRule;
 
 export interface Route {
   metadata: k8s.types.input.meta.v1.ObjectMeta;
@@ -42,9 +43,9 @@ function annotationsOf(route: Route, { timeoutSec, maxUploadMb, externalTls }: R
   };
 }
 
-function pathOf({ path, serviceName, port }: Route): k8s.types.input.networking.v1.HTTPIngressPath {
+function ruleOf({ path, serviceName, port }: Route, host: pulumi.Input<string>): IngressRule {
   const backend = { service: { name: serviceName, port: { number: port } } };
-  return { path, pathType: "Prefix", backend };
+  return { host, http: { paths: [{ path, pathType: "Prefix", backend }] } };
 }
 
 const tlsOf = ({ host, tlsSecret }: RouteSettings): object => ({ hosts: [host], secretName: tlsSecret ?? "sless-tls" });
@@ -55,7 +56,7 @@ export function ingressOf(route: Route, settings: RouteSettings): k8s.networking
     spec: {
       ingressClassName: settings.ingressClass ?? "nginx",
       tls: settings.hasCertificate ? [tlsOf(settings)] : undefined,
-      rules: [{ host: settings.host, http: { paths: [pathOf(route)] } }],
+      rules: [ruleOf(route, settings.host)],
     },
   };
 }
@@ -73,10 +74,7 @@ export async function ingressEdits(live: Ingress, route: Route, settings: RouteS
   const { value: host } = await resolve(settings.host);
   const { rules = [], tls = [] } = live.spec;
   if (!rules.some((rule) => rule.host === host && rule.http?.paths.length)) {
-    edits.push({
-      path: ["spec", "rules", rules.length],
-      value: { host: settings.host, http: { paths: [pathOf(route)] } },
-    });
+    edits.push({ path: ["spec", "rules", rules.length], value: ruleOf(route, settings.host) });
   }
   const covering = tls.findIndex(({ hosts }) =>
     hosts?.some((name) => name === host || name === host?.replace(/^[^.]+/, "*")),

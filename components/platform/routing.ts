@@ -4,9 +4,10 @@ import { z } from "zod";
 import { after } from "../../providers/core/engine";
 import { typeTest } from "../../providers/core/type-test";
 import { httpsListeners, presumedHttps } from "../../src/clients/kubernetes/routes";
+import { CONSOLE_ROUTE, OPERATOR } from "../../src/clients/kubernetes/sless";
 import { check, port } from "./arguments";
 import { limits, outlastsFunctions, type Limits } from "./limits";
-import { CONSOLE_ROUTE, inNamespace, OPERATOR } from "./objects";
+import { inNamespace } from "./objects";
 import { Part } from "./part";
 import { httpRouteOf, ingressEdits, ingressOf, NGINX, type Ingress, type Route } from "./routes";
 import {

@@ -8,8 +8,9 @@ import {
   type FieldSet,
   type KubernetesObject,
 } from "../../src/clients/kubernetes/cluster";
+import { OPERATOR, REGISTRY_SECRET } from "../../src/clients/kubernetes/sless";
 import { describeEdit, entriesAt, valueAt, withValue, type Edit, type PathSegment } from "./edits";
-import { FIELD_MANAGER, labels, OPERATOR, REGISTRY_SECRET } from "./objects";
+import { FIELD_MANAGER, labels } from "./objects";
 
 /** Marks an object that was taken over. It lists the removable fields that the program has set, as JSON. */
 const ADOPTED = "pulumi-sless/adopted";

@@ -1,8 +1,8 @@
 // The variables that a live container runs with. Their values are only compared, and never shown.
 import type * as k8s from "@pulumi/kubernetes";
 import { pathOf, type Cluster } from "../../src/clients/kubernetes/cluster";
+import { NAMESPACE } from "../../src/clients/kubernetes/sless";
 import type { SecretKeyRef } from "./credentials";
-import { NAMESPACE } from "./objects";
 
 async function dataOf(cluster: Cluster, kind: "Secret" | "ConfigMap", name: string): Promise<Map<string, string>> {
   const path = pathOf({ apiVersion: "v1", kind, namespace: NAMESPACE, name });

@@ -1,10 +1,10 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { podLabelsOf } from "../../src/clients/kubernetes/sless";
+import { NAMESPACE, podLabelsOf, REGISTRY_SECRET } from "../../src/clients/kubernetes/sless";
 import { deploymentTakeover, portOf, serviceTakeover, type ProgramSettings } from "./adopted-workload";
 import { isSecretKeyRef, type Credential } from "./credentials";
-import { inNamespace, labels, NAMESPACE, REGISTRY_SECRET } from "./objects";
+import { inNamespace, labels } from "./objects";
 import type { Part } from "./part";
 import type { Registry } from "./registry";
 import type { workloadOptions } from "./workload-options";
