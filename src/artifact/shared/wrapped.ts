@@ -61,12 +61,8 @@ export async function packWrapped(
   const zip = (): Uint8Array => prepareZip(wrapped, folder.shown)();
   const build: Build = { ...packProject(project, contents), traits: { hasWrapper: true }, uploadId, zip };
   if (task) {
-    const needsRunKey = task.kind === "migrations" || undefined;
-    return {
-      ...build,
-      settings: task,
-      traits: { ...build.traits, runsToEnd: true, ...(needsRunKey && { needsRunKey }) },
-    };
+    const ofMigrations = task.kind === "migrations" && { needsRunKey: true as const };
+    return { ...build, settings: task, traits: { ...build.traits, runsToEnd: true, ...ofMigrations } };
   }
   return start ? { ...build, settings: app, traits: { ...build.traits, hasCommand: true } } : build;
 }
