@@ -14,10 +14,9 @@ type Written = { id: string; outs: Saved };
 export function create(run: Run, definition: AnyDefinition, inputs: Inputs & Props): Promise<Written> {
   return write(run, definition, inputs, "create", async (step) => {
     const found = await findByName(step, definition, inputs);
-    if (found) return takeOver(step, definition, inputs, found);
     // In a replacement, this run has just deleted the object that was adopted.
-    if (inputs.adopt && !run.recall(definition.key(inputs))?.fate) throw nothingToAdopt(definition, inputs);
-    return createOrTakeOver(step, definition, inputs);
+    if (!found && inputs.adopt && !run.recall(definition.key(inputs))?.fate) throw nothingToAdopt(definition, inputs);
+    return takeOverIfFound(step, definition, inputs, found ?? (await definition.create(step, inputs)));
   });
 }
 
@@ -41,26 +40,18 @@ export async function update(
       return definition.update(step, inputs, found.live, saved);
     }
     if (!saved.__sless.unfinished) step.say(`the ${definition.noun} "${saved.name}" was deleted outside Pulumi.`);
-    return createOrTakeOver(step, definition, inputs, saved);
+    return takeOverIfFound(step, definition, inputs, await definition.create(step, inputs, saved));
   });
 }
 
-async function createOrTakeOver(
+/** `found` is an object that was already there, or else the result of making one. */
+async function takeOverIfFound(
   step: Writing,
   definition: AnyDefinition,
   inputs: Inputs & Props,
-  saved?: Saved<Props>,
+  found: AnyObservation | Result<object>,
 ): Promise<Result<object>> {
-  const made = await definition.create(step, inputs, saved);
-  return "live" in made ? takeOver(step, definition, inputs, made) : made;
-}
-
-async function takeOver(
-  step: Writing,
-  definition: AnyDefinition,
-  inputs: Inputs & Props,
-  found: AnyObservation,
-): Promise<Result<object>> {
+  if (!("live" in found)) return found;
   const takeover = await judgeTakeover(step, definition, inputs, found);
   step.unproven = takeover.unproven;
   const what = `${definition.noun} "${inputs.name}"`;
