@@ -32,8 +32,10 @@ export async function afterWrite(inputs: ActionInputs, isNew: boolean): Promise<
 }
 
 export async function atDelete({ action, target, isOff, except = [] }: ActionInputs): Promise<void> {
-  if (!target || isOff) return;
+  if (!target) return;
+  // Also when it is off: a destroy may take this cluster's tenants offline, and not another's.
   const cluster = await connect(target);
+  if (isOff) return;
   const isRunning = (await liveOperator(cluster)) !== undefined;
   if (action === "registry copies") {
     // Each holds the password with which builds push. A running operator's pods still need it.

@@ -1,4 +1,5 @@
 // One API server and one story: each test starts from where the last one left the cluster.
+import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startLocalCloud, type LocalCloud } from "../../src/tools/local-cloud";
 import { startCluster, type Cluster } from "../support/kubernetes";
@@ -250,6 +251,17 @@ describe("pulumi up at the root", () => {
     await configure(project, { operatorAllowDowngrade: true, destroyWithFunctions: true });
     await project.up();
     expect((await readyPod("sless-operator")).spec.containers[0].image).toBe("naeel/sless-operator:v0.1.51");
+  });
+
+  test("a destroy that the program allows is still refused where the kubeconfig has moved to another address", async () => {
+    const KUBECONFIG = `${cluster.kubeconfig} of elsewhere`;
+    writeFileSync(KUBECONFIG, readFileSync(cluster.kubeconfig, "utf8").replace("127.0.0.1", "localhost"));
+    const count = project.checkpoint().resources.length;
+
+    const { all } = await project.spawn(["destroy", "--yes", "--skip-preview"], { KUBECONFIG });
+
+    expect(all).toContain("the kubeconfig now leads to https://localhost:");
+    expect(project.checkpoint().resources).toHaveLength(count);
   });
 
   test("destroy removes the operator, its rights and its password, and keeps the CRDs and the tenants' functions", async () => {
