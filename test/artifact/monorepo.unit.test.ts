@@ -61,6 +61,44 @@ test("the functions of one command share a list of the siblings, but not their c
   expect(await hashOf(dir, { cache })).not.toBe(before);
 });
 
+test("functions that are bundled at the same time each get the hash that they have outside a monorepo", async () => {
+  const names = ["api", "with space", "кабинет", "awaits", "broken"];
+  const endings = { awaits: "await 1;", broken: 'import "./missing";' };
+  const files = Object.fromEntries(
+    names.flatMap((name) => [
+      [`apps/${name}/package.json`, json(needing("file:../../libs/money/tax"))],
+      [`apps/${name}/texts/en.json`, json(name)],
+      [
+        `apps/${name}/handler.ts`,
+        `import { vat } from "@acme/tax"; import en from "./texts/en.json" with { type: "json" };
+        export const handle = (to) => [vat, en, require(\`./texts/\${to}.json\`), require(\`../../libs/texts/\${to}.json\`)];
+        ${endings[name] ?? ""}`,
+      ],
+    ]),
+  );
+  const hashesIn = (top: object) => {
+    const api = repo({ ...top, ...files, "libs/texts/ru.json": "1" }, {});
+    const hashOrFault = (name: string) => hashOf(join(api, "..", name)).catch(({ message }) => message.split("\n")[1]);
+    return Promise.all(names.map(hashOrFault));
+  };
+
+  const [together, apart] = [await hashesIn(ROOTS.npm), await hashesIn({})];
+  expect(together).toEqual(apart);
+  expect(new Set(together.slice(0, -1).filter((hash) => /^[\da-f]{64}$/.test(hash))).size).toBe(4);
+  expect(together.at(-1)).toMatch(/^ {2}handler\.ts:3: Could not resolve/);
+});
+
+test("an import that a sibling gains between two builds is followed, though its file keeps its size", async () => {
+  const tax = (name: string) => `exports.vat = require("../../${name}.js");`;
+  const files = { "libs/money/tax/index.js": tax("a"), "libs/a.js": "", "libs/b.js": "" };
+  const dir = repo({ ...ROOTS.npm, ...TS, ...files }, needing("*"));
+  const outside = async () => Object.keys(await archiveOf(dir)).flatMap((path) => /\/[ab]\.js$/.exec(path) ?? []);
+
+  expect(await outside()).toEqual(["/a.js"]);
+  writeFileSync(join(dir, "../../libs/money/tax/index.js"), tax("b"));
+  expect(await outside()).toEqual(["/b.js"]);
+});
+
 test.each(["devDependencies", "peerDependencies"])("nor does it leave in %s", async (section) => {
   const files = { ...ROOTS.npm, "apps/api/handler.js": "" };
   const dir = repo(files, { [section]: { "@acme/tax": "*", vitest: "^4" } });

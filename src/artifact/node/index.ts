@@ -48,7 +48,7 @@ async function readContents({ folder, handler }: Project, request: BuildRequest)
   const [app, ...siblings] = members as [Member, ...Member[]];
   const install = planInstall(members);
 
-  const traced = entry && (isSource || app.packages.local.length > 0) ? await trace(members, entry) : undefined;
+  const traced = entry && (isSource || app.packages.local.length > 0) ? await trace(members, entry, cache) : undefined;
   const mustCompile = traced && !runsAsItIs(traced, members);
   if (mustCompile && request.wrapper === false) throw cannotGoAsItIs(entry!, isSource);
   const compiled = mustCompile ? await compile(traced, members, { debug, cache }) : undefined;

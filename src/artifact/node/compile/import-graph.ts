@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import type { Metafile } from "esbuild";
 import type { SourceFile } from "../../files/folder";
 import { fileOfInput } from "../../files/left-out";
@@ -9,8 +9,9 @@ import { fileOfInput } from "../../files/left-out";
  */
 export function importGraph(
   metafile: Metafile,
+  root: string,
   entry: string,
-  read: (input: string) => Uint8Array | undefined,
+  loaded: Map<string, Uint8Array>,
 ): SourceFile[] {
   const numbers = new Map<string, number>();
   const visit = (input: string): void => {
@@ -22,11 +23,16 @@ export function importGraph(
     (metafile.inputs[input]?.imports ?? []).filter(({ external }) => !external).map(({ path }) => path);
   visit(Object.values(metafile.outputs)[0]!.entryPoint!);
   // No import leads to the files that a pattern matched, as in require(`./texts/${language}.json`).
-  Object.keys(metafile.inputs).sort().forEach(visit);
+  const fromRoot = (input: string): string => (isAbsolute(input) ? relative(root, input).replaceAll(sep, "/") : input);
+  const matched = Object.keys(metafile.inputs).filter((input) => !numbers.has(input));
+  matched.sort((a, b) => (fromRoot(a) < fromRoot(b) ? -1 : 1)).forEach(visit);
 
   return [...numbers].map(([input, number]) => {
     const file = fileOfInput(input);
     const edges = importsOf(input).map((path) => numbers.get(path));
-    return { path: `/${entry}/${number}/${basename(file)}>${edges.join(",")}`, bytes: read(file) ?? new Uint8Array() };
+    return {
+      path: `/${entry}/${number}/${basename(file)}>${edges.join(",")}`,
+      bytes: loaded.get(resolve(root, file)) ?? new Uint8Array(),
+    };
   });
 }

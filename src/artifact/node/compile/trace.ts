@@ -1,13 +1,15 @@
 // Follows the entrypoint's imports, by bundling it. The bundle is thrown away: the upload keeps the files apart.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { build, type BuildFailure, type Plugin } from "esbuild";
+import { build, type BuildFailure, type BuildOptions, type Plugin } from "esbuild";
 import { SourceError } from "../../files/error";
 import type { SourceFile } from "../../files/folder";
 import { refuseBundled } from "../../files/left-out";
 import type { Member } from "../packages/members";
+import { findMonorepo } from "../packages/monorepo";
 import { type Graph, graphOf, isLeftToThePlatform, onDisk, placeOfInput, readInput } from "./graph";
 import { importGraph } from "./import-graph";
+import { type Bundle, bundleInTurn } from "./shared-bundler";
 
 export interface Trace {
   graph: Graph;
@@ -22,7 +24,7 @@ export interface Trace {
 /** A zip's name has its package's version and checksum. */
 const zipped = (path: string): string | undefined => /[^/\\]+\.zip[/\\]node_modules[/\\].*/.exec(path)?.[0];
 
-export async function trace(members: Member[], entry: string): Promise<Trace> {
+export async function trace(members: Member[], entry: string, cache?: Map<string, unknown>): Promise<Trace> {
   const { folder, packages } = members[0]!;
   const leaveDependencies: Plugin = {
     name: "dependencies",
@@ -31,30 +33,37 @@ export async function trace(members: Member[], entry: string): Promise<Trace> {
         isLeftToThePlatform(members, importer, path) ? { path, external: true } : undefined,
       ),
   };
-  const bundleAs = async (format: "cjs" | "esm", plugins: Plugin[]) => ({
-    format,
-    ...(await build({
-      entryPoints: [`./${entry}`],
-      bundle: true,
-      platform: "node",
-      target: "node20",
-      format,
-      absWorkingDir: folder.root,
-      outfile: "bundle.js",
-      external: packages.installed,
-      plugins,
-      metafile: true,
-      write: false,
-      logLevel: "silent",
-    })),
+  const options = {
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    format: "cjs",
+    outfile: "bundle.js",
+    external: packages.installed,
+    metafile: true,
+    write: false,
+    logLevel: "silent",
+  } satisfies BuildOptions;
+  const bundleAs = async (format: "cjs" | "esm", plugins: Plugin[]): Promise<Bundle & { isEsModule?: boolean }> => ({
+    ...(await build({ ...options, entryPoints: [`./${entry}`], format, absWorkingDir: folder.root, plugins })),
+    isEsModule: format === "esm",
   });
   // CommonJS takes more: any name from any package. Only top-level await rules it out.
   const bundle = (...plugins: Plugin[]) =>
     bundleAs("cjs", plugins).catch((error: Error) =>
       /Top-level await/.test(error.message) ? bundleAs("esm", plugins) : Promise.reject(error),
     );
+  const monorepo = members.length > 1 ? findMonorepo(folder.root, cache) : undefined;
+  const bundleFirst = (): ReturnType<typeof bundle> =>
+    monorepo?.dirs.has(folder.root)
+      ? bundleInTurn(join(folder.root, entry), { ...options, absWorkingDir: monorepo.root }).catch(() => bundle())
+      : bundle();
   // `codeHash` covers what siblings import from their dependencies too, unless that cannot be followed, as into a native module.
-  const { format, outputFiles, metafile } = await bundle()
+  const {
+    isEsModule = false,
+    outputFiles,
+    metafile,
+  } = await bundleFirst()
     .catch((error: Error) => (members.length > 1 ? bundle(leaveDependencies) : Promise.reject(error)))
     .catch((error: unknown) => Promise.reject(explain(error, members[0]!, entry)));
   refuseBundled(folder, metafile);
@@ -73,9 +82,9 @@ export async function trace(members: Member[], entry: string): Promise<Trace> {
   const own = new Set(folder.files.map(({ realPath }) => realPath));
   return {
     graph: graphOf(metafile, members, (path) => (!zipped(path) && loaded.get(path)) || readInput(path)),
-    hasTopLevelAwait: format === "esm",
+    hasTopLevelAwait: isEsModule,
     hasDecorators: outputFiles.some(({ text }) => text.includes("__decorateClass(")),
-    inputs: importGraph(metafile, entry, (input) => loaded.get(resolve(folder.root, input))),
+    inputs: importGraph(metafile, folder.root, entry, loaded),
     reachesOutside: [...loaded.keys()].some((file) => !own.has(file)),
   };
 }
