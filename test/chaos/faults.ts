@@ -15,8 +15,8 @@ const PASSING = [
 
 /** Each of these may fail one command with this message. It is then run again. */
 const FAILING: Record<string, RegExp> = {
-  "create-fails": /create on instance .* failed/,
-  "delete-rolls-back-whole": /delete_user on instance .* failed/,
+  "create-fails": /create on instance "[^"]*" failed/,
+  "delete-rolls-back-whole": /delete_user on instance "[^"]*" failed/,
   "registry-504": /outage of the image registry/,
   "orphan-after-failed-apply": /store code: access denied/,
 };
