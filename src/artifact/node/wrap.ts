@@ -9,11 +9,10 @@ import { splitEntrypoint } from "../shared/handler";
 import { readRunner } from "../shared/runner";
 import { FOR_POD, WRAPPERS, type Wrapping } from "../shared/wrapped";
 import { moveAside, type Shipment } from "./bridge";
+import { once } from "./lock/lock";
 
 const NODE_WRAPPER = "_sless_wrapper.cjs";
 const [TASK, TASK_RUNNER] = ["_sless_task.cjs", "_sless_command.cjs"];
-
-let nodeWrapper: Promise<Uint8Array> | undefined;
 
 export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<SourceFile[]> {
   const former = wrapping.formerEntrypoint ? splitEntrypoint(wrapping.formerEntrypoint) : undefined;
@@ -37,7 +36,7 @@ export async function wrap(shipment: Shipment, wrapping: Wrapping): Promise<Sour
     ...(former ? [entryAt(`${former.module}.js`, former.name)] : []),
     ...(wrapping.task ? handlerOf(wrapping.task) : []),
     entryAt(`${WRAPPER_MODULE}.js`, "handle"),
-    { path: NODE_WRAPPER, bytes: await (nodeWrapper ??= buildNodeWrapper()) },
+    { path: NODE_WRAPPER, bytes: await nodeWrapper() },
   ];
 }
 
@@ -49,10 +48,10 @@ function handlerOf(task: Task): SourceFile[] {
   ];
 }
 
-async function buildNodeWrapper(): Promise<Uint8Array> {
+const nodeWrapper = once(async (): Promise<Uint8Array> => {
   const { outputFiles } = await build({ ...FOR_POD, absWorkingDir: WRAPPERS, entryPoints: ["./node/index.ts"] });
   return outputFiles[0]!.contents;
-}
+});
 
 /** As Node decides it: by the nearest package.json. */
 function isInEsPackage(path: string, files: SourceFile[]): boolean {

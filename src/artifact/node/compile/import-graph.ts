@@ -1,7 +1,8 @@
-import { basename, isAbsolute, relative, resolve, sep } from "node:path";
+import { basename, isAbsolute, resolve } from "node:path";
 import type { Metafile } from "esbuild";
 import type { SourceFile } from "../../files/folder";
 import { fileOfInput } from "../../files/left-out";
+import { pathIn } from "../lock/lock";
 
 /**
  * Names each module by its place in the import graph, as "/<entry>/<number>/<file name>><numbers of its imports>".
@@ -23,7 +24,7 @@ export function importGraph(
     (metafile.inputs[input]?.imports ?? []).filter(({ external }) => !external).map(({ path }) => path);
   visit(Object.values(metafile.outputs)[0]!.entryPoint!);
   // No import leads to the files that a pattern matched, as in require(`./texts/${language}.json`).
-  const fromRoot = (input: string): string => (isAbsolute(input) ? relative(root, input).replaceAll(sep, "/") : input);
+  const fromRoot = (input: string): string => (isAbsolute(input) ? pathIn(root, input) : input);
   const matched = Object.keys(metafile.inputs).filter((input) => !numbers.has(input));
   matched.sort((a, b) => (fromRoot(a) < fromRoot(b) ? -1 : 1)).forEach(visit);
 
