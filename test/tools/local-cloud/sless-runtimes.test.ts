@@ -210,6 +210,37 @@ describe("dependencies", () => {
     expect(await answerFrom({ "handler.mjs": "import n from 'answer'; export const handle = () => n;" })).toBe(42);
   });
 
+  const folder = (path, name, code, dependencies = {}) => ({
+    [`${path}/package.json`]: JSON.stringify({ name, dependencies }),
+    [`${path}/index.js`]: `module.exports = ${code};`,
+  });
+  const answerOf = async (name, dependencies, files) => {
+    const all = `[${Object.keys(dependencies).map((one) => `require("${one}")`)}]`;
+    await serve(name, { ...returning(all), "package.json": JSON.stringify({ name, dependencies }), ...files });
+    return (await sless.call(name)).json;
+  };
+
+  test("in folders of uploads with no lock share an installation, and each upload keeps its own code", async () => {
+    const server = await packageServer();
+    onTestFinished(() => void server.close());
+    const before = cached().length;
+    for (const more of [1, 2]) {
+      const files = {
+        ...folder("lib/a", "a", 'require("b") + 100', { b: "file:../b/" }),
+        ...folder("lib/b", "b", `require("answer") + ${more}`, { answer: server.url }),
+      };
+      expect(await answerOf(`folders-${more}`, { a: "file:lib/a" }, files)).toEqual([142 + more]);
+    }
+    expect(cached()).toHaveLength(before + 2);
+  });
+
+  test("in folders are found where npm nests one or copies it", async () => {
+    const files = { ...folder("a", "a", 'require("b")', { b: "file:../inner" }), ...folder("inner", "b", 1) };
+    const clash = { ...files, ...folder("outer", "b", 2) };
+    expect(await answerOf("nested", { a: "file:a", b: "./outer" }, clash)).toEqual([1, 2]);
+    expect(await answerOf("copied", { a: "file:a" }, { ...files, ".npmrc": "install-links=true" })).toEqual([1]);
+  });
+
   const wheel = zipOf({
     "answer.py": "value = 42\ndef main(): print(value)",
     "answer-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: answer\nVersion: 1.0\n",

@@ -6,56 +6,68 @@ import type { Libraries } from "./libraries";
 
 const NPM_INSTALL = ["install", "--omit=dev", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"];
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
+const RANGES = ["dependencies", "optionalDependencies", "peerDependencies"];
+const PATH_RANGE = /^(?:file:|(?=\.))(.*)/;
 
 type Manifest = Record<string, Record<string, unknown> | undefined>;
-type Lock = { packages?: Record<string, { link?: boolean; resolved?: string; bin?: unknown }> };
+type Lock = { packages?: Record<string, { link?: boolean; resolved?: string }> };
 
 /** Returns the folders outside the code's that it may load from. */
 export async function installForNode(codeDir: string, libraries: Libraries, children: Children): Promise<string[]> {
-  const read = (name: string): Buffer | undefined =>
-    existsSync(join(codeDir, name)) ? readFileSync(join(codeDir, name)) : undefined;
-  const parse = (name: string): object => {
-    try {
-      return { ...(JSON.parse(new TextDecoder().decode(read(name)) || "{}") as object) };
-    } catch (error) {
-      throw new Error(`${name}: ${(error as Error).message}`, { cause: error });
-    }
-  };
-  const root = parse("package.json") as Manifest;
-  const locked = Object.entries((parse("package-lock.json") as Lock).packages ?? {});
-  const links = locked.flatMap(([path, { link, resolved = "" }]) => (link ? [{ path, target: resolved }] : []));
-  // The packages of the upload that the lock links to.
-  const members = [...new Set(links.map(({ target }) => target))];
-  const manifests = new Map([
-    ["", root],
-    ...members.map((dir) => [dir, parse(join(dir, "package.json"))] as [string, Manifest]),
-  ]);
+  const { manifests, needsTheCode } = survey(codeDir);
+  if (!needsTheCode && rangesOf(manifests.get(".")!).length === 0) return [];
 
-  const ranges = [...manifests.values()].flatMap((one) =>
-    Object.entries({ ...one.dependencies, ...one.optionalDependencies }),
-  );
-  const hasScripts = [...manifests.values()].some(({ scripts }) => INSTALL_SCRIPTS.some((name) => scripts?.[name]));
-  if (ranges.length === 0 && !hasScripts && !root.workspaces) return [];
-  const isLinked = (name: string): boolean => links.some(({ path }) => path === `node_modules/${name}`);
-  const needsTheCode =
-    hasScripts ||
-    Boolean(root.workspaces) ||
-    members.some((dir) => manifests.get(dir)!.bin || /(^|\/)(\.\.|node_modules)(\/|$)/.test(dir)) ||
-    links.some(({ path }) => !/^node_modules\/(@\w[^/]*\/)?\w[^/]*$/.test(path)) ||
-    ranges.some(([name, range]) => /^(file:|\.)/.test(String(range)) && !isLinked(name));
-
-  const files: Record<string, string | Buffer> = {};
-  for (const name of ["package-lock.json", ".npmrc"]) if (read(name)) files[name] = read(name)!;
-  for (const [dir, { dependencies, optionalDependencies, overrides }] of manifests) {
-    files[join(dir, "package.json")] = JSON.stringify({ dependencies, optionalDependencies, overrides });
-  }
   const install = (dir: string) =>
     children.run("npm", [...NPM_INSTALL, "--prefix", dir], dir).catch((error: Error) => {
       throw new Error(`npm install: ${error.message}`, { cause: error });
     });
-  const platform = `node ${process.versions.modules} ${process.platform} ${process.arch}`;
-  const installed = await libraries.provide({ files, platform, local: needsTheCode, install }, codeDir);
-  if (needsTheCode) return [];
+  if (!needsTheCode) {
+    const platform = `node ${process.versions.modules} ${process.platform} ${process.arch}`;
+    const files = filesThatDecide(codeDir, manifests);
+    const installed = await libraries.provide({ files, platform, local: false, install }, codeDir);
+    if (linkTo(installed, codeDir, [...manifests.keys()].slice(1))) return [installed];
+  }
+  await install(codeDir);
+  return [];
+}
+
+/** The package.json of the upload, and of each of its folders that a range leads to. */
+function survey(codeDir: string): { manifests: Map<string, Manifest>; needsTheCode: boolean } {
+  const root = parse<Manifest>(codeDir, "package.json");
+  const manifests = new Map([[".", root]]);
+  let needsTheCode = Boolean(root.workspaces);
+  for (const [dir, manifest] of manifests) {
+    needsTheCode ||= INSTALL_SCRIPTS.some((name) => manifest.scripts?.[name]) || (dir !== "." && "bin" in manifest);
+    for (const path of rangesOf(manifest).flatMap((range) => PATH_RANGE.exec(range)?.[1] ?? [])) {
+      const member = join(dir, path, ".");
+      const file = join(member, "package.json");
+      const isMember = !/^[/~]/.test(path) && !/(^|\/)(\.\.?|node_modules)(\/|$)/.test(member);
+      if (!isMember || !existsSync(join(codeDir, file))) needsTheCode = true;
+      else if (!manifests.has(member)) manifests.set(member, parse(codeDir, file));
+    }
+  }
+  return { manifests, needsTheCode };
+}
+
+function filesThatDecide(codeDir: string, manifests: Map<string, Manifest>): Record<string, string | Buffer> {
+  const files: Record<string, string | Buffer> = {};
+  for (const name of ["package-lock.json", ".npmrc"]) {
+    if (existsSync(join(codeDir, name))) files[name] = readFileSync(join(codeDir, name));
+  }
+  for (const [dir, manifest] of manifests) {
+    const fields = [...RANGES, "peerDependenciesMeta", "overrides", ...(dir === "." ? [] : ["name", "version"])];
+    files[join(dir, "package.json")] = JSON.stringify(Object.fromEntries(fields.map((one) => [one, manifest[one]])));
+  }
+  return files;
+}
+
+/** The installation has only the package.json of each member. False unless npm linked each of them, at the top. */
+function linkTo(installed: string, codeDir: string, members: string[]): boolean {
+  const made = Object.entries(parse<Lock>(installed, "node_modules/.package-lock.json").packages ?? {});
+  const links = made.flatMap(([path, { link, resolved = "" }]) => (link ? [{ path, target: resolved }] : []));
+  const isAtTheTop = (path: string): boolean => /^node_modules\/(@\w[^/]*\/)?\w[^/]*$/.test(path);
+  if (!links.every(({ path, target }) => isAtTheTop(path) && members.includes(target))) return false;
+  if (!members.every((dir) => links.some(({ target }) => target === dir))) return false;
 
   const link = (path: string, target: string): void => {
     if (existsSync(path) || !existsSync(target)) return;
@@ -66,5 +78,17 @@ export async function installForNode(codeDir: string, libraries: Libraries, chil
   link(join(dirname(codeDir), "node_modules"), join(installed, "node_modules"));
   for (const { path, target } of links) link(join(codeDir, path), join(codeDir, target));
   for (const dir of members) link(join(codeDir, dir, "node_modules"), join(installed, dir, "node_modules"));
-  return [installed];
+  return true;
+}
+
+const rangesOf = (manifest: Manifest): string[] =>
+  RANGES.flatMap((one) => Object.values(manifest[one] ?? {}).map(String));
+
+function parse<T extends object>(dir: string, name: string): T {
+  const text = existsSync(join(dir, name)) ? new TextDecoder().decode(readFileSync(join(dir, name))) : "";
+  try {
+    return { ...(JSON.parse(text || "{}") as T) };
+  } catch (error) {
+    throw new Error(`${name}: ${(error as Error).message}`, { cause: error });
+  }
 }
