@@ -14,10 +14,19 @@ const core = [
   "test/tools/testing/local.test.ts",
 ];
 
+const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE } = process.env;
+/** Node takes 60 ms at each start to parse a system's whole list of authorities, and only the installers leave loopback. */
+const installersOnly = {
+  NODE_EXTRA_CA_CERTS: "",
+  npm_config_cafile: SSL_CERT_FILE,
+  YARN_HTTPS_CA_FILE_PATH: SSL_CERT_FILE,
+};
+
 const env = {
   // The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage.
   GOGC: "800",
-  NODE_OPTIONS: `--require ${JSON.stringify(`${import.meta.dirname}/test/support/code-cache.cjs`)}`,
+  NODE_OPTIONS: `--require ${JSON.stringify(`${import.meta.dirname}/test/support/quick-start.cjs`)}`,
+  ...(SSL_CERT_FILE && SSL_CERT_FILE === NODE_EXTRA_CA_CERTS && installersOnly),
 };
 
 const faultHarness = {
@@ -46,7 +55,7 @@ export default defineConfig({
     maxWorkers: 4,
     maxConcurrency: 8,
     projects: [
-      { test: { name: "unit", include: [unit], testTimeout: 30_000, ...faultHarness } },
+      { test: { name: "unit", include: [unit], env, testTimeout: 30_000, ...faultHarness } },
       { test: { name: "core", include: core, ...system } },
       { test: { name: "slow", include: ["test/**/*.test.ts"], ...system, exclude: [unit, platform, ...core] } },
       { test: { name: "platform", include: [platform], ...system, setupFiles: ["test/platform/await-plugin.ts"] } },

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 // tsx cannot load execa, so `npm run bench` and `npm run chaos` have Node require it first.
 import { execa } from "execa";
+import { stringify } from "yaml";
 
 export const root = resolve(__dirname, "../..");
 
@@ -95,8 +96,9 @@ ${program}`,
   const json = async (...args: string[]) => JSON.parse((await expectExit(true, args)).stdout);
 
   if (!options.dir) {
+    const runtime = { name: "nodejs", options: { typescript: "index.ts" in (options.files ?? {}) } };
     write({
-      "Pulumi.yaml": `name: ${options.name ?? "app"}\nruntime: nodejs\n`,
+      "Pulumi.yaml": stringify({ name: options.name ?? "app", runtime }),
       "package.json": "{}",
       ...options.files,
     });

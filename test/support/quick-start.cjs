@@ -1,5 +1,5 @@
-// The tests start Pulumi's program and provider about a thousand times, and each start compiles the same SDK. Node 22
-// has NODE_COMPILE_CACHE for that. This does the same on Node 20, for the checkout's node_modules alone.
+// The tests start Pulumi's program and provider about a thousand times, and most of a start is loading the same SDK.
+// This shortens that for the checkout's node_modules alone, so the tests of an installed package meet the SDK as it is.
 const fs = require("node:fs");
 const Module = require("node:module");
 const { dirname, join } = require("node:path");
@@ -11,6 +11,19 @@ const CACHE = join(MODULES, ".cache/compiled", process.version);
 // The first of these uses `import()`, which a cached script cannot.
 const STARTERS = /@pulumi\/pulumi\/cmd\/(run|dynamic-provider)\b/;
 
+// The SDK loads npm's tree reader and TypeScript at its start, and few processes use either.
+const LOADED_ON_USE = new Map([
+  [join(MODULES, "@pulumi/pulumi/runtime/closure/codePaths.js"), "@npmcli/arborist"],
+  [join(MODULES, "@pulumi/pulumi/runtime/closure/parseFunction.js"), "../../typescript-shim"],
+]);
+const requireNow = Module.prototype.require;
+Module.prototype.require = function (name) {
+  if (LOADED_ON_USE.get(this.filename) !== name) return requireNow.call(this, name);
+  let loaded;
+  return new Proxy({}, { get: (_, key) => key === "__esModule" || (loaded ??= requireNow.call(this, name))[key] });
+};
+
+// What NODE_COMPILE_CACHE does from Node 22 on.
 if (STARTERS.test(process.argv[1] ?? "")) {
   // The SDK sets this half-way through its loading, and V8 rejects what was cached under other flags.
   require("node:v8").setFlagsFromString("--allow-natives-syntax");
