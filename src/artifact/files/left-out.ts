@@ -5,7 +5,7 @@ import type { Metafile } from "esbuild";
 import { choosesRegistry, isStateName } from "./credentials";
 import { SourceError } from "./error";
 import { patternFor, listSome } from "../../pod/protocol/messages";
-import { pathFrom } from "./pattern";
+import { pathFrom, pathIn } from "./pattern";
 import { ancestorsInRepository, isRepository, trackedPaths } from "./repository";
 import type { Reason, Rules, Verdict } from "./rules";
 import { ancestorsOf, IGNORE_FILE, otherReadings } from "./slessignore";
@@ -91,7 +91,7 @@ function askToSettle(folder: Folder, items: Unsettled[], opening: string): strin
   );
 }
 
-export const nameIn = ({ root }: Folder, path: string): string => relative(root, path).replaceAll(sep, "/");
+export const nameIn = ({ root }: Folder, path: string): string => pathIn(root, path);
 
 /** Refuses a line that leaves out nothing, while a file goes up that it was probably meant for. */
 export function refuseNearMisses(folder: Folder, seen: { path: string; verdict: Verdict }[]): void {

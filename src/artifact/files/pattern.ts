@@ -1,9 +1,12 @@
-import { sep } from "node:path";
+import { relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 
 const WILDCARD = /(?<!\\)[*?[]/;
 
-/** The way from `dir` to `path`, with forward slashes. Undefined unless `path` is inside it. */
+/** The way from `dir` to `path`, with forward slashes. */
+export const pathIn = (dir: string, path: string): string => relative(dir, path).replaceAll(sep, "/");
+
+/** The same for two normal paths, but undefined unless `path` is inside `dir`. */
 export function pathFrom(dir: string, path: string): string | undefined {
   const prefix = dir.endsWith(sep) ? dir : dir + sep;
   return path.startsWith(prefix) && path !== prefix ? path.slice(prefix.length).replaceAll(sep, "/") : undefined;

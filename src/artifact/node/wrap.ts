@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { build } from "esbuild";
 import { parseJson } from "../../base/http/send";
+import { once } from "../../base/remember";
 import type { Task } from "../../pod/protocol/command";
 import { WRAPPER_MODULE, type WrapperSettings } from "../../pod/protocol/wrapper";
 import type { SourceFile } from "../files/folder";
@@ -9,7 +10,6 @@ import { splitEntrypoint } from "../shared/handler";
 import { readRunner } from "../shared/runner";
 import { FOR_POD, WRAPPERS, type Wrapping } from "../shared/wrapped";
 import { moveAside, type Shipment } from "./bridge";
-import { once } from "./lock/lock";
 
 const NODE_WRAPPER = "_sless_wrapper.cjs";
 const [TASK, TASK_RUNNER] = ["_sless_task.cjs", "_sless_command.cjs"];

@@ -2,7 +2,7 @@ import { basename, isAbsolute, resolve } from "node:path";
 import type { Metafile } from "esbuild";
 import type { SourceFile } from "../../files/folder";
 import { fileOfInput } from "../../files/left-out";
-import { pathIn } from "../lock/lock";
+import { pathIn } from "../../files/pattern";
 
 /**
  * Names each module by its place in the import graph, as "/<entry>/<number>/<file name>><numbers of its imports>".

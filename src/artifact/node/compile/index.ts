@@ -1,10 +1,11 @@
 // Adds to an upload what makes its TypeScript run. Each file stays where it is, and src/pod/loader gives Node its code.
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { build } from "esbuild";
+import { once } from "../../../base/remember";
 import { ADDED, MODULE_TABLE, type ModuleTable, placeOutside, RESOLVER } from "../../../pod/protocol/modules";
 import type { SourceFile } from "../../files/folder";
+import { pathIn } from "../../files/pattern";
 import { FOR_POD, WRAPPERS } from "../../shared/wrapped";
-import { once, pathIn } from "../lock/lock";
 import type { Member } from "../packages/members";
 import { refuseIfMetadataIsNeeded } from "./decorators";
 import { type Graph, memberOf } from "./graph";

@@ -1,9 +1,10 @@
 // Finds the lock that a package manager would use in a folder, and reads it.
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { once } from "../../../base/remember";
 import { SourceError } from "../../files/error";
 import { decodeText } from "../../files/text";
-import { type Lock, once } from "./lock";
+import type { Lock } from "./lock";
 import { readNpmLock } from "./npm";
 import { readPnpmLock } from "./pnpm";
 import { readYarnLock } from "./yarn";

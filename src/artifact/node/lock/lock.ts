@@ -1,5 +1,4 @@
 // What is common to the locks of npm, pnpm and Yarn: a graph of packages.
-import { relative, sep } from "node:path";
 
 /** What npm takes from a lock, and never from the package that it unpacks. */
 export interface Facts {
@@ -50,27 +49,11 @@ export interface Lock {
   hoisted?(dir: string, name: string): Locked | undefined;
 }
 
-/** Calls `make` once for each key. */
-export function remembering<K, V>(make: (key: K) => V): (key: K) => V {
-  const made = new Map<K, V>();
-  return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key)!;
-  };
-}
-
-export function once<V>(make: () => V): () => V {
-  const get = remembering(make);
-  return () => get(undefined);
-}
-
 /** "@scope/name@rest" as its two parts. */
 export function splitAtVersion(text: string): [name: string, rest: string] {
   const at = text.indexOf("@", 1);
   return at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + 1)];
 }
-
-export const pathIn = (root: string, dir: string): string => relative(root, dir).replaceAll(sep, "/");
 
 /** Each place where Node looks for a package from `location`, the nearest first. */
 export function placesFor(location: string, name: string): string[] {

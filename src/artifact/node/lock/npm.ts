@@ -1,7 +1,8 @@
 // package-lock.json and npm-shrinkwrap.json, versions 1 to 3.
 import satisfies from "semver/functions/satisfies";
-import { type Edge, type Facts, lacks, type Lock, type Locked, once } from "./lock";
-import { pathIn, placesFor, remembering, splitAtVersion } from "./lock";
+import { once, remembering } from "../../../base/remember";
+import { pathIn } from "../../files/pattern";
+import { type Edge, type Facts, lacks, type Lock, type Locked, placesFor, splitAtVersion } from "./lock";
 
 type Ranges = Record<string, string>;
 

@@ -1,6 +1,8 @@
 // pnpm-lock.yaml, of pnpm 8 and later.
 import { parseSyml } from "@yarnpkg/parsers";
-import { type Edge, lacks, type Lock, type Locked, once, pathIn, remembering, splitAtVersion } from "./lock";
+import { once, remembering } from "../../../base/remember";
+import { pathIn } from "../../files/pattern";
+import { type Edge, lacks, type Lock, type Locked, splitAtVersion } from "./lock";
 
 type References = Record<string, string>;
 type Specified = Record<string, { specifier: string; version: string }>;

@@ -1,6 +1,7 @@
 // yarn.lock, of Yarn 1 and of its successors ("Berry"). Both map "name@range" to what that resolved to.
 import { parseResolution, parseSyml } from "@yarnpkg/parsers";
-import { type Edge, lacks, type Lock, type Locked, once, remembering, splitAtVersion } from "./lock";
+import { once, remembering } from "../../../base/remember";
+import { type Edge, lacks, type Lock, type Locked, splitAtVersion } from "./lock";
 
 type Ranges = Record<string, string>;
 
