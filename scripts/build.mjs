@@ -12,9 +12,9 @@ rmSync("dist", { recursive: true, force: true });
 // `npm run typecheck` checks the types; leaving that out here halves the build. As CommonJS, an `import()` becomes a
 // `require`, which Jest can follow without a flag.
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
-execFileSync(process.execPath, [tsc, "--noCheck", "--module", "commonjs", "--moduleResolution", "bundler"], {
-  stdio: "inherit",
-});
+const flags = ["--noCheck", "--module", "commonjs", "--moduleResolution", "bundler"];
+// With Node's own room for new objects, a third of the time goes to collecting them.
+execFileSync(process.execPath, ["--max-semi-space-size=64", tsc, ...flags], { stdio: "inherit" });
 chmodSync("dist/src/tools/cli/main.js", 0o755);
 
 // Jest cannot `require` an ES module, and tsx fails on some. So the package has these as CommonJS, and loads its own.

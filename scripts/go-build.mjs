@@ -10,8 +10,11 @@ import { ask, run } from "./shell.mjs";
  * @property {string} version
  * @property {string} path The command, or the library that `main` calls.
  * @property {string} [main]
- * @property {Record<string, RegExp[] | null>} [cuts] What to leave out of the module's files. Null is the whole file.
+ * @property {Cuts} [cuts]
+ * @property {Record<string, Cuts>} [libraryCuts] By the module of each library.
  * @property {string[]} [shared] Libraries to raise to the versions that another build has compiled already.
+ *
+ * @typedef {Record<string, RegExp[] | null>} Cuts What to leave out of a module's files. Null is the whole file.
  */
 
 /** Where these programs spend their time. The rest is compiled without optimisation, which takes far less. */
@@ -30,7 +33,7 @@ const COMPILER_FLAGS = ["all=-dwarf=false -N -l", ...OPTIMISED.map((packages) =>
 
 let compiling = Promise.resolve();
 
-/** @type {(source: string, copy: string, cuts: NonNullable<GoProgram["cuts"]>) => Promise<void>} */
+/** @type {(source: string, copy: string, cuts: Cuts) => Promise<void>} */
 async function copyWithout(source, copy, cuts) {
   await fs.promises.cp(source, copy, { recursive: true, filter: (path) => !/(testdata|_test\.go)$/.test(path) });
   // Go's cache is read-only.
@@ -48,7 +51,7 @@ async function copyWithout(source, copy, cuts) {
  * order of the calls, so that each finds the packages that they share in the cache. Their downloads overlap.
  * @type {(dir: string, program: string, from: GoProgram) => Promise<void>}
  */
-export function goBuild(dir, program, { module, version, path, main, cuts, shared = [] }) {
+export function goBuild(dir, program, { module, version, path, main, cuts, libraryCuts, shared = [] }) {
   const cwd = join(dir, `${program}.module`);
   // The compiler spends much of its time collecting garbage. Unlike flags, these leave Go's cache valid.
   const memory = { GOGC: "400", GOMEMLIMIT: String(Math.floor(totalmem() / 2 / availableParallelism())) };
@@ -60,9 +63,14 @@ export function goBuild(dir, program, { module, version, path, main, cuts, share
     await go("mod", "init", "throwaway");
     if (main) fs.writeFileSync(join(cwd, "main.go"), main);
     await go("get", `${module}@${version}`, ...shared);
-    if (!cuts) return;
-    await copyWithout(join(ask("go", ["env", "GOMODCACHE"]), `${module}@${version}`), join(cwd, "trimmed"), cuts);
-    await go("mod", "edit", `-replace=${module}=./trimmed`);
+    for (const [name, itsCuts] of Object.entries({ ...libraryCuts, ...(cuts && { [module]: cuts }) })) {
+      await go("mod", "download", name);
+      const { Dir, GoMod } = JSON.parse(ask("go", ["-C", cwd, "mod", "download", "-json", name]));
+      await copyWithout(Dir, join(cwd, "trimmed", name), itsCuts);
+      // An old library has none of its own.
+      fs.writeFileSync(join(cwd, "trimmed", name, "go.mod"), fs.readFileSync(GoMod));
+      await go("mod", "edit", `-replace=${name}=./trimmed/${name}`);
+    }
   }
 
   const target = main ? "." : `${module}/${path}`;

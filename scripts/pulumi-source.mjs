@@ -11,10 +11,13 @@ const shared = ["google.golang.org/grpc@v1.81.1", "golang.org/x/net@v0.56.0", "g
 /** @type {(folder: string, files: string) => Record<string, null>} */
 const without = (folder, files) => Object.fromEntries(files.split(" ").map((file) => [`${folder}/${file}.go`, null]));
 
+const withoutWordLists = { "frequency/frequency.go": [/^func init\(\).*?^}/ms] };
+
 /**
  * Without the SDKs of AWS, Google, Azure and Vault, which are a third of its code: so without their state backends,
- * their secrets providers and `pulumi logs`. Also without `pulumi api`, whose parser is slow to compile. The engine
- * is untouched.
+ * their secrets providers and `pulumi logs`. Also without `pulumi api`, whose parser is slow to compile, and without the
+ * word lists by which `config set` tells a word from a password, which take over half of each start to load. So it asks
+ * for --secret or --plaintext a little more often. The engine is untouched.
  * @type {import("./go-build.mjs").GoProgram}
  */
 export const cli = {
@@ -41,6 +44,10 @@ export const cli = {
     "cmd/pulumi/cloud/envelope.go": [/^.*ParamSpec.*\n/gm],
     ...without("cmd/pulumi/cloud", "api describe describe_markdown encoding fields format list output paginate"),
     ...without("cmd/pulumi/cloud", "pathmatch schema spec spec_fetch"),
+  },
+  libraryCuts: {
+    "github.com/nbutton23/zxcvbn-go": withoutWordLists,
+    "github.com/ccojocar/zxcvbn-go": withoutWordLists,
   },
 };
 
