@@ -57,12 +57,8 @@ export async function seededCloud(seed: number, { timing, createMs } = SHORT): P
 }
 
 export async function openStack(options: Parameters<typeof createProject>[0]) {
-  // As users have it, Pulumi loads TypeScript, and checks such a program at each command.
-  const project = await createProject({
-    ...options,
-    files: { "Pulumi.yaml": `name: ${options.name ?? "app"}\nruntime: nodejs\n`, ...options.files },
-    env: { PULUMI_NODEJS_TRANSPILE_ONLY: "false", ...options.env },
-  });
+  // As users have it, Pulumi checks a TypeScript program at each command.
+  const project = await createProject({ ...options, env: { PULUMI_NODEJS_TRANSPILE_ONLY: "false", ...options.env } });
   const parallel = `--parallel=${PARALLEL}`;
   return {
     ...project,

@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 // tsx cannot load execa, so `npm run bench` and `npm run chaos` have Node require it first.
 import { execa } from "execa";
-import { stringify } from "yaml";
 
 export const root = resolve(__dirname, "../..");
 
@@ -96,9 +95,8 @@ ${program}`,
   const json = async (...args: string[]) => JSON.parse((await expectExit(true, args)).stdout);
 
   if (!options.dir) {
-    const runtime = { name: "nodejs", options: { typescript: "index.ts" in (options.files ?? {}) } };
     write({
-      "Pulumi.yaml": stringify({ name: options.name ?? "app", runtime }),
+      "Pulumi.yaml": `name: ${options.name ?? "app"}\nruntime: nodejs\n`,
       "package.json": "{}",
       ...options.files,
     });

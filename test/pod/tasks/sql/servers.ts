@@ -99,7 +99,8 @@ function programsOf17(scratch: string) {
   const link = join(root, ".tools/bin/postgres17");
   const bin = dirname(realpathSync(link));
   if (process.getuid!() !== 0 || !bin.startsWith(realpathSync(join(root, ".tools")))) return bin;
-  cpSync(dirname(bin), scratch, { recursive: true, verbatimSymlinks: true });
+  const filter = (path: string) => !/\/(include|terminfo|man)$/.test(path);
+  cpSync(dirname(bin), scratch, { recursive: true, verbatimSymlinks: true, filter });
   chmodSync(scratch, 0o755);
   return join(scratch, "bin");
 }
