@@ -57,6 +57,16 @@ test("arguments that contradict each other are refused", () => {
   expect(() => new HttpFunction("d", { sourceDir, link: database as any })).toThrow("Write link: { db }");
 });
 
+const loginOf = (name: string) => ({ database: new Database(name), access: "read" });
+test.each([
+  ["version: must be a plain whole number", DatabaseLogin, () => ({ ...loginOf("late"), version: pulumi.output(2) })],
+  ["verison: is not an argument", DatabaseLogin, () => ({ ...loginOf("typo"), verison: 2 })],
+  ['access: must be "public" or "linked"', HttpFunction, () => ({ sourceDir, access: "private" })],
+  ["access: is not an argument", CronFunction, () => ({ sourceDir, schedule: "* * * * *", access: "linked" })],
+])("an access or a version that cannot be is refused: %s", (message, Component: any, args) => {
+  expect(() => new Component("refused", args())).toThrow(message);
+});
+
 test.each([Database, Migrations, DatabaseLogin, HttpFunction, CronFunction].map((one) => [one.name, one] as const))(
   "%s refuses an unknown argument, and one that only its children take, without the value",
   (name, Component: any) => {

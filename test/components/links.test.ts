@@ -61,14 +61,9 @@ test("what cannot be made private is refused in preview", async () => {
   for (const [program, message] of [
     [fn('sourceDir: "go"'), "needs a Node or Python function"],
     [fn("probe: false"), 'cannot be false with access: "linked"'],
-    [fn('access: "private"'), 'access: must be "public" or "linked"'],
     [
       fn("") + `new sless.Trigger("tick", { function: fn.function, type: "cron", schedule: "* * * * *" });`,
       "a schedule has no token",
-    ],
-    [
-      `new CronFunction("tick", { sourceDir: "mailer", schedule: "* * * * *", access: "linked" });`,
-      "is not an argument",
     ],
   ]) {
     project.setProgram(program);

@@ -96,8 +96,8 @@ test("a rotation that is killed at any of its writes is finished by the next up"
     cloud.requests.filter(({ method, path }) => /POST|PUT|DELETE/.test(method) && path.startsWith("/v1")).length;
 
   // The create's note and the new user's job, their deletes, the function's PUT, and the old user's job and its delete.
+  let before = first;
   for (const atWrite of [1, 2, 3, 4, 5, 6, 7]) {
-    const before = await project.outputs();
     project.setProgram(app(atWrite + 1));
     const from = writes();
     const doomed = startDoomed(project, ["up", "--yes", "--skip-preview"], { atWrite: 1, delayMs: 0 });
@@ -112,6 +112,7 @@ test("a rotation that is killed at any of its writes is finished by the next up"
     await expect(ask(after.login, "DELETE FROM calls")).rejects.toThrow("permission denied");
     await expect(ask(before.login, "SELECT")).rejects.toThrow("password authentication failed");
     expect((await sless.get("jobs")).json).toHaveLength(1);
+    before = after;
   }
 });
 
@@ -195,20 +196,16 @@ test("a login moves to another database only with a new version", async () => {
   expect(instancesOf(cloud).map(({ status }) => status)).toEqual(["deleted"]);
 });
 
-test("bad arguments, and an owner without CREATEROLE, are refused in the first preview", async () => {
+test("an owner without CREATEROLE, and an unknown access, are refused in the first preview", async () => {
   const { project, cloud } = await startProject({ env });
   await cloud.control.nubes.seed({ name: "legacy", users: { plain: "app_user" }, databases: { shop: "plain" } });
-  const adopted = 'name: "shop", owner: "plain", adopt: true';
-  for (const [database, args, message] of [
-    [`${adopted}, instance: { name: "legacy" }`, 'access: "read"', "lacks CREATEROLE"],
-    [`${adopted}, postgres: nubes.getPostgres({ name: "legacy" })`, 'access: "read"', "lacks CREATEROLE"],
-    ["", 'access: "admin"', /access.*"read".*"write"/],
-    ["", 'access: "read", version: pulumi.output(2)', "version: must be a plain whole number"],
-    ["", 'access: "read", verison: 2', "verison: is not an argument"],
-  ] as const) {
-    project.setProgram(`new DatabaseLogin("app", { database: new Database("shop", { ${database} }), ${args} });`);
-    expect(await project.fails("preview")).toMatch(message);
+  for (const instance of ['instance: { name: "legacy" }', 'postgres: nubes.getPostgres({ name: "legacy" })']) {
+    const database = `new Database("shop", { name: "shop", owner: "plain", adopt: true, ${instance} })`;
+    project.setProgram(`new DatabaseLogin("app", { database: ${database}, access: "read" });`);
+    expect(await project.fails("preview")).toContain("lacks CREATEROLE");
   }
+  project.setProgram(`new DatabaseLogin("app", { database: new Database("shop"), access: "admin" });`);
+  expect(await project.fails("preview")).toMatch(/access.*"read".*"write"/);
 });
 
 test("a job whose output lacks its result has failed, and the next up carries on", async () => {

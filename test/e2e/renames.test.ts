@@ -7,13 +7,16 @@ const PG = 'const pg = new nubes.Postgres("pg");';
 const PARENT = 'const parent = new pulumi.ComponentResource("my:index:App", "app");';
 
 describe("what holds data is never replaced", () => {
-  test("on a shared instance, adopted or not", async () => {
+  test("on a shared instance, adopted or not, and preview says in words what is lost if it leaves the program", async () => {
     const program = (more = "") =>
       withUrl(`new Database("shop", { postgres: pg, name: "shop", owner: "shop", onDelete: "delete", ${more} })`, PG);
     const { project, expectRow, urnOf } = await deployed(program());
     for (const resource of ["PostgresDatabase shop", "PostgresUser shop", "Postgres pg"]) {
       expect(await project.fails("preview", "--replace", urnOf(resource))).toContain("cannot be replaced");
     }
+    project.setProgram(PG);
+    expect(await project.run("preview")).toMatch(/PostgresDatabase "shop" is no longer in the program.*will be lost/);
+
     project.setProgram(program("adopt: true"));
     const replace = ["--replace", urnOf("PostgresDatabase shop")];
     expect(await project.fails("up", "--yes", "--skip-preview", ...replace)).toContain("cannot be replaced");
@@ -69,12 +72,6 @@ describe("a new URN with no alias", () => {
   });
 });
 
-test("preview says in words that a database which leaves the program will be lost", async () => {
-  const { project } = await deployed(withUrl('new Database("shop", { postgres: pg, onDelete: "delete" })', PG));
-  project.setProgram(PG);
-  expect(await project.run("preview")).toMatch(/PostgresDatabase "shop" is no longer in the program.*will be lost/);
-});
-
 test("after a move under an aliased parent, `destroy` names the arguments that bring the rows back", async () => {
   const { project, expectRow } = await deployed(withUrl('new Database("shop")'));
   const moved = (args: string) =>
@@ -96,18 +93,16 @@ test("`destroy` ends when a database that left the program is still on the stack
   await expectRow();
 });
 
-test("`refresh` and `destroy` with --run-program get past a Database that was never deployed", async () => {
-  const { project, held, uid } = await deployed(withUrl('new Database("shop")'));
+test("the rows come back after a destroy that runs the program, a plain one, a targeted one and `state delete`", async () => {
+  const program = withUrl('new Database("shop")');
+  const { project, expectRow, urnOf, held, uid } = await deployed(program);
+  // Both get past a Database that was never deployed.
   project.setProgram(withUrl('new Database("later")', 'new Database("shop");'));
   await project.refresh("--run-program");
   await project.destroy("--run-program");
   expect([held(uid).status, savedResources(project)]).toEqual(["running", []]);
-});
 
-test("the rows come back after `state delete`, a targeted destroy and a whole one", async () => {
-  const { project, expectRow, urnOf, held, uid } = await deployed(withUrl('new Database("shop")'));
-  await project.destroy();
-  expect(held(uid).status).toBe("running");
+  project.setProgram(program);
   await project.up();
   await project.destroy();
   expect(held(uid).status).toBe("running");
