@@ -40,11 +40,12 @@ function compileLess() {
   // V8 rejects what was cached under other flags: Node's own modules after this, and ours once the SDK has set the first.
   for (const name of ["child_process", "crypto", "dns", "fs/promises", "http2", "https", "zlib"]) require(name);
   setFlagsFromString("--allow-natives-syntax");
-  // A process of a few seconds would end before most of its optimised code had paid for itself.
-  setFlagsFromString("--interrupt-budget=4000000");
+  // A process of a few seconds would end before most of its optimised code had paid for itself. A check of types does not.
+  const checksTypes = process.env.PULUMI_NODEJS_TYPESCRIPT && process.env.PULUMI_NODEJS_TRANSPILE_ONLY !== "true";
+  if (!checksTypes) setFlagsFromString("--interrupt-budget=4000000");
 
   // `npm ci` removes it with what it was made from.
-  const cache = join(MODULES, ".cache/compiled", process.version);
+  const cache = join(MODULES, ".cache/compiled", process.version, checksTypes ? "checking" : "brief");
   const missing = new Map();
   const compile = Module.prototype._compile;
   Module.prototype._compile = function (text, filename, ...rest) {
