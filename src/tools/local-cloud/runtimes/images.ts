@@ -102,15 +102,16 @@ export class Images {
       const target = join(dir, VENV, "bin", "python");
       if (hasRequirements) await run("pip install", "pip", "--python", target, ...PIP_INSTALL);
     };
-    const installed = await this.libraries.provide(
-      {
-        files: hasRequirements ? { "requirements.txt": bytes } : {},
-        platform: `venv ${python.path} ${python.version} ${process.platform} ${process.arch}`,
-        local: /^\s*(\.|-[rcef]|--(requirement|constraint|editable|find-links)|[\w-]+\/)/m.test(requirements),
-        install,
-      },
-      codeDir,
-    );
+    const namesFilesOfTheUpload = /^\s*(\.|-[rcef]|--(requirement|constraint|editable|find-links)|[\w-]+\/)/m;
+    if (namesFilesOfTheUpload.test(requirements)) {
+      await install(codeDir);
+      return join(codeDir, VENV);
+    }
+    const installed = await this.libraries.provide({
+      files: hasRequirements ? { "requirements.txt": bytes } : {},
+      platform: `venv ${python.path} ${python.version} ${process.platform} ${process.arch}`,
+      install,
+    });
     return join(installed, VENV);
   }
 }

@@ -10,8 +10,6 @@ interface Manifest {
   files: Record<string, string | Buffer>;
   /** What else decides it, such as the interpreter. */
   platform: string;
-  /** It names files of the upload, so it can only be installed beside them. */
-  local: boolean;
   install(dir: string): Promise<unknown>;
 }
 
@@ -20,11 +18,7 @@ export class Libraries {
   private readonly root = cacheFolder("libraries");
   private readonly installing = new Map<string, Promise<void>>();
 
-  async provide(manifest: Manifest, codeDir: string): Promise<string> {
-    if (manifest.local) {
-      await manifest.install(codeDir);
-      return codeDir;
-    }
+  async provide(manifest: Manifest): Promise<string> {
     const key = createHash("sha256").update(JSON.stringify([manifest.platform, manifest.files]));
     const dir = join(this.root, key.digest("hex").slice(0, 32));
     if (!existsSync(dir)) {

@@ -24,7 +24,7 @@ export async function installForNode(codeDir: string, libraries: Libraries, chil
   if (!needsTheCode) {
     const platform = `node ${process.versions.modules} ${process.platform} ${process.arch}`;
     const files = filesThatDecide(codeDir, manifests);
-    const installed = await libraries.provide({ files, platform, local: false, install }, codeDir);
+    const installed = await libraries.provide({ files, platform, install });
     if (linkTo(installed, codeDir, [...manifests.keys()].slice(1))) return [installed];
   }
   await install(codeDir);
