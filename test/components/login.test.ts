@@ -95,8 +95,8 @@ test("a rotation that is killed at any of its writes is finished by the next up"
   const writes = () =>
     cloud.requests.filter(({ method, path }) => /POST|PUT|DELETE/.test(method) && path.startsWith("/v1")).length;
 
-  // The create's note and the new user's job, their deletes, the function's PUT, and the old user's job and its delete.
   let before = first;
+  // The create's note and the new user's job, their deletes, the function's PUT, and the old user's job and its delete.
   for (const atWrite of [1, 2, 3, 4, 5, 6, 7]) {
     project.setProgram(app(atWrite + 1));
     const from = writes();

@@ -131,11 +131,11 @@ test("init, from the tarball through npx, gives a project whose types, tests and
   mkdirSync(dir, { recursive: true });
   const init = await run(dir, "npx", ["--yes", "--prefer-offline", "--package", tarball, "pulumi-sless", "init"]);
   expect(init.stdout).toMatch(/npm install && npm run dev$/);
+  await npmInstall(dir);
+  await expect(run(dir, "node_modules/.bin/pulumi-sless", ["init"])).rejects.toThrow("Nothing was written");
   const { name, dependencies } = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
   expect([name, dependencies["pulumi-sless"]]).toEqual(["shop", `file:${relative(dir, tarball)}`]);
 
-  await npmInstall(dir);
-  await expect(run(dir, "node_modules/.bin/pulumi-sless", ["init"])).rejects.toThrow("Nothing was written");
   await run(dir, "npm", ["run", "typecheck"]);
   const withTools = { PATH: cleanEnv().PATH, NO_COLOR: "1" };
   expect((await run(dir, "npm", ["test"], withTools)).stdout).toContain("2 passed");
