@@ -232,3 +232,34 @@ test("a cron trigger fires by itself, and on demand", async () => {
   expect(await cloud.control.sless.fireCron(sless.namespace, "t")).toMatchObject({ status: 200, body: '"done"' });
   expect((await sless.call("f")).status).toBe(404);
 });
+
+test("a schedule waits for a pod that is still to come, unless none will", async () => {
+  await start({ faults: [{ id: "late", lag: { podStartMs: 1000 } }] });
+  await sless.post("triggers", { name: "t", type: "cron", function: "f", schedule: "0 3 1 1 *" });
+  await sless.post("triggers", { name: "f", type: "http", function: "f" });
+  const fire = () => cloud.control.sless.fireCron(sless.namespace, "t");
+  await sless.deploy("functions/f", returning("process.env.V ?? 'first'"));
+  const [scheduled, called] = await Promise.all([fire(), sless.call("f")]);
+  expect([scheduled.status, scheduled.body, called.status]).toEqual([200, '"first"', 502]);
+
+  const change = (V) => sless.put("functions/f", { ...nodeSpec, env_vars: { V } });
+  freeze("podStartMs");
+  await change("second");
+  const waiting = fire();
+  expect((await sless.call("f")).json).toBe("first");
+  cloud.control.clearFaults();
+  await change("third");
+  expect(await waiting).toMatchObject({ status: 200, body: '"third"' });
+  expect(count("pod-start")).toBe(2);
+
+  cloud.control.inject("no-self-healing");
+  await change("never");
+  expect(await fire()).toMatchObject({ status: 200, body: '"third"' });
+
+  freeze("podStartMs");
+  await change("fourth");
+  const orphaned = fire();
+  expect((await sless.call("f")).json).toBe("third");
+  await sless.delete("functions/f");
+  expect(await orphaned).toMatchObject({ status: 502 });
+});

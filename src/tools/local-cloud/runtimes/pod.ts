@@ -14,7 +14,7 @@ const HOLD = "PULUMI_SLESS_HOLD";
 
 const IDLE_MS = 600_000;
 /** The longest that a call waits for a process which, on a cluster, would have been running already. */
-const CATCH_UP_MS = 30_000;
+export const CATCH_UP_MS = 30_000;
 /** Kubernetes waits 10 s, doubles that up to 5 min, and forgets after 10 min of running. */
 const BACK_OFF = { firstMs: 1000, maxMs: 30_000, forgetAfterMs: 60_000 };
 

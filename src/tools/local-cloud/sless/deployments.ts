@@ -1,7 +1,7 @@
 import getPort, { portNumbers } from "get-port";
 import type { CloudContext } from "../core/context";
 import type { PodSpec } from "../runtimes/container";
-import { Pod, type PodHost } from "../runtimes/pod";
+import { CATCH_UP_MS, Pod, type PodHost } from "../runtimes/pod";
 import type { Connection } from "./go-client";
 import { type Address, subjectOf, type Workload } from "./objects";
 import { podSpecOf } from "./pod-spec";
@@ -16,6 +16,7 @@ interface Deployment {
   calls: number;
   /** Whether a newer pod is still to come. */
   isRolling?: boolean;
+  /** Set while that pod is due. Under a fault it may never be. */
   cancelRoll?: () => void;
 }
 
@@ -41,8 +42,9 @@ export class Deployments {
     return this.deployments.get(subjectOf(address))?.isRolling ?? false;
   }
 
-  /** The ready pod that takes the next call, awake until it is released. `isPatient` first waits for a starting one. */
+  /** The ready pod that takes the next call, awake until it is released. `isPatient` first waits for the newest. */
   async lease(address: Address, isPatient = false): Promise<Connection | undefined> {
+    if (isPatient) await this.awaitRoll(address);
     const deployment = this.deployments.get(subjectOf(address));
     if (!deployment) return undefined;
     const tried = new Set<Pod>();
@@ -67,7 +69,7 @@ export class Deployments {
     const deployment = this.deployments.get(subject) ?? { pods: [], calls: 0 };
     this.deployments.set(subject, deployment);
     deployment.cancelRoll?.();
-    deployment.isRolling = true;
+    [deployment.isRolling, deployment.cancelRoll] = [true, undefined];
 
     const { kind, name } = workload;
     const outcome = ctx.faults.outcome("sless", "pod-start", { kind, name, replaces: deployment.pods.length > 0 });
@@ -76,7 +78,7 @@ export class Deployments {
     const spec = podSpecOf(ctx, workload, workload.image);
     const start = Date.now();
     deployment.cancelRoll = ctx.after(ctx.duration("podStartMs", subject) + (outcome?.delayMs ?? 0), () => {
-      deployment.isRolling = false;
+      [deployment.isRolling, deployment.cancelRoll] = [false, undefined];
       const pod: Pod = new Pod(this.host, spec, {
         onReady: () => this.stopOlder(subject, deployment, pod),
         claimInspector: isDebugged(ctx, spec) ? () => this.claimInspector(subject, pod) : undefined,
@@ -91,6 +93,12 @@ export class Deployments {
     deployment?.cancelRoll?.();
     for (const pod of deployment?.pods.splice(0) ?? []) pod.stop();
     this.deployments.delete(subjectOf(address));
+  }
+
+  /** A workload is `Ready` before its pod exists. */
+  private async awaitRoll(address: Address): Promise<void> {
+    const deadline = Date.now() + CATCH_UP_MS;
+    while (this.deployments.get(subjectOf(address))?.cancelRoll && Date.now() < deadline) await this.ctx.sleep(10);
   }
 
   private add(subject: string, deployment: Deployment, pod: Pod): void {

@@ -20,7 +20,7 @@ export interface Sless extends ApiServer {
   callNewest(address: Address, headers: Record<string, string>): Promise<Reply | undefined>;
   /** The origin of the pod that gets a name's calls, to call it with no proxy between. That pod then never sleeps. */
   podOrigin(namespace: string, name: string): Promise<string>;
-  /** Fires a cron trigger now, and returns what its function answered. */
+  /** Fires a cron trigger now, or once its function's new pod has started, and returns the answer. */
   fireCron(namespace: string, name: string): Promise<Reply>;
   /** Removes a finished job, as the platform might after a while. */
   cleanUpJob(namespace: string, name: string): void;
