@@ -2,19 +2,18 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { sep } from "node:path";
+import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
-// `npm run typecheck` checks the types; leaving that out here halves the build. As CommonJS, an `import()` becomes a
-// `require`, which Jest can follow without a flag.
-const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+// TypeScript 7, which is a program and no library. The one that is installed as `typescript` is for TypeDoc and Pulumi.
+const tsc = join(createRequire(import.meta.url).resolve("@typescript/native/package.json"), "../bin/tsc");
+// `npm run typecheck` checks the types. As CommonJS, an `import()` becomes a `require`, which Jest can follow without a flag.
 const flags = ["--noCheck", "--module", "commonjs", "--moduleResolution", "bundler"];
-// With Node's own room for new objects, a third of the time goes to collecting them.
-execFileSync(process.execPath, ["--max-semi-space-size=64", tsc, ...flags], { stdio: "inherit" });
+execFileSync(process.execPath, [tsc, ...flags], { stdio: "inherit" });
 chmodSync("dist/src/tools/cli/main.js", 0o755);
 
 // Jest cannot `require` an ES module, and tsx fails on some. So the package has these as CommonJS, and loads its own.

@@ -69,7 +69,7 @@ export const startWorld = async (...faults: any[]) => new World(await startLocal
 
 /** A test with a world of its own. */
 export const test = base.extend<{ world: World }>({
-  // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
+  // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
   world: async ({}, use) => {
     await using world = await startWorld();
     await use(world);

@@ -10,7 +10,7 @@ const withDescendants = (task: RunnerTask): RunnerTask[] => [
  * never shuffled, and a step that is picked with `-t` runs after those before it.
  */
 export function asOneStory() {
-  // eslint-disable-next-line no-empty-pattern -- vitest reads the fixtures that a hook wants from this pattern.
+  // oxlint-disable-next-line no-empty-pattern -- vitest reads the fixtures that a hook wants from this pattern.
   beforeAll(({}, story) => {
     const steps = withDescendants(story);
     const last = steps.findLastIndex(({ type, mode }) => type === "test" && mode !== "skip");

@@ -38,7 +38,7 @@ export const PROXY_REFUSED = "EPROXYREFUSED";
 /** One attempt. Every status is a reply, and so is a failed connection. */
 export async function send(request: Request): Promise<Reply> {
   const { method, url, headers, body, timeoutMs, encoding, signal, onData } = request;
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- A preview with no changes need not load it.
+  // oxlint-disable-next-line typescript/no-require-imports -- A preview with no changes need not load it.
   const axios = require("axios") as AxiosStatic;
   const proxy = proxyFor(url);
   const noReply = (text: string, code?: string): Reply => ({

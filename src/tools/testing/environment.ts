@@ -18,7 +18,7 @@ import type { Environment, EnvironmentConfig, EnvironmentOptions } from "./types
  * await using env = await createEnvironment({ dir: "." });
  * const reply = await fetch(env.outputs.url);
  */
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- outputs that were given no type stay usable
+// oxlint-disable-next-line typescript/no-explicit-any -- outputs that were given no type stay usable
 export async function createEnvironment<Exports = Record<string, any>>(
   options: EnvironmentOptions<Exports>,
 ): Promise<Environment<Unwrap<Exports>>> {

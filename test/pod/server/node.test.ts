@@ -83,11 +83,9 @@ test.concurrent.for([
   expect(output).toContain(NOT_STARTED);
 });
 
-test.concurrent(
-  "a plain handler gets the request as its event, and answers with data, a reply or a Response",
-  async () => {
-    const { send, call, prefix } = await deploy({
-      "handler.js": `const routes = {
+test.concurrent("a plain handler gets the request as its event, and answers with data, a reply or a Response", async () => {
+  const { send, call, prefix } = await deploy({
+    "handler.js": `const routes = {
   "/bytes": () => ({ statusCode: 200, body: Buffer.from([255]) }),
   "/response": () => new Response("made", { status: 201 }),
   "/nothing": () => {},
@@ -96,39 +94,38 @@ test.concurrent(
   "/return": (event) => JSON.parse(event.body),
 };
 exports.handle = (event) => (routes[event.path] ?? (() => event))(event);`,
-    });
-    const answer = async (value) => {
-      const { status, text, headers } = await send("/return", { method: "POST", body: JSON.stringify(value) });
-      return [status, text, headers["x-why"] ?? headers["set-cookie"]];
-    };
-    expect(await answer({ statusCode: 401 })).toEqual([401, "", undefined]);
-    expect(await answer({ statusCode: 429, headers: { "x-why": "slow down" } })).toEqual([429, "", "slow down"]);
-    expect(await answer({ statusCode: 404, site: "a" })).toEqual([200, '{"statusCode":404,"site":"a"}', undefined]);
-    expect(await answer({ statusCode: "404", server: "a" })).toEqual([
-      200,
-      '{"statusCode":"404","server":"a"}',
-      undefined,
-    ]);
-    expect(await answer({ statusCode: 200, body: "0Y8=", isBase64Encoded: true })).toEqual([200, "я", undefined]);
-    expect(await answer({ statusCode: 99, body: "" })).toEqual([500, "Internal Server Error", undefined]);
-    expect(await answer({ statusCode: 201, body: { a: 1 }, headers: { "Set-Cookie": ["a=1", "b=2"] } })).toEqual([
-      201,
-      '{"a":1}',
-      [`a=1; Path=${prefix}`, `b=2; Path=${prefix}`],
-    ]);
-    expect(await bytesOf(await call("/bytes"))).toEqual(Buffer.from([255]));
-    expect((await send("/bytes", { method: "HEAD" })).headers["content-length"]).toBe("1");
-    expect(await send("/response")).toMatchObject({ status: 201, text: "made" });
-    expect([(await send("/nothing")).text, (await send("/mode")).json]).toEqual(["null", "production"]);
-    expect(await send("/fail")).toMatchObject({ status: 500, text: "Internal Server Error" });
+  });
+  const answer = async (value) => {
+    const { status, text, headers } = await send("/return", { method: "POST", body: JSON.stringify(value) });
+    return [status, text, headers["x-why"] ?? headers["set-cookie"]];
+  };
+  expect(await answer({ statusCode: 401 })).toEqual([401, "", undefined]);
+  expect(await answer({ statusCode: 429, headers: { "x-why": "slow down" } })).toEqual([429, "", "slow down"]);
+  expect(await answer({ statusCode: 404, site: "a" })).toEqual([200, '{"statusCode":404,"site":"a"}', undefined]);
+  expect(await answer({ statusCode: "404", server: "a" })).toEqual([
+    200,
+    '{"statusCode":"404","server":"a"}',
+    undefined,
+  ]);
+  expect(await answer({ statusCode: 200, body: "0Y8=", isBase64Encoded: true })).toEqual([200, "я", undefined]);
+  expect(await answer({ statusCode: 99, body: "" })).toEqual([500, "Internal Server Error", undefined]);
+  expect(await answer({ statusCode: 201, body: { a: 1 }, headers: { "Set-Cookie": ["a=1", "b=2"] } })).toEqual([
+    201,
+    '{"a":1}',
+    [`a=1; Path=${prefix}`, `b=2; Path=${prefix}`],
+  ]);
+  expect(await bytesOf(await call("/bytes"))).toEqual(Buffer.from([255]));
+  expect((await send("/bytes", { method: "HEAD" })).headers["content-length"]).toBe("1");
+  expect(await send("/response")).toMatchObject({ status: 201, text: "made" });
+  expect([(await send("/nothing")).text, (await send("/mode")).json]).toEqual(["null", "production"]);
+  expect(await send("/fail")).toMatchObject({ status: 500, text: "Internal Server Error" });
 
-    const { json } = await send("/a%20b?t=1&t=2&__proto__=%D1%8F", { ...post(EVERY_BYTE), method: "PUT" });
-    expect(json).toMatchObject({ method: "PUT", path: "/a%20b", headers: { "content-type": "image/png" } });
-    expect(JSON.stringify(json.query)).toBe('{"t":["1","2"],"__proto__":"я"}');
-    expect([json.body, json.isBase64Encoded]).toEqual([EVERY_BYTE.toString("base64"), true]);
-    expect((await send()).json).toMatchObject({ path: "/", query: {}, body: "", isBase64Encoded: false });
-  },
-);
+  const { json } = await send("/a%20b?t=1&t=2&__proto__=%D1%8F", { ...post(EVERY_BYTE), method: "PUT" });
+  expect(json).toMatchObject({ method: "PUT", path: "/a%20b", headers: { "content-type": "image/png" } });
+  expect(JSON.stringify(json.query)).toBe('{"t":["1","2"],"__proto__":"я"}');
+  expect([json.body, json.isBase64Encoded]).toEqual([EVERY_BYTE.toString("base64"), true]);
+  expect((await send()).json).toMatchObject({ path: "/", query: {}, body: "", isBase64Encoded: false });
+});
 
 test.concurrent.for([
   "export const handle = () => fetch(process.env.OTHER);",

@@ -190,21 +190,20 @@ describe.concurrent("a build with no wrapper", () => {
   });
 });
 
-test.concurrent(
-  "the stamp is no difference in a refresh, and an edit that drops it blocks nothing",
-  async ({ world }) => {
-    const { stack, sless, code } = world;
-    const args = { sourceDir: code(), env: { A: "2" } };
-    await stack.up(FN, { ...args, env: { A: "1" } });
-    const { name } = await stack.up(FN, args);
-    const live = (await sless.get(`functions/${name}`)).json;
-    const { PULUMI_SLESS_STAMP: stamp, ...env_vars } = live.env_vars;
-    expect(stamp).toMatch(/^\w{12}$/);
-    expect((await stack.refresh(FN)).env).toEqual({ A: "2" });
+test.concurrent("the stamp is no difference in a refresh, and an edit that drops it blocks nothing", async ({
+  world,
+}) => {
+  const { stack, sless, code } = world;
+  const args = { sourceDir: code(), env: { A: "2" } };
+  await stack.up(FN, { ...args, env: { A: "1" } });
+  const { name } = await stack.up(FN, args);
+  const live = (await sless.get(`functions/${name}`)).json;
+  const { PULUMI_SLESS_STAMP: stamp, ...env_vars } = live.env_vars;
+  expect(stamp).toMatch(/^\w{12}$/);
+  expect((await stack.refresh(FN)).env).toEqual({ A: "2" });
 
-    await sless.put(`functions/${name}`, { ...live, env_vars });
-    await stack.refresh(FN);
-    expect([await stack.preview(FN, args), stack.printed]).toEqual(["same", ""]);
-    expect((await sless.call(await deploy(world, args))).json).toBe("v1");
-  },
-);
+  await sless.put(`functions/${name}`, { ...live, env_vars });
+  await stack.refresh(FN);
+  expect([await stack.preview(FN, args), stack.printed]).toEqual(["same", ""]);
+  expect((await sless.call(await deploy(world, args))).json).toBe("v1");
+});

@@ -17,24 +17,23 @@ test.concurrent.for([`host=${host}`, JSON.stringify({ host }), encodeURIComponen
   },
 );
 
-test.concurrent(
-  "what is refused in a new function is refused in one that an earlier release deployed",
-  async ({ world }) => {
-    const { stack, code } = world;
-    const files = { "handler.py": "", Pipfile: "" };
-    const flawed = { sourceDir: code(files), env: { A: `${host}` } };
-    await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements/);
+test.concurrent("what is refused in a new function is refused in one that an earlier release deployed", async ({
+  world,
+}) => {
+  const { stack, code } = world;
+  const files = { "handler.py": "", Pipfile: "" };
+  const flawed = { sourceDir: code(files), env: { A: `${host}` } };
+  await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements/);
 
-    await stack.up(FN, { sourceDir: code({ "handler.py": "" }) });
-    const released = {
-      codeHash: hashFiles(
-        "sless-source-1",
-        Object.keys(files).map((path) => ({ path, bytes: Buffer.from("") })),
-      ),
-      env: flawed.env,
-    };
-    const { inputs, outs } = stack.state.get(FN)!;
-    for (const props of [inputs, outs]) Object.assign(props, released);
-    await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements[^]*pulumi\.interpolate/);
-  },
-);
+  await stack.up(FN, { sourceDir: code({ "handler.py": "" }) });
+  const released = {
+    codeHash: hashFiles(
+      "sless-source-1",
+      Object.keys(files).map((path) => ({ path, bytes: Buffer.from("") })),
+    ),
+    env: flawed.env,
+  };
+  const { inputs, outs } = stack.state.get(FN)!;
+  for (const props of [inputs, outs]) Object.assign(props, released);
+  await expect(stack.preview(FN, flawed)).rejects.toThrow(/pipenv requirements[^]*pulumi\.interpolate/);
+});

@@ -1,5 +1,5 @@
 // The flags that several verbs take. Each is declared once, so that it means the same on all of them.
-/* eslint-disable @typescript-eslint/explicit-module-boundary-types -- A verb's flags are inferred from these return types. */
+/* oxlint-disable typescript/explicit-module-boundary-types -- A verb's flags are inferred from these return types. */
 import { Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
 import type { CommandUnknownOpts, OptionValues } from "@commander-js/extra-typings";
 import type { LocalCloudOptions, LogLine } from "../../local-cloud";

@@ -38,8 +38,16 @@ export class NubesDialect {
   adminPasswordInOut: boolean = false;
   passwordsNeedEscaping: boolean = false;
   vaultWrapper:
-    "none" | "value" | "secret" | "data" | "password" | "token" | "record" | "nested" | "lone-key" | "json-string" =
-    "none";
+    | "none"
+    | "value"
+    | "secret"
+    | "data"
+    | "password"
+    | "token"
+    | "record"
+    | "nested"
+    | "lone-key"
+    | "json-string" = "none";
   /** `state.vault` changes whenever the users do. */
   vaultVersionShown: boolean = false;
   reconcileCuresGhosts: boolean = false;

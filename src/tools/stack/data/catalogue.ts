@@ -39,7 +39,8 @@ export async function refreshViews(client: Client, names: string[]): Promise<voi
       await client.query(`SAVEPOINT refresh; REFRESH MATERIALIZED VIEW ${name}; RELEASE refresh`);
       failures = 0;
     } catch (error) {
-      if ((error as DatabaseError).code !== NOT_POPULATED || ++failures > queue.length) throw error;
+      failures++;
+      if ((error as DatabaseError).code !== NOT_POPULATED || failures > queue.length) throw error;
       await client.query("ROLLBACK TO refresh");
       queue.push(name);
     }
