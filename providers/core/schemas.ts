@@ -15,11 +15,13 @@ export function wholeNumber(min: number, max?: number): ZodType<number, number> 
 
 /** One of a few words, in any letter case. */
 export function oneOf<T extends string>(...words: T[]): ZodType<T, string> {
-  const error = `must be ${new Intl.ListFormat("en", { type: "disjunction" }).format(words.map((word) => `"${word}"`))}.`;
+  // Only when it is needed: Intl takes 25 ms to load.
+  const error = (): string =>
+    `must be ${new Intl.ListFormat("en", { type: "disjunction" }).format(words.map((word) => `"${word}"`))}.`;
   const spelled = (value: string): string =>
     words.find((word) => word.toLowerCase() === value.trim().toLowerCase()) ?? value;
   return z
-    .string({ error: ({ input }) => (input === undefined ? undefined : error) })
+    .string({ error: ({ input }) => (input === undefined ? undefined : error()) })
     .transform(spelled)
     .pipe(z.enum(words, { error }));
 }
