@@ -111,7 +111,7 @@ test("a rotation that is killed at any of its writes is finished by the next up"
     expect(await ask(after.owner, `${ROLES} ORDER BY oid`)).toEqual([first.role, userOf(after.login)]);
     await expect(ask(after.login, "DELETE FROM calls")).rejects.toThrow("permission denied");
     await expect(ask(before.login, "SELECT")).rejects.toThrow("password authentication failed");
-    expect((await sless.get("jobs")).json).toHaveLength(1);
+    expect(await sless.jobsAfterUp()).toHaveLength(1);
     before = after;
   }
 });

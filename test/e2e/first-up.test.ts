@@ -81,7 +81,7 @@ test("each function is built once, before its database is there, and its code st
     ['": compiling'],
   ]);
   expect(printed).not.toContain("taking over");
-  expect((await sless.list("jobs")).filter(({ name }) => name.startsWith("pulumi-sless-"))).toEqual([]);
+  expect((await sless.jobsAfterUp()).filter((name) => name.startsWith("pulumi-sless-"))).toEqual([]);
   await expectSettled(project, cloud);
 });
 

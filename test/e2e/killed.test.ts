@@ -71,6 +71,7 @@ test("the next up deletes a killed one's start check, with its copy of a service
   const service = (more: string) => `new sless.Service("web", { name: "web", sourceDir: "api", ${more} });`;
   const world = await startProject({ program: service(""), files });
   await world.project.up();
+  await world.sless.jobsAfterUp();
   world.project.setProgram(service("probe: { expectStatus: 201 }"));
   await killUp(world, /\/jobs .*"run_id":1/);
   const check = expect.stringMatching(/^pulumi-sless-\w+-chk-/);

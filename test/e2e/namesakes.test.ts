@@ -23,7 +23,7 @@ test("a second stack is refused before it writes, until it adopts; a stack's own
     expect(await (await fetch(url)).json()).toBe(author);
     expect(await query(db, "SELECT name FROM customers")).toEqual([{ name: "ann" }]);
   };
-  expect((await sless.list("jobs")).map(({ name }) => name)).toEqual([expect.stringMatching(/^schema-migrations/)]);
+  expect(await sless.jobsAfterUp()).toEqual([expect.stringMatching(/^schema-migrations/)]);
 
   const files = { ...filesOf("second"), "migrations/2_drop.sql": "DROP TABLE customers;" };
   const second = await createProject({ program: app(), files, env: cloud.env });

@@ -59,6 +59,13 @@ export function rawSless(
       return reply.json?.items ?? reply.json ?? [];
     },
 
+    /** The jobs' names, once the notes of an `up` have gone. It deletes them as it ends, and waits for no finalizer. */
+    jobsAfterUp: () =>
+      until(
+        async () => (await client.list("jobs")).map(({ name }) => name as string),
+        (names) => !names.some((name) => /^pulumi-sless-\w+-(function|service|trigger|job)-/.test(name)),
+      ),
+
     /** `code` is a map of files, or a ready zip. */
     upload(path: string, code: Files | Uint8Array, { route = "upload", part = "code" } = {}) {
       const form = new FormData();

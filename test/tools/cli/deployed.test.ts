@@ -328,6 +328,7 @@ test("nor does a job's output reach a terminal through Pulumi", async () => {
   const screen = await onTerminal(up, { cwd: noisy.dir, env: { ...noisy.env, TERM: "dumb" } });
   expect(screen).toContain(SPELT_OUT);
   expect(screen).not.toMatch(/(?![\t\n])\p{Cc}/u);
+  await rawSless(cloud).jobsAfterUp();
 });
 
 test.each(["build", "query"])("Ctrl-C during the %s of sql leaves nothing", async (phase) => {
