@@ -25,7 +25,7 @@ const installersOnly = {
 const env = {
   // The tests start `pulumi` some hundreds of times, and Go's default spends half of that collecting garbage.
   GOGC: "800",
-  NODE_OPTIONS: `--require ${JSON.stringify(`${import.meta.dirname}/test/support/quick-start.cjs`)}`,
+  NODE_OPTIONS: `--require ${JSON.stringify(`${import.meta.dirname}/test/support/quick-start/index.cjs`)}`,
   ...(SSL_CERT_FILE && SSL_CERT_FILE === NODE_EXTRA_CA_CERTS && installersOnly),
 };
 

@@ -1,10 +1,13 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 // tsx cannot load execa, so `npm run bench` and `npm run chaos` have Node require it first.
 import { execa } from "execa";
+import { parse } from "yaml";
 
 export const root = resolve(__dirname, "../..");
+/** The key by which Pulumi marks a secret, an asset or a reference in its state. */
+const SPECIAL_VALUE = "4dabf18193072939515e22adb298388d";
 
 export function writeFiles(dir: string, files: Record<string, string>) {
   for (const [path, text] of Object.entries(files)) {
@@ -104,15 +107,26 @@ ${program}`,
     // Above the project, since at each run Pulumi searches all that is in it for plugins.
     symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
   }
-  const stacks = join(backend, ".pulumi/stacks");
-  const otherProjects = options.backend ? readdirSync(stacks) : [];
-  await run("stack", "init", stack);
-  const stateFileOf = (name: string) =>
-    join(
-      stacks,
-      readdirSync(stacks).find((project) => !otherProjects.includes(project))!,
-      `${name}.json`,
-    );
+  const { name } = parse(readFileSync(join(dir, "Pulumi.yaml"), "utf8"));
+  const stateFileOf = (stack: string) => join(backend, ".pulumi/stacks", name, `${stack}.json`);
+  /** The state as the backend holds it, read without the time that a `pulumi` command takes. */
+  const checkpoint = (): { resources?: any[]; pending_operations?: any[] } =>
+    JSON.parse(readFileSync(stateFileOf(env.PULUMI_STACK), "utf8")).checkpoint.latest;
+  // What `stack init` writes, but for the passphrase's key. That is slow to derive, and the first command does so anyway.
+  writeFiles(join(backend, ".pulumi"), {
+    "meta.yaml": "version: 1\n",
+    [`stacks/${name}/${stack}.json`]: JSON.stringify({
+      version: 3,
+      checkpoint: { stack: `organization/${name}/${stack}`, latest: { manifest: { time: new Date() } } },
+    }),
+  });
+
+  /** Only Pulumi can open a secret. */
+  async function outputs() {
+    const saved = checkpoint().resources?.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs;
+    const isPlain = saved && !JSON.stringify(saved).includes(SPECIAL_VALUE);
+    return isPlain ? saved : json("stack", "output", "--json", "--show-secrets");
+  }
 
   return {
     dir,
@@ -129,14 +143,12 @@ ${program}`,
     up: (...args: string[]) => run("up", "--yes", "--skip-preview", ...args),
     refresh: (...args: string[]) => run("refresh", "--yes", "--skip-preview", ...args),
     destroy: (...args: string[]) => run("destroy", "--yes", "--skip-preview", ...args),
-    outputs: () => json("stack", "output", "--json", "--show-secrets"),
+    outputs,
     state: (...args: string[]) => json("stack", "export", ...args),
-    /** The state as the backend holds it, read without the second that a `pulumi` command takes. */
-    checkpoint: (): { resources?: any[]; pending_operations?: any[] } =>
-      JSON.parse(readFileSync(stateFileOf(env.PULUMI_STACK), "utf8")).checkpoint.latest ?? {},
+    checkpoint,
     remove: () => {
       rmSync(scratch, { recursive: true, force: true });
-      // `stack init` takes no --config-file, and leaves the passphrase's salt in the project.
+      // A command that takes no --config-file leaves the passphrase's salt in the project.
       rmSync(join(dir, `Pulumi.${stack}.yaml`), { force: true });
     },
   };
