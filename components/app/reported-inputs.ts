@@ -1,14 +1,12 @@
 // What a component shows of its arguments to policies, the preview and the state.
-import { relative, sep } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import { pathIn } from "../../src/artifact/files/pattern";
 import { secretInput, whenKnown } from "../../providers/core/secret-inputs";
 import type { Props } from "../../providers/core/state";
 
 /** An absolute path would tie the state to one machine. */
 const portablePath = (input: unknown): unknown =>
-  whenKnown(input, (path) =>
-    typeof path === "string" && path ? relative(".", path).replaceAll(sep, "/") || "." : path,
-  );
+  whenKnown(input, (path) => (typeof path === "string" && path ? pathIn(".", path) || "." : path));
 
 /**
  * What a component uses is shown by its kind alone. Its values may be passwords, and since children wait for their

@@ -1,4 +1,5 @@
-import { relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
+import { pathIn } from "../../../src/artifact/files/pattern";
 import { Problem } from "../../../src/base/problem";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { DEFAULTS, RUNTIMES } from "../../../src/clients/sless/assumptions";
@@ -39,8 +40,7 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
     refuse("runtime", `must be one of ${RUNTIMES.join(", ")}. For a newer one, set allowUnknownRuntime: true.`);
   }
   // An absolute path would tie the state to one machine.
-  const portable = (dir: string): string =>
-    relative(".", resolve(hints.programDir ?? ".", dir)).replaceAll(sep, "/") || ".";
+  const portable = (dir: string): string => pathIn(".", resolve(hints.programDir ?? ".", dir)) || ".";
   if (inputs.sourceDir && isKnown(inputs.sourceDir)) inputs.sourceDir = portable(inputs.sourceDir);
   if (inputs.code?.dir && isKnown(inputs.code)) inputs.code.dir = portable(inputs.code.dir);
 
