@@ -19,6 +19,7 @@ test("--stack reads a stack's config and secrets, and leaves the selected stack 
   await pulumi(
     "config",
     "set-all",
+    "--stack=staging",
     ...plain.map((pair) => `--plaintext=${pair}`),
     `--secret=nubes:token=${NUBES_TOKEN}`,
   );
