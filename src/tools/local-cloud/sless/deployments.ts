@@ -14,10 +14,8 @@ interface Deployment {
   /** A pod that has been replaced, while it still takes every other call. */
   overlapping?: Pod;
   calls: number;
-  /** Whether a newer pod is still to come. */
-  isRolling?: boolean;
-  /** Set while that pod is due. Under a fault it may never be. */
-  cancelRoll?: () => void;
+  /** Set while a newer pod is still to come. It has no `cancel` where a fault keeps that pod from ever starting. */
+  roll?: { cancel?(): void };
 }
 
 const isDebugged = (ctx: CloudContext, { image }: PodSpec): boolean =>
@@ -39,7 +37,7 @@ export class Deployments {
   }
 
   isRolling(address: Address): boolean {
-    return this.deployments.get(subjectOf(address))?.isRolling ?? false;
+    return this.deployments.get(subjectOf(address))?.roll !== undefined;
   }
 
   /** The ready pod that takes the next call, awake until it is released. `isPatient` first waits for the newest. */
@@ -68,8 +66,8 @@ export class Deployments {
     const subject = subjectOf(workload);
     const deployment = this.deployments.get(subject) ?? { pods: [], calls: 0 };
     this.deployments.set(subject, deployment);
-    deployment.cancelRoll?.();
-    [deployment.isRolling, deployment.cancelRoll] = [true, undefined];
+    deployment.roll?.cancel?.();
+    deployment.roll = {};
 
     const { kind, name } = workload;
     const outcome = ctx.faults.outcome("sless", "pod-start", { kind, name, replaces: deployment.pods.length > 0 });
@@ -77,8 +75,8 @@ export class Deployments {
 
     const spec = podSpecOf(ctx, workload, workload.image);
     const start = Date.now();
-    deployment.cancelRoll = ctx.after(ctx.duration("podStartMs", subject) + (outcome?.delayMs ?? 0), () => {
-      [deployment.isRolling, deployment.cancelRoll] = [false, undefined];
+    deployment.roll.cancel = ctx.after(ctx.duration("podStartMs", subject) + (outcome?.delayMs ?? 0), () => {
+      deployment.roll = undefined;
       const pod: Pod = new Pod(this.host, spec, {
         onReady: () => this.stopOlder(subject, deployment, pod),
         claimInspector: isDebugged(ctx, spec) ? () => this.claimInspector(subject, pod) : undefined,
@@ -90,7 +88,7 @@ export class Deployments {
 
   remove(address: Address): void {
     const deployment = this.deployments.get(subjectOf(address));
-    deployment?.cancelRoll?.();
+    deployment?.roll?.cancel?.();
     for (const pod of deployment?.pods.splice(0) ?? []) pod.stop();
     this.deployments.delete(subjectOf(address));
   }
@@ -98,7 +96,7 @@ export class Deployments {
   /** A workload is `Ready` before its pod exists. */
   private async awaitRoll(address: Address): Promise<void> {
     const deadline = Date.now() + CATCH_UP_MS;
-    while (this.deployments.get(subjectOf(address))?.cancelRoll && Date.now() < deadline) await this.ctx.sleep(10);
+    while (this.deployments.get(subjectOf(address))?.roll?.cancel && Date.now() < deadline) await this.ctx.sleep(10);
   }
 
   private add(subject: string, deployment: Deployment, pod: Pod): void {
