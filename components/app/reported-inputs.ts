@@ -1,12 +1,11 @@
 // What a component shows of its arguments to policies, the preview and the state.
 import * as pulumi from "@pulumi/pulumi";
-import { pathIn } from "../../src/artifact/files/pattern";
+import { portablePath } from "../../src/artifact/files/pattern";
 import { secretInput, whenKnown } from "../../providers/core/secret-inputs";
 import type { Props } from "../../providers/core/state";
 
-/** An absolute path would tie the state to one machine. */
-const portablePath = (input: unknown): unknown =>
-  whenKnown(input, (path) => (typeof path === "string" && path ? pathIn(".", path) || "." : path));
+const shownPath = (input: unknown): unknown =>
+  whenKnown(input, (path) => (typeof path === "string" && path ? portablePath(path) : path));
 
 /**
  * What a component uses is shown by its kind alone. Its values may be passwords, and since children wait for their
@@ -28,10 +27,10 @@ const REPORTS: Record<string, (given: NonNullable<unknown>) => unknown> = {
   ca: secretInput,
   instance: (given) =>
     whenKnown(given, (args) => args && { ...args, parameters: secretInput((args as Props).parameters) }),
-  sourceDir: portablePath,
-  dir: portablePath,
-  seed: portablePath,
-  mask: portablePath,
+  sourceDir: shownPath,
+  dir: shownPath,
+  seed: shownPath,
+  mask: shownPath,
   database: kindOf,
   postgres: (given) => (pulumi.Resource.isInstance(given) ? kindOf(given) : "lookup"),
   link: (given) => (pulumi.Output.isInstance(given) ? undefined : mapValues(given, kindOf)),

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { pathIn } from "../../../src/artifact/files/pattern";
+import { portablePath } from "../../../src/artifact/files/pattern";
 import { Problem } from "../../../src/base/problem";
 import type { SlessApi } from "../../../src/clients/sless/api";
 import { DEFAULTS, RUNTIMES } from "../../../src/clients/sless/assumptions";
@@ -39,8 +39,7 @@ async function readCode(draft: Draft<WorkloadInputs, SlessApi>): Promise<void> {
   ) {
     refuse("runtime", `must be one of ${RUNTIMES.join(", ")}. For a newer one, set allowUnknownRuntime: true.`);
   }
-  // An absolute path would tie the state to one machine.
-  const portable = (dir: string): string => pathIn(".", resolve(hints.programDir ?? ".", dir)) || ".";
+  const portable = (dir: string): string => portablePath(resolve(hints.programDir ?? ".", dir));
   if (inputs.sourceDir && isKnown(inputs.sourceDir)) inputs.sourceDir = portable(inputs.sourceDir);
   if (inputs.code?.dir && isKnown(inputs.code)) inputs.code.dir = portable(inputs.code.dir);
 

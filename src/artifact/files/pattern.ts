@@ -12,6 +12,9 @@ export function pathFrom(dir: string, path: string): string | undefined {
   return path.startsWith(prefix) && path !== prefix ? path.slice(prefix.length).replaceAll(sep, "/") : undefined;
 }
 
+/** A path as the state holds it. An absolute one would tie the state to one machine. */
+export const portablePath = (path: string): string => pathIn(".", path) || ".";
+
 /** Whether one of these patterns matches a path itself. What they say of the folders above it does not count. */
 export function matcherOf(globs: string[], ignorecase = false): (path: string) => boolean {
   let compiled: Ignore | undefined;
